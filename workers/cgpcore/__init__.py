@@ -1,0 +1,6 @@
+"""All that happens inside one run: genomes, variation, evaluation and the searches.
+
+Only `cgpcore.plugin` is public.
+"""
+
+__version__ = "0.1.0"

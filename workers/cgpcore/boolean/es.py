@@ -1,0 +1,242 @@
+"""The (1+λ) strategy with neutral drift, on a truth table."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cgpcore.arrays import Array, record, scalars
+from cgpcore.boolean.brood import Brood, Table, clear_patches, empty_brood, score, table_of, write_patches
+from cgpcore.boolean.gates import expression, gate_masks
+from cgpcore.intrinsics import LANES
+from cgpcore.jit import driver, inner, kernel
+from cgpcore.search import SOLVED, UNLIMITED, Progress, Search, improve, may_go_on
+from cgpcore.settings import Settings
+from cgpcore.tasks import TruthTable
+from cgpcore.variation.genome import (
+    Genome,
+    active_positions,
+    adopt,
+    count_uses,
+    empty_changes,
+    flat_genes,
+    list_active,
+    randomise,
+    undo,
+)
+from cgpcore.variation.operators import MUTATE, PLACE
+from cgpcore.variation.strategy import Parent, new_parent, parent_arrays, reorder_parent, without_forward_links
+
+if TYPE_CHECKING:
+    from cgpcore.catalogue import Catalogue
+
+_STATUS = scalars("wrong", "drawn", "solved_at", "made", "in_brood", "best_wrong", "best_growth", "best_count")
+_ABSENT = UNLIMITED // 2
+
+
+class Strategy(NamedTuple):
+    parent: Parent
+    table: Table
+    brood: Brood
+    changes: Array
+    """Each lane's changes, then those of the iteration's best child."""
+    change_counts: Array
+    status: Any
+    offspring: int
+    minimize: bool
+    bits: int
+
+
+@inner
+def note_wrong_bits(es: Strategy, progress: Progress, wrong: int) -> None:
+    """Take note of a parent that is better than any before."""
+    es.status.wrong = wrong
+    improve(progress, wrong / es.bits)
+    if wrong == 0:
+        es.status.solved_at = progress.counts.iterations
+        if not es.minimize:
+            progress.counts.status = SOLVED
+
+
+@kernel
+def _draw_first_parent(es: Strategy, best: Array, progress: Progress, rng: Array, effort: int) -> None:
+    """Keep in `best` the best of 1 + λ random genomes, and make it the parent after the last."""
+    genome, brood, status = es.parent.genome, es.brood, es.status
+    while effort > 0 and status.drawn <= es.offspring:
+        if brood.cursor.word == 0:
+            randomise(genome, rng)
+            brood.cursor.active = list_active(genome, brood.order)
+            for child in range(LANES):
+                clear_patches(brood, child)
+                brood.wrong[child] = 0
+        effort = score(genome, es.table, brood, status.wrong, effort - 10 * len(genome.genes))
+        if brood.cursor.word:
+            return
+        status.drawn += 1
+        progress.counts.evaluations += 1
+        if brood.wrong[0] < status.wrong:
+            note_wrong_bits(es, progress, brood.wrong[0])
+            for slot in range(len(best)):
+                for field in range(3):
+                    best[slot, field] = genome.genes[slot, field]
+        if not may_go_on(progress):
+            return
+
+
+@inner
+def _breed(mutate: Any, es: Strategy, progress: Progress, rng: Array) -> int:
+    """Make up to four children, leaving the genome as it was. Returns the number of genes changed."""
+    genome, brood, status, counts = es.parent.genome, es.brood, es.status, progress.counts
+    status.in_brood = changed = 0
+    for child in range(LANES):
+        if status.made == es.offspring or counts.evaluations == counts.max_evaluations:
+            clear_patches(brood, child)
+            brood.wrong[child] = _ABSENT
+            continue
+        changes = es.changes[child]
+        count = mutate(genome, rng, es.parent.mutation_parameters, changes)
+        differs = write_patches(genome, brood, child, changes, count)
+        undo(genome, changes, count)
+        es.change_counts[child] = count
+        brood.wrong[child] = 0 if differs else _ABSENT  # Skip: it is as good as its parent, and is not evaluated.
+        counts.evaluations += differs
+        status.made += 1
+        status.in_brood += 1
+        changed += count
+    return changed
+
+
+@inner
+def _growth(genome: Genome, changes: Array, count: int) -> int:
+    """How many more active gates a child has than its parent."""
+    growth = 0
+    for backwards in (False, True):
+        on, off = adopt(genome, changes, count, backwards)
+        growth = off - on
+    return growth
+
+
+@inner
+def _keep_best(es: Strategy) -> None:
+    """Children are exchangeable, so the first of the best is a random one."""
+    status, best = es.status, -1
+    for child in range(status.in_brood):
+        wrong = es.brood.wrong[child] if es.brood.wrong[child] < _ABSENT else status.wrong
+        growth = 0
+        if wrong == 0 and status.wrong == 0:
+            growth = _growth(es.parent.genome, es.changes[child], es.change_counts[child])
+        if wrong < status.best_wrong or (wrong == status.best_wrong and growth < status.best_growth):
+            status.best_wrong, status.best_growth, best = wrong, growth, child
+    if best >= 0 and status.best_wrong <= status.wrong:
+        status.best_count = es.change_counts[best]
+        for i in range(status.best_count):
+            for column in range(3):
+                es.changes[LANES, i, column] = es.changes[best, i, column]
+
+
+@inner
+def _select(es: Strategy, progress: Progress) -> None:
+    """End an iteration: the best child replaces the parent unless it is worse."""
+    status = es.status
+    progress.counts.iterations += 1
+    status.made = 0
+    if status.best_wrong <= status.wrong and status.best_growth <= 0:
+        on, off = adopt(es.parent.genome, es.changes[LANES], status.best_count, False)
+        es.parent.flags.active_set_changed = on + off > 0
+        if status.best_wrong < status.wrong:
+            note_wrong_bits(es, progress, status.best_wrong)
+
+
+@driver(MUTATE, PLACE)
+def _evolve(mutate: Any, reorder: Any, es: Strategy, progress: Progress, rng: Array, effort: int) -> None:
+    """Iterate. On a large table it may return in the middle of an iteration, and then the next call only ends that."""
+    genome, brood, status, counts = es.parent.genome, es.brood, es.status, progress.counts
+    resumed = status.made > 0
+    brood.cursor.active = list_active(genome, brood.order)
+    while effort > 0 and (status.made > 0 or may_go_on(progress)):
+        if status.made == 0:
+            status.best_wrong = UNLIMITED
+            if reorder_parent(reorder, es.parent, rng):
+                brood.cursor.active = list_active(genome, brood.order)
+                effort -= 5 * len(genome.genes)
+        if brood.cursor.word == 0:
+            effort -= 200 + 20 * _breed(mutate, es, progress, rng)
+        if min(brood.wrong[0], brood.wrong[1], brood.wrong[2], brood.wrong[3]) < _ABSENT:
+            effort = score(genome, es.table, brood, min(status.wrong, status.best_wrong), effort)
+            if brood.cursor.word:
+                return
+        _keep_best(es)
+        if status.made == es.offspring or counts.evaluations == counts.max_evaluations:
+            _select(es, progress)
+            if resumed:
+                return
+
+
+class CircuitStrategy(Search):
+    def __init__(self, task: TruthTable, settings: Settings, seed: int, catalogue: "Catalogue") -> None:
+        super().__init__(seed)
+        self._task, self._gates = task, settings["functions"]
+        arity = np.full(len(self._gates), 2)
+        parent = new_parent(len(task.input_names), len(task.output_names), arity, settings, catalogue)
+        status = record(_STATUS)
+        status.wrong = UNLIMITED
+        self.es = Strategy(
+            parent,
+            table_of(task, gate_masks(self._gates)),
+            empty_brood(parent.genome),
+            empty_changes(parent.genome, LANES + 1),
+            np.zeros(LANES, np.int64),
+            status,
+            settings["offspring"],
+            settings["minimize"],
+            task.bits,
+        )
+        self._first = np.zeros_like(parent.genome.genes)
+        # Semantic mutation is no operator of this loop, and leaves the minimising to Single.
+        self._mutate = catalogue.mutations.get(settings["mutation"], catalogue.mutations["single"]).function
+        self._reorder = catalogue.reorders[settings["reorder"]].function
+
+    @property
+    def _drawing(self) -> bool:
+        return bool(self.es.status["drawn"] <= self.es.offspring)
+
+    def advance(self, effort: int) -> None:
+        if self._drawing:
+            _draw_first_parent(self.es, self._first, self.progress, self.rng, effort)
+            if not self._drawing:
+                self._take_first_parent()
+        else:
+            self.evolve(effort)
+
+    def evolve(self, effort: int) -> None:
+        _evolve(self._mutate, self._reorder, self.es, self.progress, self.rng, effort)
+
+    def _take_first_parent(self) -> None:
+        self.es.parent.genome.genes[:] = self._first
+        count_uses(self.es.parent.genome)
+
+    @property
+    def settled(self) -> bool:
+        return bool(self.es.status["made"] == 0 and self.es.brood.cursor["word"] == 0)
+
+    def arrays(self) -> dict[str, Array]:
+        return {**parent_arrays(self.es.parent), "status": self.es.status.base, "first": self._first}
+
+    def solution(self) -> dict[str, Any]:
+        if self._drawing:
+            self._take_first_parent()
+        genome = without_forward_links(self.es.parent.genome)
+        positions = active_positions(genome)
+        solved = bool(self.es.status["wrong"] == 0)
+        extra: dict[str, Any] = {"outputs": self._task.output_names}
+        if solved and self.es.minimize:
+            extra["iterations_to_solve"] = int(self.es.status["solved_at"])
+        return {
+            "solved": solved,
+            "loss": float(self.counts["loss"]),
+            "active_nodes": len(positions),
+            "active_positions": positions,
+            "features": self._task.input_names,
+            "expression": expression(genome, self._gates),
+            "genome": {"genes": flat_genes(genome).tolist(), "constants": []},
+            "extra": extra,
+        }

@@ -1,0 +1,129 @@
+"""The few things that numba cannot say, in portable LLVM IR.
+
+A *quad* is four adjacent 64-bit words of an array, addressed by its number. LLVM gives it one vector register where
+the CPU has one that wide, and splits it elsewhere.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 4
+
+_WORD = ir.IntType(64)
+_QUAD = ir.VectorType(_WORD, LANES)
+
+
+class _QuadType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="quad")
+
+
+_quad = _QuadType()
+register_model(_QuadType)(lambda manager, type_: models.PrimitiveModel(manager, type_, _QUAD))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    index = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    return builder.gep(builder.bitcast(data, _QUAD.as_pointer()), [index])
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """Read a quad."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=8)
+
+    return _quad(array, index), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, quad: Any) -> Any:
+    """Write a quad."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+
+    return types.void(array, index, quad), generate
+
+
+@intrinsic
+def splat(typing: Any, word: Any) -> Any:
+    """A quad with the word in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_QUAD, ir.Undefined), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+
+    return _quad(types.uint64), generate
+
+
+@intrinsic
+def lane(typing: Any, quad: Any, index: Any) -> Any:
+    """One word of a quad."""
+    return types.int64(quad, types.int64), lambda context, builder, signature, args: builder.extract_element(*args)
+
+
+def _lanewise(instruction: str) -> Any:
+    @intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        return _quad(a, b), lambda context, builder, signature, args: getattr(builder, instruction)(*args)
+
+    return apply
+
+
+both, differ, plus, shifted = map(_lanewise, ("and_", "xor", "add", "shl"))
+
+
+@intrinsic
+def ones(typing: Any, bits: Any) -> Any:
+    """The number of set bits in a word, or in each lane of a quad."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        name = "llvm.ctpop.v4i64" if kind == _QUAD else "llvm.ctpop.i64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), arguments)
+
+    return (_quad(bits) if bits == _quad else types.int64(types.uint64)), generate
+
+
+@intrinsic
+def bits_of(typing: Any, number: Any) -> Any:
+    """The bits of a float64."""
+    return types.int64(types.float64), lambda context, builder, signature, args: builder.bitcast(args[0], _WORD)
+
+
+@intrinsic
+def float_of(typing: Any, bits: Any) -> Any:
+    """The float64 with these bits."""
+    double = ir.DoubleType()
+    return types.float64(types.int64), lambda context, builder, signature, args: builder.bitcast(args[0], double)
+
+
+@intrinsic
+def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no`, without a branch."""
+    kind = typing.unify_types(types.unliteral(yes), types.unliteral(no))
+    return kind(types.boolean, kind, kind), lambda context, builder, signature, args: builder.select(*args)
+
+
+@intrinsic
+def prefer_wide_vectors(typing: Any) -> Any:
+    """Let the calling function's loops use the widest vectors that the CPU has; LLVM stops at 256 bits unasked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite's own add knows no such name
+
+    return types.void(), generate
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c, rounded once."""
+    double = types.float64
+    return double(double, double, double), lambda context, builder, signature, args: builder.fma(*args)

@@ -1,0 +1,123 @@
+"""Running programs over the rows, a block at a time, with a cache of the values of recent subexpressions.
+
+The cache is keyed by a subexpression's hash, so a changed individual recomputes only what lies downstream of the
+change, and individuals share what they have in common. It holds exact values and so never changes a result.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cgpcore.arrays import Array, aligned, record, scalars
+from cgpcore.jit import inner
+from cgpcore.regression.program import CONSTANT, Program
+
+_PAD = 32  # Loops over a multiple of this need no scalar tail.
+_FIRST_BLOCK, _LARGEST_BLOCK = 64, 1024
+_NEAR_BYTES, _MOST_BYTES = 2**19, 2**28
+_INDEX = 4096
+_NUDGE = 1.0 - 2.0**-44
+
+_LINE = np.dtype([("hash", np.uint64), ("blocks", np.int64), ("used", np.int64)])
+_CLOCK = scalars("hand", "now", "work")
+
+
+class Columns(NamedTuple):
+    values: Array
+    """The features' columns, then the cache's lines."""
+    bounds: Array
+    """Where each block of rows starts, and where the last ends."""
+    cached_rows: int
+    """A line keeps this many rows. Later blocks pass through one block's room at its end."""
+    width: int
+    lines: Array
+    index: Array
+    """The line in which a hash was last put."""
+    bound: Array
+    """The line of each step of the program in hand."""
+    clock: Any
+
+
+def _line_count(rows: int, longest: int) -> int:
+    return max(2 * longest, min(512, _NEAR_BYTES // (8 * rows)))
+
+
+def bytes_needed(rows: int, features: int, longest: int) -> int:
+    return 8 * rows * features + min(_MOST_BYTES, 8 * rows * _line_count(rows, longest))
+
+
+def new_columns(x: Array, order: Array, longest: int) -> Columns:
+    """For the rows `x[order]`, and programs of at most `longest` steps. The padding repeats the first row."""
+    order = np.append(order, np.full(-len(order) % _PAD, order[0]))
+    rows, features, lines = len(order), x.shape[1], _line_count(len(order), longest)
+    bounds, size = [0], _FIRST_BLOCK
+    while bounds[-1] < rows:
+        bounds.append(min(rows, bounds[-1] + size))
+        size = min(2 * size, _LARGEST_BLOCK)
+    cached_rows = max(bound for bound in bounds if 8 * bound * lines <= _MOST_BYTES)
+    width = cached_rows + (_LARGEST_BLOCK if cached_rows < rows else 0)
+    values = aligned(features * rows + lines * width, np.float64)
+    for feature in range(features):
+        values[feature * rows : (feature + 1) * rows] = x[order, feature]
+    index, bound = np.zeros(_INDEX, np.uint32), np.zeros(features + longest, np.uint32)
+    return Columns(values, np.array(bounds), cached_rows, width, np.zeros(lines, _LINE), index, bound, record(_CLOCK))
+
+
+@inner
+def bind(columns: Columns, program: Program, nudged: bool) -> None:
+    """Give each step a line: the one that has its values already, or else one that has not been used of late."""
+    lines, clock = columns.lines, columns.clock
+    clock.now += 1
+    for i in range(program.features, program.ends.size):
+        key = program.steps[i].hash + np.uint64(nudged)
+        line = np.int64(columns.index[key % np.uint64(_INDEX)])
+        if lines[line].hash != key:
+            while True:
+                line = clock.hand = clock.hand + 1 if clock.hand + 1 < lines.size else 0
+                if lines[line].used == 0:
+                    break
+                if lines[line].used != clock.now:
+                    lines[line].used = 0
+            lines[line].hash, lines[line].blocks = key, 0
+            columns.index[key % np.uint64(_INDEX)] = line
+        lines[line].used = clock.now
+        columns.bound[i] = line
+
+
+@inner
+def _offset(columns: Columns, features: int, step: int, start: int) -> int:
+    rows = columns.bounds[columns.bounds.size - 1]
+    if step < features:
+        return int(step * rows + start)
+    return int(features * rows + columns.bound[step] * columns.width + min(start, columns.cached_rows))
+
+
+@inner
+def _nudge(values: Array) -> None:
+    """Do to each value what a few hundred roundings might, but leave small whole numbers, which are exact."""
+    for i in range(values.size):
+        if abs(values[i]) > 2.0**31 or values[i] != np.floor(values[i]):
+            values[i] *= _NUDGE
+
+
+@inner
+def run_block(apply: Any, columns: Columns, program: Program, block: int, nudged: bool) -> int:
+    """Run a bound program on a block, all earlier blocks being done. Returns where its values start."""
+    start, features = columns.bounds[block], program.features
+    rows = columns.bounds[block + 1] - start
+    for i in range(features, program.ends.size):
+        step, line = program.steps[i], columns.lines[columns.bound[i]]
+        if line.blocks > block:
+            continue
+        to = _offset(columns, features, i, start)
+        if step.code == CONSTANT:
+            columns.values[to : to + rows] = step.constant
+        else:
+            a, b = _offset(columns, features, np.int64(step.a), start), _offset(columns, features, np.int64(step.b), start)
+            apply(np.int64(step.code), columns.values, to, a, b, rows)
+            if nudged:
+                _nudge(columns.values[to : to + rows])
+        line.blocks += start < columns.cached_rows
+        columns.clock.work += 2 * rows
+    columns.clock.work += rows
+    return _offset(columns, features, program.ends.root, start)

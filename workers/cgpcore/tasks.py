@@ -1,0 +1,89 @@
+"""What a search is given to solve."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from cgpcore.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class TruthTable:
+    """Rows packed into 64-bit words. Each array has a line per word and a column per signal."""
+
+    family: ClassVar[str] = "boolean"
+
+    inputs: Array
+    outputs: Array
+    care: Array
+    input_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+
+    @classmethod
+    def from_rows(
+        cls,
+        inputs: Array,
+        outputs: Array,
+        care: Array | None = None,
+        input_names: tuple[str, ...] = (),
+        output_names: tuple[str, ...] = (),
+    ) -> "TruthTable":
+        """Pack arrays of bits that have a line per row."""
+        care = np.ones_like(outputs) if care is None else care
+        return cls(
+            _packed(inputs),
+            _packed(outputs & care),
+            _packed(care),
+            input_names or tuple(f"x{i}" for i in range(inputs.shape[1])),
+            output_names or tuple(f"y{i}" for i in range(outputs.shape[1])),
+        )
+
+    @cached_property
+    def bits(self) -> int:
+        """The number of output bits that count."""
+        return int(np.bitwise_count(self.care).sum())
+
+
+def _packed(rows: Array) -> Array:
+    packed = np.packbits(rows.T, axis=1, bitorder="little")
+    padded = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))))
+    return np.ascontiguousarray(padded.view("<u8").T)
+
+
+class Rows(NamedTuple):
+    """Features, with a line per row, and their targets."""
+
+    x: Array
+    y: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A regression problem, with either a share of its rows or rows of their own to test on."""
+
+    family: ClassVar[str] = "regression"
+
+    rows: Rows
+    features: tuple[str, ...]
+    target: str
+    test_fraction: float = 0.25
+    test_rows: Rows | None = None
+    truth: str | None = None
+    """The formula that made the data, where it is known."""
+
+    @property
+    def training_size(self) -> int:
+        count = len(self.rows.y)
+        return count if self.test_rows is not None else math.floor(count * (1 - self.test_fraction))
+
+    def split(self, seed: int) -> tuple[Rows, Rows]:
+        """The seed's training and test rows, which are the same for every algorithm."""
+        order = np.random.RandomState(seed).permutation(len(self.rows.y))
+        train, test = (Rows(self.rows.x[part], self.rows.y[part]) for part in np.split(order, [self.training_size]))
+        return train, test if self.test_rows is None else self.test_rows
+
+
+Task = TruthTable | Dataset
