@@ -1,13 +1,18 @@
 """How kernels are compiled, and where the compiled code is kept."""
 
+import fcntl
 import hashlib
 import os
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,12 +29,45 @@ def _digest(*parts: bytes) -> str:
 SOURCE_HASH = _digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
 
 # numba does not notice a change in a function from another file, and unlike CPUs may share a home folder.
-CACHE = (
-    Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    / "cgplab"
-    / "kernels"
-    / f"{SOURCE_HASH}-{_digest(numba.__version__.encode(), llvmlite.binding.get_host_cpu_features().flatten().encode())}"
-)
+_TARGET = _digest(numba.__version__.encode(), llvmlite.binding.get_host_cpu_features().flatten().encode())
+CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CACHE = CACHE_HOME / "cgplab" / "kernels" / f"{SOURCE_HASH}-{_TARGET}"
+
+
+class _Compiling(threading.local):
+    seconds = 0.0
+
+
+_compiling = _Compiling()
+
+
+def search_clock() -> float:
+    """Wall time that stands still while this thread compiles or loads a kernel."""
+    return time.perf_counter() - _compiling.seconds
+
+
+@contextmanager
+def _clock_stopped() -> Iterator[None]:
+    stopped_at = search_clock()
+    try:
+        yield
+    finally:
+        _compiling.seconds = time.perf_counter() - stopped_at
+
+
+def _supervise(dispatcher: Any, cached: bool) -> None:
+    """Stop the clock while it compiles, and have other processes wait for the cached result, not compile it too."""
+    compile_unsupervised = dispatcher.compile
+
+    def compile_supervised(signature: Any) -> Any:
+        with _clock_stopped(), global_compiler_lock:
+            if not cached:
+                return compile_unsupervised(signature)
+            with (CACHE / f"{dispatcher.__module__}.{dispatcher.__name__}.lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                return compile_unsupervised(signature)
+
+    dispatcher.compile = compile_supervised
 
 
 def compiled(**options: Any) -> Callable[[F], F]:
@@ -40,9 +78,11 @@ def compiled(**options: Any) -> Callable[[F], F]:
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
         try:
             defaults = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-            return cast(F, numba.njit(**defaults | options)(function))
+            dispatcher = numba.njit(**defaults | options)(function)
         finally:
             numba.config.CACHE_DIR = theirs
+        _supervise(dispatcher, options.get("cache", False))
+        return cast(F, dispatcher)
 
     return decorate
 
@@ -73,8 +113,9 @@ class Driver:
 
     def __call__(self, *arguments: Any) -> Any:
         if self._entry is None:
-            others = map(numba.typeof, arguments[len(self._operators) :])
-            self._entry = self._function.compile((*self._operators, *others))
+            with _clock_stopped():
+                others = map(numba.typeof, arguments[len(self._operators) :])
+                self._entry = self._function.compile((*self._operators, *others))
         return self._entry(*arguments)
 
 

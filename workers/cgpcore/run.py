@@ -1,13 +1,13 @@
 """One run: a search, its budget and the clock."""
 
 import math
-import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cgpcore.arrays import Array
+from cgpcore.jit import search_clock
 from cgpcore.search import CONVERGED, SOLVED, UNLIMITED, Search
 
 _SLICE_SECONDS = 0.02
@@ -21,9 +21,6 @@ class Budget:
     seconds: float | None = None
     iterations: int | None = None
     evaluations: int | None = None
-
-    def limits(self) -> dict[str, float]:
-        return {unit: limit for unit, limit in asdict(self).items() if limit is not None}
 
 
 class Run:
@@ -65,9 +62,9 @@ class Run:
 
     def _slice(self) -> None:
         before = self.search.counts["evaluations"]
-        start = time.perf_counter()
+        start = search_clock()
         self.search.advance(self._effort)
-        elapsed = time.perf_counter() - start
+        elapsed = search_clock() - start
         made = self.search.counts["evaluations"] - before
         evaluations = self.search.progress.curve[:, 0]
         new = evaluations > before

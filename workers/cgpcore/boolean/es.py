@@ -16,6 +16,7 @@ from cgpcore.variation.genome import (
     Genome,
     active_positions,
     adopt,
+    copy_genes,
     count_uses,
     empty_changes,
     flat_genes,
@@ -58,28 +59,19 @@ def note_wrong_bits(es: Strategy, progress: Progress, wrong: int) -> None:
 
 
 @kernel
-def _draw_first_parent(es: Strategy, best: Array, progress: Progress, rng: Array, effort: int) -> None:
-    """Keep in `best` the best of 1 + λ random genomes, and make it the parent after the last."""
-    genome, brood, status = es.parent.genome, es.brood, es.status
-    while effort > 0 and status.drawn <= es.offspring:
-        if brood.cursor.word == 0:
-            randomise(genome, rng)
-            brood.cursor.active = list_active(genome, brood.order)
-            for child in range(LANES):
-                clear_patches(brood, child)
-                brood.wrong[child] = 0
-        effort = score(genome, es.table, brood, status.wrong, effort - 10 * len(genome.genes))
-        if brood.cursor.word:
-            return
-        status.drawn += 1
-        progress.counts.evaluations += 1
-        if brood.wrong[0] < status.wrong:
-            note_wrong_bits(es, progress, brood.wrong[0])
-            for slot in range(len(best)):
-                for field in range(3):
-                    best[slot, field] = genome.genes[slot, field]
-        if not may_go_on(progress):
-            return
+def _score_alone(es: Strategy, best: Array, progress: Progress, bound: int, effort: int) -> None:
+    """Score the genome as it stands and, if it is the best so far, copy it to `best`. Resumes as `score` does."""
+    genome, brood = es.parent.genome, es.brood
+    if brood.cursor.word == 0:
+        brood.cursor.active = list_active(genome, brood.order)
+        for child in range(LANES):
+            clear_patches(brood, child)
+            brood.wrong[child] = 0
+    score(genome, es.table, brood, bound, effort)
+    progress.counts.evaluations += brood.cursor.word == 0
+    if brood.cursor.word == 0 and brood.wrong[0] < es.status.wrong:
+        note_wrong_bits(es, progress, brood.wrong[0])
+        copy_genes(genome.genes, best)
 
 
 @inner
@@ -201,11 +193,27 @@ class CircuitStrategy(Search):
 
     def advance(self, effort: int) -> None:
         if self._drawing:
-            _draw_first_parent(self.es, self._first, self.progress, self.rng, effort)
-            if not self._drawing:
-                self._take_first_parent()
+            self._draw(effort)
         else:
             self.evolve(effort)
+
+    def _draw(self, effort: int) -> None:
+        """One of the 1 + λ random genomes, the best of which is the first parent."""
+        es = self.es
+        if self.settled:
+            randomise(es.parent.genome, self.rng)
+        _score_alone(es, self._first, self.progress, int(es.status["wrong"]), effort)
+        es.status["drawn"] += self.settled
+        if not self._drawing:
+            self._take_first_parent()
+
+    @property
+    def genome(self) -> Genome:
+        return self.es.parent.genome
+
+    def loss_of_genome(self) -> float:
+        _score_alone(self.es, self._first, self.progress, UNLIMITED, UNLIMITED)
+        return float(self.es.brood.wrong[0] / self.es.bits)
 
     def evolve(self, effort: int) -> None:
         _evolve(self._mutate, self._reorder, self.es, self.progress, self.rng, effort)

@@ -13,11 +13,13 @@ from cgpcore.variation.strategy import check_operators, strategy_settings
 if TYPE_CHECKING:
     from cgpcore.catalogue import Catalogue
 
+GATES_SETTING = Setting("functions", ["and", "or", "nand", "nor"], "The gates.", words=tuple(GATES))
+
 
 def _settings(catalogue: "Catalogue") -> list[Setting]:
     return [
         *strategy_settings(catalogue, more_mutations=("semantic",)),
-        Setting("functions", ["and", "or", "nand", "nor"], "The gates.", words=tuple(GATES)),
+        GATES_SETTING,
         Setting("minimize", False, "Once the circuit is correct, spend the rest of the budget on fewer gates."),
     ]
 

@@ -16,7 +16,7 @@ from cgpcore.rng import uniform
 from cgpcore.search import Progress, may_go_on
 from cgpcore.settings import Settings
 from cgpcore.tasks import Dataset
-from cgpcore.variation.genome import adopt, count_uses, empty_changes, is_active_gene, randomise, undo
+from cgpcore.variation.genome import Genome, adopt, copy_genes, count_uses, empty_changes, is_active_gene, randomise, undo
 from cgpcore.variation.operators import MUTATE, PLACE
 from cgpcore.variation.strategy import Parent, new_parent, parent_arrays, reorder_parent
 
@@ -45,13 +45,6 @@ def _loss(apply: Any, evaluator: Evaluator, es: Strategy, threshold: float, prog
 
 
 @inner
-def _copy_genes(source: Array, target: Array) -> None:
-    for slot in range(len(source)):
-        for field in range(3):
-            target[slot, field] = source[slot, field]
-
-
-@inner
 def _draw(apply: Any, evaluator: Evaluator, es: Strategy, progress: Progress, rng: Array) -> None:
     """One of the 1 + λ random genomes, the best of which is the first parent."""
     genome = es.parent.genome
@@ -59,9 +52,9 @@ def _draw(apply: Any, evaluator: Evaluator, es: Strategy, progress: Progress, rn
     loss = _loss(apply, evaluator, es, np.inf, progress)
     if loss < es.individual.loss[0]:
         es.individual.loss[0] = loss
-        _copy_genes(genome.genes, es.first)
+        copy_genes(genome.genes, es.first)
     es.status.drawn += 1
-    _copy_genes(es.first, genome.genes)
+    copy_genes(es.first, genome.genes)
     count_uses(genome)
 
 
@@ -107,6 +100,11 @@ def _evolve(
                 return
 
 
+@driver(APPLY)
+def _full_loss(apply: Any, evaluator: Evaluator, es: Strategy, progress: Progress) -> float:
+    return _loss(apply, evaluator, es, np.inf, progress)
+
+
 class FormulaStrategy(FormulaSearch):
     def __init__(self, task: Dataset, settings: Settings, seed: int, catalogue: "Catalogue") -> None:
         super().__init__(task, settings, seed, catalogue, (1, settings["nodes"], settings["nodes"]))
@@ -132,6 +130,13 @@ class FormulaStrategy(FormulaSearch):
         if self.optimiser and not drawing:
             es.status.individual = 0
             optimise_constants(self.apply, self.evaluator, self.optimiser, es.individual, earlier, es.status, self.progress, 1)
+
+    @property
+    def genome(self) -> Genome:
+        return self.es.parent.genome
+
+    def loss_of_genome(self) -> float:
+        return float(_full_loss(self.apply, self.evaluator, self.es, self.progress))
 
     @property
     def settled(self) -> bool:

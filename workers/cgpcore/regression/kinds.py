@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from cgpcore.regression.annealing import ANNEALING_SETTINGS, Annealing
 from cgpcore.regression.classic import ClassicPopulation
 from cgpcore.regression.columns import bytes_needed
 from cgpcore.regression.es import FormulaStrategy
@@ -78,6 +79,7 @@ KINDS = (
     _generational("cgp-gomea", GomeaPopulation, lambda c: [*_GRID, _TRUNCATE, *regression_settings(c), _MIX_CONSTANTS]),
     _generational("gp-gomea", GomeaPopulation, lambda c: [_HEIGHT, _POPULATION, *regression_settings(c, trees=True)]),
     _generational("cgp-classic", ClassicPopulation, lambda c: [*_GRID, _TOURNAMENT, *regression_settings(c)]),
+    Kind("cgp-anneal", Dataset.family, lambda c: [*ANNEALING_SETTINGS, *regression_settings(c)], Annealing, memory=_data_bytes),
     Kind(
         "es",
         Dataset.family,

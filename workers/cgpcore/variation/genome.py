@@ -88,6 +88,13 @@ def count_uses(genome: Genome) -> None:
 
 
 @inner
+def copy_genes(source: Array, target: Array) -> None:
+    for slot in range(len(source)):
+        for field in range(3):
+            target[slot, field] = source[slot, field]
+
+
+@inner
 def list_active(genome: Genome, order: Array) -> int:
     """Write the active nodes to `order`, first to last, and count them."""
     count = np.uint64(0)

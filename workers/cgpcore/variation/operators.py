@@ -22,20 +22,24 @@ PLACE = numba.boolean(_GENOME, _RNG, _PARAMETERS, numba.uint32[::1], numba.float
 NEVER, WHEN_ACTIVE_SET_CHANGES, ALWAYS = range(3)
 
 
+def parameter_layout(settings: tuple[Setting, ...]) -> np.dtype[Any]:
+    """An operator's settings as a record of eight bytes each, which is how they travel through the kernels."""
+    for setting in settings:
+        if setting.form not in ("int", "float", "bool") or setting.words:
+            raise ValueError(f"an operator's setting must be a number, True or False, and {setting.name!r} is not")
+    fields = [(setting.name, np.float64 if setting.form == "float" else np.int64) for setting in settings]
+    return np.dtype([*fields, ("_end", np.int64)])
+
+
 @dataclass(frozen=True)
 class Operator:
     name: str
     function: Any
     settings: tuple[Setting, ...] = ()
 
-    def layout(self) -> np.dtype[Any]:
-        """Its settings as a record of eight bytes each, which is how they travel through the kernels."""
-        fields = [(s.name, np.float64 if s.form == "float" else np.int64) for s in self.settings]
-        return np.dtype([*fields, ("_end", np.int64)])
-
     def parameters(self, settings: Settings) -> Array:
         values = (*(settings[setting.name] for setting in self.settings), 0)
-        return np.array([values], self.layout()).view(np.float64)
+        return np.array([values], parameter_layout(self.settings)).view(np.float64)
 
 
 @dataclass(frozen=True)

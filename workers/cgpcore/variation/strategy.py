@@ -17,7 +17,7 @@ from cgpcore.variation.reorder import identity_places, move
 if TYPE_CHECKING:
     from cgpcore.catalogue import Catalogue
 
-MAX_NODES = 100_000
+NODES = Setting("nodes", 100, "The nodes in the genome.", low=1, high=100_000)
 
 _FLAGS = scalars("active_set_changed")
 
@@ -27,7 +27,7 @@ def strategy_settings(catalogue: "Catalogue", more_mutations: tuple[str, ...] = 
         return [replace(setting, when=(role, each.name)) for each in operators for setting in each.settings]
 
     return [
-        Setting("nodes", 100, "The nodes in the genome.", low=1, high=MAX_NODES),
+        NODES,
         Setting("offspring", 4, "λ, the children in an iteration.", low=1, high=1000),
         Setting("mutation", "single", "How a child is made.", words=(*catalogue.mutations, *more_mutations)),
         *own("mutation", catalogue.mutations.values()),

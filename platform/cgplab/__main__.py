@@ -1,0 +1,3 @@
+from cgplab.cli import main
+
+main()

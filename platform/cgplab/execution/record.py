@@ -1,0 +1,61 @@
+"""A finished run as a row of the stored schema."""
+
+import json
+import platform
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import llvmlite.binding
+import numba
+import numpy as np
+
+from cgpcore import __version__
+from cgpcore.jit import SOURCE_HASH
+from cgpcore.tasks import Task
+from cgplab.experiment.cell import Cell, canonical
+from cgplab.store.schema import FORMAT_VERSION
+
+
+@cache
+def _provenance() -> dict[str, Any]:
+    versions = {"cgplab": __version__, "cgpcore": SOURCE_HASH, "numba": numba.__version__, "numpy": np.__version__}
+    return {
+        "versions": canonical(versions | {"python": platform.python_version()}),
+        "host": platform.node(),
+        "cpu": f"{platform.machine()} {llvmlite.binding.get_host_cpu_name()}",
+        "format_version": FORMAT_VERSION,
+    }
+
+
+def _is_recovered(outcome: dict[str, Any], truth: str) -> bool:
+    """Whether the formula is the true one as algebra, with its constants rounded to six decimals."""
+    if not outcome["solved"]:
+        return False
+    import sympy
+
+    from cgplab.export.symbolic import to_sympy
+
+    found = to_sympy(outcome["expression"], [f"x{i}" for i in range(len(outcome["features"]))])
+    found = found.xreplace({number: sympy.Rational(round(number * 10**6), 10**6) for number in found.atoms(sympy.Float)})
+    wanted = to_sympy(truth, [f"x{i}" for i in range(len(outcome["features"]))])
+    return bool(sympy.cancel(sympy.nsimplify(found.doit() - wanted.doit(), rational=True)) == 0)
+
+
+def record_of(cell: Cell, seed: int, task: Task, outcome: dict[str, Any], started: datetime) -> dict[str, Any]:
+    truth = getattr(task, "truth", None)
+    extra = outcome["extra"] | ({"recovered": _is_recovered(outcome, truth)} if truth else {})
+    return {
+        "run_id": cell.run_ids([seed])[0],
+        "problem": cell.problem,
+        "label": cell.label,
+        "problem_hash": cell.problem_hash,
+        "kind": cell.kind,
+        "params": canonical(cell.params),
+        "budget": canonical(cell.budget),
+        "seed": seed,
+        **outcome,
+        "extra": json.dumps(extra),
+        "started": started,
+        **_provenance(),
+    }

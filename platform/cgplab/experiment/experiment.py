@@ -1,0 +1,171 @@
+"""The experiment file, checked as a whole before anything runs."""
+
+import copy
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from cgpcore.settings import nearest
+from cgplab.errors import InputError, reading
+from cgplab.experiment import sections
+from cgplab.experiment.cell import Cell
+from cgplab.experiment.document import as_list, as_mapping, as_name, as_text, override, read_document, under
+from cgplab.experiment.entry import Entry
+from cgplab.experiment.plugins import Plugin, catalogue_with, check_compiles
+from cgplab.experiment.published import read_published
+from cgplab.experiment.space import MAX_CELLS, parse_axis
+from cgplab.problems.problem import Problem
+
+KEYS = ("name", "seeds", "budget", "problems", "algorithms", "tuning", "report", "plugins")
+ENTRY_KEYS = ("label", "kind", "only", "budget")
+
+Config = str | PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    source: str
+    name: str
+    seeds: Sequence[int]
+    problems: tuple[Problem, ...]
+    entries: tuple[Entry, ...]
+    plugins: tuple[Plugin, ...]
+    tuning: Mapping[str, Any]
+    report: Mapping[str, Any]
+    document: Mapping[str, Any]
+    """The file with `--set` applied and its paths made absolute."""
+
+    def cells(self) -> list[Cell]:
+        for entry in self.entries:
+            if entry.ranges:
+                raise InputError(f"{self.source}: {entry.ranges[0]} of {entry.label!r} is a range; use `cgplab tune`")
+        cells = [cell for entry in self.entries for cell in entry.cells(self.seeds)]
+        self.check_run_count(len(cells) * len(self.seeds))
+        return cells
+
+    def check_run_count(self, runs: int) -> None:
+        if runs > sections.MAX_RUNS:
+            raise InputError(f"{self.source}: asks for {runs:,} runs, and the limit is {sections.MAX_RUNS:,}")
+
+
+def _known(name: str, names: Collection[str], what: str) -> str:
+    for known in sorted(names, key=lambda known: known != name):
+        if known.casefold() == name.casefold():
+            return known
+    raise InputError(f"{name!r} is no {what}; {nearest(name, names)}")
+
+
+def _problems(document: dict[str, Any], folder: Path) -> dict[str, Problem]:
+    problems, resolved = dict[str, Problem](), []
+    for i, given in enumerate(as_list(document["problems"])):
+        with under(i):
+            problem, absolute = sections.parse_problem(given, folder)
+            if problems.setdefault(problem.name, problem) is not problem:
+                raise InputError(f"two problems are called {problem.name!r}; give one another `name`")
+            resolved.append(absolute)
+    document["problems"] = resolved
+    return problems
+
+
+def _entries(given: Any, problems: dict[str, Problem], budget: Any, plugins: tuple[Plugin, ...]) -> list[Entry]:
+    kinds = catalogue_with(plugins).kinds
+    if "kind" not in as_mapping(given):  # Perhaps because it is mistyped.
+        settings = {setting.name for kind in kinds.values() for setting in kind.settings(catalogue_with(plugins))}
+        as_mapping(given, [*ENTRY_KEYS, *sorted(settings)], ("kind",))
+    with under("kind"):
+        kind = _known(as_text(given["kind"]), dict.fromkeys(name for name, _ in kinds), "kind of search")
+    with under("label"):
+        label = as_name(given.get("label", kind))
+    with under("only"):
+        only = [_known(as_text(name), problems, "problem here") for name in as_list(given.get("only", list(problems)))]
+    with under("budget"):
+        if (budget := given.get("budget", budget)) is None:
+            raise InputError("is required, here or at the top of the file")
+        budget = sections.parse_budget(budget)
+    fixed, axes = {}, {}
+    for name, value in given.items():
+        if name not in ENTRY_KEYS and isinstance(value, dict):
+            with under(name):
+                axes[name] = parse_axis(value)
+        elif name not in ENTRY_KEYS:
+            fixed[name] = value
+    entries = []
+    for problem in (problem for problem in problems.values() if problem.name in only):
+        if (kind, problem.task.family) not in kinds:
+            raise InputError(f"{kind} does not run on the {problem.task.family} problem {problem.name}; use `only`")
+        entries.append(Entry(problem, label, kinds[kind, problem.task.family], fixed, axes, budget, plugins))
+        as_mapping(given, list(dict.fromkeys([*ENTRY_KEYS, *(setting.name for setting in entries[-1].declared)])))
+    return entries
+
+
+def _algorithms(document: dict[str, Any], problems: dict[str, Problem], plugins: tuple[Plugin, ...]) -> list[Entry]:
+    entries, cells = dict[tuple[str, str], Entry](), 0
+    for i, given in enumerate(as_list(document["algorithms"])):
+        with under(i):
+            for entry in _entries(given, problems, document.get("budget"), plugins):
+                if entries.setdefault((entry.problem.name, entry.label), entry) is not entry:
+                    raise InputError(f"{entry.label!r} is used twice on {entry.problem.name}; change `label` or `only`")
+                if (cells := cells + entry.grid_size) > MAX_CELLS:
+                    raise InputError(f"brings the problems × settings to {cells:,}, and the limit is {MAX_CELLS:,}")
+                entry.check()
+    if unused := [name for name in problems if not any(name == problem for problem, _ in entries)]:
+        raise InputError(f"none runs on the problem {unused[0]}")
+    order = list(problems)
+    return sorted(entries.values(), key=lambda entry: order.index(entry.problem.name))
+
+
+def _report(document: dict[str, Any], folder: Path, entries: list[Entry]) -> dict[str, Any]:
+    given, report = as_mapping(document.get("report", {}), sections.REPORT_KEYS), dict[str, Any]()
+    known = {
+        "split_by": ({setting.name for entry in entries for setting in entry.declared}, "setting here"),
+        "labels": ({entry.label for entry in entries}, "label here"),
+    }
+    for key in known.keys() & given:
+        with under(key):
+            report[key] = [_known(as_text(name), *known[key]) for name in as_list(given[key])]
+    if "published" in given:
+        with under("published"):
+            path = sections.parse_path(given["published"], folder)
+            report["published"], document["report"] = read_published(path), given | {"published": str(path)}
+    return report
+
+
+def _parse(document: dict[str, Any], source: Path) -> Experiment:
+    as_mapping(document, KEYS, ("seeds", "problems", "algorithms"))
+    folder = source.parent
+    with under("name"):
+        name = document["name"] = sections.parse_name(document.get("name", source.stem))
+    with under("seeds"):
+        seeds = sections.parse_seeds(document["seeds"])
+    with under("budget"):
+        if "budget" in document:
+            sections.parse_budget(document["budget"])
+    with under("tuning"):
+        tuning = sections.parse_tuning(document.get("tuning", {}))
+    with under("plugins"):
+        paths = as_list(document["plugins"]) if document.get("plugins") else []
+        plugins = tuple(Plugin.read(sections.parse_path(path, folder)) for path in paths)
+        for plugin in plugins:
+            check_compiles(plugin)
+        catalogue_with(plugins)
+        if plugins:
+            document["plugins"] = [str(plugin.path) for plugin in plugins]
+    with under("problems"):
+        problems = _problems(document, folder)
+    with under("algorithms"):
+        entries = _algorithms(document, problems, plugins)
+    with under("report"):
+        report = _report(document, folder, entries)
+    return Experiment(str(source), name, seeds, tuple(problems.values()), tuple(entries), plugins, tuning, report, document)
+
+
+def read_experiment(config: Config, overrides: Sequence[str] = ()) -> Experiment:
+    """`config` is a file, or what it would hold, with paths relative to the working folder."""
+    source = Path("experiment" if isinstance(config, Mapping) else config)
+    with reading(source):
+        document = as_mapping(copy.deepcopy(dict(config)) if isinstance(config, Mapping) else read_document(source))
+        for assignment in overrides:
+            override(document, assignment)
+        return _parse(document, source)

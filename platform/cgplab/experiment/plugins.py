@@ -1,0 +1,75 @@
+"""Users' Python files, which travel as source so that workers need no shared disk."""
+
+import hashlib
+import importlib.util
+import sys
+import traceback
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from cgpcore.catalogue import BUILT_IN, Catalogue
+from cgpcore.jit import CACHE_HOME
+from cgpcore.plugin import Contribution
+from cgplab.errors import InputError, check_size, reading
+from cgplab.store.files import write_atomically
+
+MAX_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Plugin:
+    path: Path
+    source: str
+
+    @classmethod
+    def read(cls, path: Path) -> "Plugin":
+        with reading(path):
+            check_size(path, MAX_BYTES)
+            return cls(path, path.read_text(encoding="utf-8-sig"))
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(self.source.encode()).hexdigest()[:16]
+
+
+@cache
+def contributions(plugin: Plugin) -> list[Contribution]:
+    file = CACHE_HOME / "cgplab" / "plugins" / f"cgplab_plugin_{plugin.hash}.py"
+    write_atomically(file, plugin.source.encode())
+    spec = importlib.util.spec_from_file_location(file.stem, file)
+    assert spec
+    assert spec.loader
+    module = sys.modules[file.stem] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        line = lines[-1] if lines else getattr(error, "lineno", "?")
+        raise InputError(f"{plugin.path}: line {line}: {type(error).__name__}: {getattr(error, 'msg', error)}") from None
+    found = {id(value): value for value in vars(module).values() if isinstance(value, Contribution)}
+    if not found:
+        raise InputError(f"{plugin.path}: defines nothing with the decorators of cgpcore.plugin")
+    return list(found.values())
+
+
+def check_compiles(plugin: Plugin) -> None:
+    for contribution in contributions(plugin):
+        try:
+            contribution.compile()
+        except Exception as error:
+            lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Failed in")]
+            name = contribution.parts[0].name
+            raise InputError(f"{plugin.path}: numba cannot compile {name}: {' '.join(lines[:2])}") from None
+
+
+@cache
+def catalogue_with(plugins: tuple[Plugin, ...]) -> Catalogue:
+    catalogue = BUILT_IN
+    for plugin in plugins:
+        parts = [part for contribution in contributions(plugin) for part in contribution.parts]
+        try:
+            catalogue = catalogue.extended(parts)
+        except ValueError as error:
+            raise InputError(f"{plugin.path}: {error}") from None
+    return catalogue

@@ -1,0 +1,1 @@
+"""From a problem's name or file to the task that a search is given."""

@@ -1,0 +1,95 @@
+"""`results/NAME`: the runs of one experiment, and what is kept beside them."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from cgplab.errors import InputError, reading
+from cgplab.experiment.cell import Cell
+from cgplab.store.files import write_atomically
+from cgplab.store.schema import FORMAT_VERSION, check_version
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The experiment as last run, expanded. With it, reading results needs no data file and runs no plug-in."""
+
+    name: str
+    cells: Sequence[Cell]
+    report: Mapping[str, Any]
+    """`split_by`, `labels` and the rows of `published`, where they are given."""
+
+
+class Folder:
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+        self.runs = self.path / "runs"
+        self.checkpoints = self.path / "checkpoints"
+        self.config = self.path / "experiment.yaml"
+
+    def read_json(self, name: str) -> Any:
+        """None if there is no such file."""
+        path = self.path / name
+        if not path.is_file():
+            return None
+        with reading(path):
+            try:
+                stored = json.loads(path.read_bytes())
+            except json.JSONDecodeError as error:
+                raise InputError(f"is damaged ({error}); remove it and run the experiment again") from None
+        check_version(stored.pop("format_version"), path)
+        return stored
+
+    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
+        write_atomically(self.path / name, json.dumps({"format_version": FORMAT_VERSION, **content}).encode())
+
+    def manifest(self) -> Manifest:
+        if (stored := self.read_json("manifest.json")) is None:
+            inside = sorted(str(path.parent) for path in self.path.glob("*/manifest.json"))
+            raise InputError(f"{self.path}: holds no experiment; give {' or '.join(inside[:5]) or 'results/NAME'}")
+        return Manifest(stored["name"], [Cell.from_json(cell) for cell in stored["cells"]], stored["report"])
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        cells = [cell.to_json() for cell in manifest.cells]
+        self.write_json("manifest.json", {"name": manifest.name, "cells": cells, "report": manifest.report})
+
+    def failures(self) -> dict[str, dict[str, Any]]:
+        """By run id: the problem, label, seed and error of each run that failed when it was last tried."""
+        return dict((self.read_json("failures.json") or {}).get("runs", {}))
+
+    def write_failures(self, failures: Mapping[str, Mapping[str, Any]]) -> None:
+        if failures:
+            self.write_json("failures.json", {"runs": failures})
+        else:
+            (self.path / "failures.json").unlink(missing_ok=True)
+
+    @contextmanager
+    def driven(self) -> Iterator[None]:
+        """Be the experiment's one driver. The system lifts the lock however the process ends."""
+        lock = FileLock(self.path / "driver.lock")
+        try:
+            self.runs.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=0.5)  # `status` holds it for an instant.
+        except Timeout:
+            raise InputError(f"{self.path}: another driver is already running this experiment; wait, or use another --out") from None
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be written: {error.strerror}") from None
+        try:
+            for leftover in [*self.path.glob(".*.tmp"), *self.checkpoints.glob(".*.tmp")]:
+                leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def is_driven(self) -> bool:
+        try:
+            with FileLock(self.path / "driver.lock", timeout=0):
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)

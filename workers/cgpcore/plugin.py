@@ -1,0 +1,85 @@
+"""What a plug-in file imports. docs/extending.md has an example of each decorator."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+
+from cgpcore.catalogue import BUILT_IN, Part
+from cgpcore.jit import compiled
+from cgpcore.regression.functions import Function
+from cgpcore.rng import below, uniform
+from cgpcore.settings import Setting
+from cgpcore.stepped import stepped_kinds
+from cgpcore.variation.genome import choices
+from cgpcore.variation.guards import guarded_mutation, guarded_reorder
+from cgpcore.variation.mutation import mutate_slot
+from cgpcore.variation.operators import MUTATE, PLACE, Mutation, Reorder, parameter_layout
+
+__all__ = ["Setting", "below", "choices", "function", "mutate_slot", "mutation", "reorder", "search", "uniform"]
+
+_ENTRY_KEYS = {"label", "kind", "only", "budget", "seed", "problem"}
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What a decorator leaves in the plug-in's module, for the loader to find."""
+
+    parts: tuple[Part, ...]
+    compile: Callable[[], Any] = lambda: None
+    """Raises numba's error if the function does not compile."""
+
+
+def _jitted(user: Any) -> Any:
+    return compiled(_nrt=True, boundscheck=True)(getattr(user, "py_func", user))
+
+
+def _decorator(make: Callable[[Any, tuple[Setting, ...]], Contribution], settings: tuple[Any, ...]) -> Any:
+    """Serves both `@mutation` and `@mutation(Setting(...))`."""
+    if len(settings) == 1 and callable(settings[0]):
+        return make(settings[0], ())
+    strategies = [kind for kind in BUILT_IN.kinds.values() if kind.name == "es"]
+    taken = _ENTRY_KEYS | {s.name for kind in strategies for s in kind.settings(BUILT_IN) if s.name != "rate"}
+    for setting in settings:
+        if setting.name in taken or not setting.name.isidentifier():
+            raise ValueError(f"a setting cannot be called {setting.name!r}")
+    return lambda user: make(user, settings)
+
+
+def function(user: Any) -> Contribution:
+    """A regression operator: a function of one or two floats."""
+    plain = getattr(user, "py_func", user)
+    arity = len(inspect.signature(plain).parameters)
+    if arity not in (1, 2):
+        raise ValueError(f"the function {plain.__name__!r} must take one or two numbers")
+    scalar = _jitted(plain)
+    elementwise = numba.vectorize((lambda a: scalar(a)) if arity == 1 else (lambda a, b: scalar(a, b)))
+    signature = numba.float64(*[numba.float64] * arity)
+    return Contribution((Function(plain.__name__, arity, elementwise, scalar=scalar),), lambda: scalar.compile(signature))
+
+
+def mutation(*settings: Any) -> Any:
+    """A mutation: `(genome, rng, settings)` changes `genome.genes`."""
+
+    def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
+        mutate = guarded_mutation(user.__name__, _jitted(user), parameter_layout(own))
+        return Contribution((Mutation(user.__name__, mutate, own),), lambda: mutate.compile(MUTATE))
+
+    return _decorator(make, settings)
+
+
+def reorder(*settings: Any) -> Any:
+    """A reorder operator: `(genome, rng, settings, place)` sets `place[slot]` to where each node goes."""
+
+    def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
+        place = guarded_reorder(user.__name__, _jitted(user), parameter_layout(own))
+        return Contribution((Reorder(user.__name__, place, own),), lambda: place.compile(PLACE))
+
+    return _decorator(make, settings)
+
+
+def search(*settings: Any) -> Any:
+    """A whole search: `(problem, state, rng, settings)` makes one iteration, and returns True once converged."""
+    return _decorator(lambda user, own: Contribution(tuple(stepped_kinds(user.__name__, user, own))), settings)
