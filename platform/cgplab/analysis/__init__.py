@@ -1,0 +1,1 @@
+"""The papers' statistics, as functions of arrays."""
