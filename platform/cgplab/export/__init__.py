@@ -1,0 +1,1 @@
+"""A stored `expression` in other forms. It is parsed against a whitelist, and never executed."""
