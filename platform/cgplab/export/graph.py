@@ -25,8 +25,7 @@ class Graph:
 
 def graph_of(expression: str, features: Sequence[str], outputs: Sequence[str] = ()) -> Graph:
     program = parse(expression, len(features))
-    used = {*program.roots, *(source for _, operation in program.operations() for source in operation.sources)}
-    inputs = [i for i in range(program.inputs) if i in used]
+    inputs = program.used_inputs()
     place = {number: i for i, number in enumerate([*inputs, *(number for number, _ in program.numbered())])}
     nodes = [Node(features[i], "input") for i in inputs]
     for step in program.steps:

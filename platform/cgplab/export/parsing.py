@@ -36,6 +36,10 @@ class Program:
     def operations(self) -> list[tuple[int, Operation]]:
         return [(number, step) for number, step in self.numbered() if isinstance(step, Operation)]
 
+    def used_inputs(self) -> list[int]:
+        used = {*self.roots, *(source for _, operation in self.operations() for source in operation.sources)}
+        return sorted(number for number in used if number < self.inputs)
+
     def require_built_in_functions(self) -> None:
         for _, (name, _) in self.operations():
             if not self.is_circuit and name.isidentifier() and name not in ARITY:

@@ -18,7 +18,9 @@ _FLOAT64_DIGITS = 17
 
 def _number(value: float) -> Any:
     """With enough digits that printing it, as `lambdify` does, gives the same float64 back."""
-    return sympy.Integer(value) if value.is_integer() and abs(value) < 2**31 else sympy.Float(repr(value), _FLOAT64_DIGITS)
+    return (
+        sympy.Integer(value) if value.is_integer() and abs(value) < 2**31 else sympy.Float(repr(value), _FLOAT64_DIGITS)
+    )
 
 
 def _applied(name: str, arguments: Sequence[Any]) -> Any:
@@ -42,7 +44,9 @@ def to_sympy(expression: str, names: Sequence[str]) -> Any:
         raise InputError("this is a circuit, and a formula is needed")
     parts = [sympy.Symbol(name) for name in names]
     for step in program.steps:
-        parts.append(_applied(step.name, [parts[i] for i in step.sources]) if isinstance(step, Operation) else _number(step))
+        parts.append(
+            _applied(step.name, [parts[i] for i in step.sources]) if isinstance(step, Operation) else _number(step)
+        )
     return parts[program.roots[0]]
 
 
