@@ -1,0 +1,35 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def _unavailable(reason):
+    """On a user's machine a test without its tools is skipped. In CI that would hide it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the published data sets in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        places = [os.environ["PATH"], "/usr/sbin", *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin")))]
+        return shutil.which(name, path=os.pathsep.join(places)) or _unavailable(f"needs the program {name}")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def root_user():
+    if os.geteuid() != 0:
+        _unavailable("needs root, for namespaces")
