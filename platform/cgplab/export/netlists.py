@@ -7,6 +7,7 @@ from cgplab.errors import InputError
 from cgplab.export.infix import gate_lines
 from cgplab.export.names import output_names, signal_names
 from cgplab.export.parsing import Program, parse
+from cgplab.export.verilog_keywords import KEYWORDS
 
 _ON_SETS = {
     "and": ("11",),
@@ -16,10 +17,7 @@ _ON_SETS = {
     "nor": ("00",),
     "xnor": ("00", "11"),
 }
-
-# Verilog's and SystemVerilog's keywords are all lower-case words, some with a final 0 or 1.
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_LIKE_A_KEYWORD = re.compile(r"[a-z][a-z_]+[01]?")
 
 
 def _ascii(name: str) -> str:
@@ -37,7 +35,7 @@ def _netlist(expression: str, features: Sequence[str], outputs: Sequence[str]) -
 
 def _identifier(name: str) -> str:
     """An escaped identifier is the same name to every tool, and is never a keyword."""
-    return name if _PLAIN.fullmatch(name) and not _LIKE_A_KEYWORD.fullmatch(name) else f"\\{name} "
+    return name if _PLAIN.fullmatch(name) and name not in KEYWORDS else f"\\{name} "
 
 
 def verilog(expression: str, features: Sequence[str], outputs: Sequence[str] = ()) -> str:

@@ -65,7 +65,9 @@ def _check_fit_for_search(dataset: Dataset, path: Path) -> None:
             f"{MIN_TEST_ROWS} are the least; add rows, or give `test_fraction` as 0"
         )
     if y.min() == y.max():
-        raise InputError(f"{path}: the target {dataset.target!r} is constant, {y[0]:g} on every row; choose another `target`")
+        raise InputError(
+            f"{path}: the target {dataset.target!r} is constant, {y[0]:g} on every row; choose another `target`"
+        )
     if not 1e-140 < y.max() / 2 - y.min() / 2 < 1e140:
         raise InputError(f"{path}: the squares of the target {dataset.target!r} are beyond float64; change its unit")
 
@@ -81,7 +83,10 @@ def _downloaded(name: str) -> Path:
     import pooch
 
     file, place, checksum = _DOWNLOADS[name]
-    folder, url = Path(os.environ.get("CGPLAB_DATA") or pooch.os_cache("cgplab")), f"https://raw.githubusercontent.com/{place}"
+    folder, url = (
+        Path(os.environ.get("CGPLAB_DATA") or pooch.os_cache("cgplab")),
+        f"https://raw.githubusercontent.com/{place}",
+    )
     if (folder / file).is_file() and pooch.file_hash(str(folder / file)) != checksum:
         raise InputError(f"{folder / file} is not the published {name} data; remove it, or use it as {{file: …}}")
     try:

@@ -45,7 +45,9 @@ def _separator(tail: list[str]) -> str:
     for separator in ";\t,|":
         if 2 * sum(separator in line for line in bare) > len(bare):
             words = bare[len(bare) // 2].split()
-            decimal_commas = separator == "," and len(words) > 1 and all(is_number(w) and w == w.strip(",") for w in words)
+            decimal_commas = (
+                separator == "," and len(words) > 1 and all(is_number(w) and w == w.strip(",") for w in words)
+            )
             return " " if decimal_commas else separator
     return " "
 
@@ -105,7 +107,11 @@ def _header(head: list[Line], first: int, width: int, wanted: bool | None) -> tu
             f"line {above.number}: has {len(cells)} names for {width} columns; name each column or, if this line is "
             "a title, give `header` as false"
         )
-    if first > 1 and head[first - 2].number == above.number - 1 and _filled(head[first - 2]) == len(head[first - 2].cells) == len(cells):
+    if (
+        first > 1
+        and head[first - 2].number == above.number - 1
+        and _filled(head[first - 2]) == len(head[first - 2].cells) == len(cells)
+    ):
         raise InputError(
             f"lines {above.number - 1} and {above.number} both look like the header; remove a row of units or text, "
             "or put an empty line under a title"

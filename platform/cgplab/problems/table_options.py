@@ -38,6 +38,10 @@ class TableOptions:
 
 
 def check_shape(rows: int, columns: int) -> None:
-    for count, limit, what in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")):
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
         if count > limit:
             raise InputError(f"has {count:,} {what}, and the limit is {limit:,}")

@@ -33,6 +33,7 @@ class Table:
     """A data frame, indexed by the number that the user sees beside each row."""
     row_word: str = "line"
     decimal: str = "."
+    has_header: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -81,7 +82,9 @@ def _named(cells: Any, names: Sequence[str] | None) -> Any:
     kept = [i for i in range(cells.shape[1]) if (names and names[i]) or not blank.iloc[:, i].all()]
     chosen = [names[i] for i in kept] if names else [f"x{i}" for i in range(len(kept))]
     if "" in chosen:
-        raise InputError(f"column {kept[chosen.index('')] + 1} has no name; name it, or remove it if it numbers the rows")
+        raise InputError(
+            f"column {kept[chosen.index('')] + 1} has no name; name it, or remove it if it numbers the rows"
+        )
     if len(set(chosen)) < len(chosen):
         raise InputError(f"two columns are called {max(chosen, key=chosen.count)!r}; rename one")
     return cells.iloc[~blank.all(axis=1).to_numpy(), kept].set_axis(chosen, axis=1)
@@ -114,7 +117,7 @@ def _from_text(path: Path, content: bytes, options: TableOptions) -> Table:
     cells.index += layout.first_row
     if (wide_row := cells.pop(layout.width).first_valid_index()) is not None:
         raise InputError(f"line {wide_row}: has more cells than the table's {layout.width} columns")
-    return Table(path, _named(cells, layout.names), decimal=layout.decimal)
+    return Table(path, _named(cells, layout.names), decimal=layout.decimal, has_header=layout.names is not None)
 
 
 def _from_workbook(path: Path, options: TableOptions) -> Table:

@@ -47,7 +47,9 @@ class _File:
 
     def check_not_cut_short(self) -> None:
         if ".p" in self.keywords and (promised := self.count(".p", 0)) > len(self.rows):
-            raise InputError(f"line {self.numbers[-1]}: ends after {len(self.rows)} of {promised} rows; is it truncated?")
+            raise InputError(
+                f"line {self.numbers[-1]}: ends after {len(self.rows)} of {promised} rows; is it truncated?"
+            )
 
 
 def _split(text: str) -> _File:
@@ -79,7 +81,9 @@ def _characters(file: _File, inputs: int, outputs: int) -> tuple[Array, Array]:
     valid = re.compile(f"[01-]{{{inputs}}}[01~-]{{{outputs}}}")
     for number, row, written in zip(file.numbers, rows, file.rows, strict=True):
         if not valid.fullmatch(row):
-            raise InputError(f"line {number}: expected {inputs} inputs and {outputs} outputs of 0, 1 or -, not {written[:60]!r}")
+            raise InputError(
+                f"line {number}: expected {inputs} inputs and {outputs} outputs of 0, 1 or -, not {written[:60]!r}"
+            )
     table = np.frombuffer("".join(rows).encode(), "S1").reshape(len(rows), -1)
     return table[:, :inputs], table[:, inputs:]
 
@@ -109,7 +113,9 @@ def _cubes(file: _File, inputs: int, outputs: int, row_by_row: bool) -> tuple[Ar
         raise InputError(f"its rows overlap too much: written out, they pass the limit of {_MAX_COVERED_BYTES:,} bytes")
     rows = bits(np.arange(2**inputs), inputs)
     if row_by_row and not (named := _covered(cubes, np.ones((len(cubes), 1), bool))).all():
-        raise InputError(f"line {file.numbers[-1]}: ends with no row for the inputs {_pattern(rows[named.argmin()])}; is it truncated?")
+        raise InputError(
+            f"line {file.numbers[-1]}: ends with no row for the inputs {_pattern(rows[named.argmin()])}; is it truncated?"
+        )
     if ".e" not in file.keywords:  # .p is only a hint, but too few rows and no end are two signs at once.
         file.check_not_cut_short()
     on = _covered(cubes, marks == b"1")
@@ -119,7 +125,9 @@ def _cubes(file: _File, inputs: int, outputs: int, row_by_row: bool) -> tuple[Ar
         for row, output in np.argwhere(on & off)[:1]:
             over = ((cubes == b"-") | ((cubes == b"1") == rows[row])).all(axis=1)
             first, second = sorted(file.numbers[(over & (marks[:, output] == mark)).argmax()] for mark in (b"0", b"1"))
-            raise InputError(f"line {second}: contradicts line {first} on output {output} for the inputs {_pattern(rows[row])}")
+            raise InputError(
+                f"line {second}: contradicts line {first} on output {output} for the inputs {_pattern(rows[row])}"
+            )
         care &= on | off
     return rows, on, care
 
@@ -137,7 +145,9 @@ def _packed_words(file: _File, inputs: int, outputs: int) -> tuple[Array, Array,
     table = table.reshape(len(lines), -1, width).transpose(0, 2, 1).reshape(-1, inputs + outputs)
     _, first, inverse = np.unique(table[:, :inputs] @ (1 << np.arange(inputs)), return_index=True, return_inverse=True)
     for row in np.flatnonzero((table != table[first[inverse]]).any(axis=1))[:1]:
-        raise InputError(f"line {file.numbers[row // width]}: gives the inputs {_pattern(table[row, :inputs])} a second, different output")
+        raise InputError(
+            f"line {file.numbers[row // width]}: gives the inputs {_pattern(table[row, :inputs])} a second, different output"
+        )
     return table[first, :inputs], table[first, inputs:], np.ones((len(first), outputs), bool)
 
 
@@ -150,7 +160,9 @@ def read_truth_table(path: Path) -> TruthTable:
         if not file.rows:
             raise InputError("has no rows; is it truncated?")
         suffix = path.suffix.lower()
-        rows = _packed_words(file, inputs, outputs) if suffix == ".plu" else _cubes(file, inputs, outputs, suffix == ".tt")
+        rows = (
+            _packed_words(file, inputs, outputs) if suffix == ".plu" else _cubes(file, inputs, outputs, suffix == ".tt")
+        )
         if not rows[2].any():
             raise InputError("every output is a don't-care, so there is nothing to search for")
         return TruthTable.from_rows(*rows, file.names(".ilb", inputs), file.names(".ob", outputs))

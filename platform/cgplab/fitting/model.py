@@ -1,0 +1,100 @@
+"""A model: the record of a fit as JSON, or a stored run."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow.compute as pc
+
+from cgplab.errors import InputError, check_size, reading
+from cgplab.export.parsing import parse
+from cgplab.store.folder import Folder
+from cgplab.store.runs import parts, read_part
+from cgplab.store.schema import SCHEMA, check_version
+
+_MAX_BYTES = 2**26
+_NO_MODEL = "is damaged, or no model from `cgplab fit --save`"
+
+
+class Solution(NamedTuple):
+    expression: str
+    features: list[str]
+    outputs: list[str]
+    """A circuit's; a formula has none."""
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN, infinity or time."""
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds")
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(record: Mapping[str, Any]) -> str:
+    """Every column of the schema, null where it does not apply or is not finite."""
+    columns = {name: record.get(name) for name in SCHEMA.names}
+    columns["extra"] = json.dumps(_strict(json.loads(record["extra"])))
+    return json.dumps(_strict(columns), allow_nan=False)
+
+
+def _json_object(text: Any) -> dict[str, Any]:
+    try:
+        found = json.loads(text)
+    except (json.JSONDecodeError, TypeError, RecursionError) as error:
+        raise InputError(f"{_NO_MODEL}: {error}") from None
+    if not isinstance(found, dict):
+        raise InputError(_NO_MODEL)
+    return found
+
+
+def _names(names: Any, column: str) -> list[str]:
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{_NO_MODEL}: its {column} are no list of names")
+    return list(names)
+
+
+def solution_of(record: Mapping[str, Any]) -> Solution:
+    if not isinstance(expression := record.get("expression"), str):
+        raise InputError(f"{_NO_MODEL}: it has no expression")
+    features = _names(record.get("features"), "features")
+    parse(expression, len(features))
+    return Solution(
+        expression, features, _names(_json_object(record.get("extra") or "{}").get("outputs", []), "outputs")
+    )
+
+
+def read_model(path: Path) -> Solution:
+    with reading(path):
+        check_size(path, _MAX_BYTES)
+        record = _json_object(path.read_text(encoding="utf-8-sig"))
+        if not isinstance(record.get("format_version"), int):
+            raise InputError(f"{_NO_MODEL}: it has no format_version")
+    check_version(record["format_version"], path)
+    with reading(path):
+        return solution_of(record)
+
+
+def read_run(folder: Path, prefix: str) -> Solution:
+    """The stored run whose id starts like this."""
+    if not (files := parts(Folder(folder).runs)):
+        raise InputError(f"{folder}: holds no runs; give results/NAME")
+    found: list[dict[str, Any]] = []
+    for file in files:
+        runs = read_part(file, ["run_id", "expression", "features", "extra"])
+        found += runs.filter(pc.starts_with(runs["run_id"], prefix.lower())).slice(0, 5).to_pylist()
+    if not found:
+        raise InputError(
+            f"{folder}: has no run {prefix!r}; the ids are in the column run_id of cgplab.load({str(folder)!r})"
+        )
+    if len(found) > 1:
+        ids = ", ".join(run["run_id"] for run in found[:5])
+        raise InputError(f"{folder}: several runs start with {prefix!r}, such as {ids}; give more of the id")
+    with reading(folder):
+        return solution_of(found[0])

@@ -1,0 +1,101 @@
+"""What `cgplab fit` prints."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cgpcore.tasks import Dataset, Rows, Task, TruthTable
+from cgplab.export.names import printable
+from cgplab.export.numeric import values
+from cgplab.export.parsing import parse
+from cgplab.export.readable import DIGITS, quoted, readable, reused
+
+_R2_DECIMALS = 6
+_FULL_DIGITS = 17
+_NAMES_LISTED = 50
+_WORTH_SHOWING = 0.9
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def _listed(names: Sequence[str], thing: str) -> str:
+    more = ", …" if len(names) > _NAMES_LISTED else ""
+    return f"{_counted(len(names), thing)}: {', '.join(map(printable, names[:_NAMES_LISTED]))}{more}"
+
+
+def what_was_read(task: Task) -> str:
+    if isinstance(task, TruthTable):
+        lines = [f"Read a truth table with {_counted(task.bits, 'output bit')} to get right"]
+        return "\n  ".join([*lines, _listed(task.input_names, "input"), _listed(task.output_names, "output")])
+    rows, training = len(task.rows.y), task.training_size
+    testing = rows - training if task.test_rows is None else len(task.test_rows.y)
+    lines = [f"Read {training + testing:,} rows: {training:,} to train on and {testing:,} to test on"]
+    return "\n  ".join([*lines, _listed(task.features, "feature"), f"target: {printable(task.target)}"])
+
+
+@np.errstate(all="ignore")
+def _digits(expression: str, train: Rows) -> int:
+    """The significant digits, six at least, with which the formula as printed still has the R² that is printed."""
+    program = parse(expression, train.x.shape[1])
+
+    def error(digits: int) -> float:
+        steps = tuple(float(f"{step:.{digits}g}") if isinstance(step, float) else step for step in program.steps)
+        return float(np.mean((values(replace(program, steps=steps), train.x) - train.y) ** 2))
+
+    allowed = error(_FULL_DIGITS) + 0.1 * 10.0**-_R2_DECIMALS * train.y.var()
+    return next((digits for digits in range(DIGITS, _FULL_DIGITS) if error(digits) <= allowed), _FULL_DIGITS)
+
+
+def _r2(value: float | None) -> str:
+    if value is None or not math.isfinite(value):
+        return "none" if value is None else "not finite"
+    return f"{value:.{_R2_DECIMALS}f}" if value > -100 else f"{value:.2e}"
+
+
+def _front(front: Sequence[Mapping[str, Any]], features: Sequence[str], train: Rows) -> list[str]:
+    """The best formula, and each shorter one that saves a tenth of the squared error of the one shown before it."""
+    row = "  {:>6}  {:>11}  {:>10}  {}".format
+    lines, error = ["Accuracy against length", row("length", "training R²", "test R²", "formula")], math.inf
+    for entry in front:
+        if entry is front[-1] or 1 - entry["train_r2"] < _WORTH_SHOWING * error:
+            formula = readable(entry["expression"], features, digits=_digits(entry["expression"], train))
+            lines.append(row(entry["length"], _r2(entry["train_r2"]), _r2(entry["test_r2"]), formula))
+            error = 1 - (entry["train_r2"] or 0)
+    return lines
+
+
+def _formula(record: Mapping[str, Any], task: Dataset) -> list[str]:
+    expression, features = record["expression"], task.features
+    train, _ = task.split(record["seed"])
+    digits = _digits(expression, train)
+    lines = [
+        f"{quoted(task.target)} = {readable(expression, features, digits=digits)}",
+        "",
+        f"Training R² {_r2(record['train_r2'])}, test R² {_r2(record['test_r2'])}, length {record['length']}",
+    ]
+    if record["test_r2"] is not None and not math.isfinite(record["test_r2"]):
+        lines.append("The formula is undefined on some test rows; a shorter one below may be safer.")
+    if repeats := reused(expression, features, digits):
+        lines += ["", "Re-used subexpressions", *(f"  {count} × {text}" for text, count in repeats)]
+    return [*lines, "", *_front(json.loads(record["extra"])["front"], features, train)]
+
+
+def _circuit(record: Mapping[str, Any], task: TruthTable) -> list[str]:
+    gates, wrong = _counted(record["active_nodes"], "gate"), round(record["loss"] * task.bits)
+    verdict = (
+        f"Solved with {gates}: every output bit is right."
+        if record["solved"]
+        else f"Not solved: this circuit of {gates} gets {wrong:,} of {task.bits:,} output bits wrong. Give it more --seconds."
+    )
+    return [readable(record["expression"], task.input_names, task.output_names), "", verdict]
+
+
+def summary(record: Mapping[str, Any], task: Task) -> str:
+    lines = _circuit(record, task) if isinstance(task, TruthTable) else _formula(record, task)
+    return "\n".join([*lines, "", f"{_counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])
