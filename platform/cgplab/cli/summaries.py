@@ -1,0 +1,112 @@
+"""What the commands print about an experiment."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cgplab.errors import say
+from cgplab.execution.progress import duration
+from cgplab.experiment.cell import Cell, shown
+from cgplab.store.folder import Folder
+from cgplab.store.status import CellStatus, cell_statuses, core_seconds_left
+
+if TYPE_CHECKING:
+    from cgplab.experiment.experiment import Experiment
+
+_MOST_LINES = 200
+_MOST_ERRORS = 5
+
+
+def _print_table(head: Sequence[str], rows: Sequence[Sequence[Any]], names: int = 2) -> None:
+    """The first columns hold names and go to the left, the others to the right."""
+    lines = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in [head, *rows[:_MOST_LINES]]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(f"{cell:{'<' if i < names else '>'}{widths[i]}}" for i, cell in enumerate(line)).rstrip())
+    print(f"… and {len(rows) - _MOST_LINES:,} more\n" if len(rows) > _MOST_LINES else "")
+
+
+def _median(status: CellStatus, column: str, form: str) -> str:
+    if status.runs[column].null_count == len(status.runs):
+        return "-"
+    return format(np.median(np.nan_to_num(status.runs[column].to_numpy(), nan=-np.inf, neginf=-np.inf)), form)
+
+
+def _failures(statuses: list[CellStatus]) -> int:
+    errors = [error for status in statuses for error in status.errors]
+    causes = Counter((e["problem"], e["label"], e["error"].strip().splitlines()[-1]) for e in errors)
+    sys.stdout.flush()
+    for (problem, label, cause), count in causes.most_common(_MOST_ERRORS):
+        say(f"{count:,} of {label}'s runs on {problem} failed: {cause}")
+    return len(errors)
+
+
+def print_failures(path: Path) -> int:
+    return _failures(cell_statuses(Folder(path)))
+
+
+def print_results(path: Path) -> int:
+    """Returns the number of failed runs."""
+    statuses = cell_statuses(Folder(path))
+    columns = {
+        "boolean": {"median iterations": ("iterations", ",.0f")},
+        "regression": {"median train R²": ("train_r2", ".4f"), "median test R²": ("test_r2", ".4f")},
+    }
+    for family, own in columns.items():
+        medians = {**own, "median seconds": ("seconds", ".3f")}
+        rows = [
+            [s.cell.problem, s.cell.title, len(s.runs), int(s.runs["solved"].to_numpy().sum()), *(_median(s, *m) for m in medians.values())]
+            for s in statuses
+            if s.cell.family == family
+        ]
+        if rows:
+            _print_table(["problem", "setting", "runs", "solved", *medians], rows)
+    print(f"{sum(len(status.runs) for status in statuses):,} runs are in {path}. Next: cgplab report {path}")
+    if failed := _failures(statuses):
+        say(f"{failed:,} runs failed; {path / 'failures.json'} has their errors, and the same command tries them again.")
+    return failed
+
+
+def print_status(path: Path) -> None:
+    folder = Folder(path)
+    statuses, counts = cell_statuses(folder), dict[tuple[str, str], Any]()
+    for status in statuses:
+        key = status.cell.problem, status.cell.label
+        counts[key] = counts.get(key, 0) + np.array([len(status.runs), len(status.errors), status.missing])
+    _print_table(["problem", "label", "done", "failed", "missing"], [[*key, *row.tolist()] for key, row in counts.items()])
+    done, failed, missing = sum(counts.values(), np.zeros(3, int)).tolist()
+    summary = f"{done} done, {failed} failed, {missing} missing."
+    if missing:
+        cores, left = max(1, (folder.read_json("driver.json") or {}).get("cores", 1)), core_seconds_left(statuses)
+        summary += f" Time left on {cores} cores: {duration(left and left / cores)}."
+    print(summary + (" Its driver is running." if folder.is_driven() else ""))
+    _failures(statuses)
+
+
+def print_plan(cells: Sequence[Cell], folder: Folder) -> None:
+    from cgplab.store.ledger import Ledger
+
+    ledger = Ledger(folder, core=None)
+    rows: list[list[Any]] = [[cell.problem, cell.title, len(cell.seeds), len(ledger.look_up(cell)[0])] for cell in cells]
+    _print_table(["problem", "setting", "runs", "to make"], rows)
+    print(f"{sum(row[2] for row in rows)} runs, {sum(row[3] for row in rows)} of them to make.")
+
+
+def print_tuning_plan(experiment: "Experiment") -> None:
+    from cgplab.tuning.tuner import planned_runs
+
+    rows = [[e.problem.name, e.label, ", ".join(e.axes) or "-", runs] for e, runs in planned_runs(experiment)]
+    _print_table(["problem", "label", "tunes", "runs"], rows, names=3)
+    print(f"Each winner is then measured on {len(experiment.seeds)} new seeds.")
+
+
+def print_winners(path: Path) -> None:
+    rows = [
+        [s["problem"], s["label"], " ".join(f"{k}={shown(v)}" for k, v in s["best"].items()), f"{s['score']:.6g} {s['objective']}"]
+        for s in Folder(path).read_json("tuning.json")["studies"]
+    ]
+    _print_table(["problem", "label", "best setting", "mean in tuning"], rows, names=3)

@@ -1,0 +1,168 @@
+"""Keeping a Ray cluster busy with tasks, and recovering those that it loses."""
+
+import os
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import ray
+from ray.exceptions import NodeDiedError, ObjectLostError, RayError, RayTaskError
+from ray.experimental import internal_kv
+
+from cgpcore.jit import SOURCE_HASH
+from cgplab.errors import InputError, gist, say
+from cgplab.execution.queue import JobQueue
+from cgplab.execution.worker import Job, Result
+from cgplab.experiment.experiment import Experiment
+
+_TASKS_A_CORE = 2
+_SPARE_TASKS = 2  # Waiting tasks are what makes an autoscaler add machines, also to a cluster with no core yet.
+_TASKS_A_SECOND = 100
+_CRASHES = 3
+_SURVEY_SECONDS = 2.0
+_MEMORY_WORTH_DECLARING = 2**28
+
+
+def _remote_task() -> Any:
+    """Defined inside a function so that Ray sends its code: it must run even where cgplab is old or missing."""
+
+    def task(core: str, driver: str, number: int, shared: dict[str, Any], work: bytes) -> Any:
+        context = ray.get_runtime_context()
+        try:
+            from cgpcore.jit import SOURCE_HASH as own
+        except ImportError as error:
+            own = f"missing ({error})"
+        if own != core:
+            return context.get_node_id(), own
+        from cgplab.execution.worker import advance
+
+        # Ray does not say where a task runs, and the driver must know that when a node vanishes.
+        internal_kv._internal_kv_put(f"{driver}/{context.get_worker_id()}", f"{context.get_node_id()} {number}")
+        jobs, plugins, seconds = ray.cloudpickle.loads(work)  # Only now, when its classes are known to be the driver's.
+        return advance(jobs, dict(zip(shared, ray.get(list(shared.values())), strict=True)), plugins, seconds)
+
+    return ray.remote(num_cpus=1, max_retries=0)(task)
+
+
+class Scheduler:
+    def __init__(self, experiment: Experiment, queue: JobQueue, most_cores: int | None) -> None:
+        self._queue, self._plugins, self._most_cores = queue, experiment.plugins, most_cores
+        self._problems = {problem.hash: ray.put(problem.task) for problem in experiment.problems}
+        self._task, self._name = _remote_task(), f"cgplab/{uuid.uuid4().hex}"
+        self._checkpoint_seconds = float(os.environ.get("CGPLAB_CHECKPOINT_SECONDS", 60))
+        self._flying: dict[Any, tuple[int, list[Job]]] = {}
+        self._crashes = Counter[tuple[object, int]]()
+        self._nodes: dict[str, Any] = {}
+        self._refused, self._too_large = set[str](), set[int]()
+        self._surveyed = 0.0
+        self.cores = self._cluster_cores = self.tasks = 0
+        self._survey()
+
+    def _survey(self) -> None:
+        before, self._surveyed = self._nodes, time.monotonic()
+        self._nodes = {node["NodeID"]: node for node in ray.nodes() if node["Alive"]}
+        usable = [node for name, node in self._nodes.items() if name not in self._refused]
+        self._cluster_cores = int(sum(node["Resources"].get("CPU", 0) for node in usable))
+        self.cores = min(self._cluster_cores, self._most_cores or self._cluster_cores)
+        if lost := before.keys() - self._nodes.keys():
+            say(f"Lost {', '.join(before[name]['NodeManagerHostname'] for name in lost)}; its work goes on elsewhere.")
+            self._recall_unaccounted()
+
+    def _recall_unaccounted(self) -> None:
+        """Ray takes minutes to retry a vanished node's tasks. Any task not seen to run on a living node is made anew."""
+        notes = (internal_kv._internal_kv_get(key).decode().split() for key in internal_kv._internal_kv_list(self._name))
+        safe = {int(number) for node, number in notes if node in self._nodes}
+        done, _ = ray.wait(list(self._flying), num_returns=len(self._flying), timeout=0) if self._flying else ([], [])
+        for reference in self._flying.keys() - set(done):
+            if self._flying[reference][0] not in safe:
+                ray.cancel(reference, force=True)
+                self._give_back(self._flying.pop(reference)[1])
+
+    def _give_back(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            self._queue.give_back(job, alone=len(jobs) == 1)
+
+    def _options(self, jobs: list[Job]) -> dict[str, Any]:
+        options: dict[str, Any] = {}
+        if (memory := max(job.cell.memory for job in jobs)) > _MEMORY_WORTH_DECLARING:
+            options["memory"] = memory
+            if memory not in self._too_large and all(n["Resources"].get("memory", 0) < memory for n in self._nodes.values()):
+                self._too_large.add(memory)
+                say(f"A run needs {memory / 2**30:.1f} GB, which no machine has free; it waits for one that does.")
+        if self._refused:
+            options["label_selector"] = {"ray.io/node-id": f"!in({','.join(self._refused)})"}
+        return options
+
+    def _submit(self) -> None:
+        held_back = self._most_cores is not None and self._most_cores < self._cluster_cores
+        room = self.cores if held_back else _TASKS_A_CORE * self.cores + _SPARE_TASKS
+        # The more cores, the longer a task, so that the driver's share of the work stays the same.
+        seconds = min(max(0.5, self.cores / _TASKS_A_SECOND), 20.0)
+        while self._queue.waiting and len(self._flying) < room:
+            jobs = self._queue.take(seconds, max(1, self.cores))
+            limit = self._checkpoint_seconds if len(jobs) == 1 else min(self._checkpoint_seconds, 2 * seconds)
+            shared = {job.cell.problem_hash: self._problems[job.cell.problem_hash] for job in jobs}
+            task = self._task.options(**options) if (options := self._options(jobs)) else self._task
+            self.tasks += 1
+            work = ray.cloudpickle.dumps((jobs, self._plugins, limit))
+            self._flying[task.remote(SOURCE_HASH, self._name, self.tasks, shared, work)] = self.tasks, jobs
+
+    def _refuse(self, node: str, version: str) -> None:
+        host = self._nodes[node]["NodeManagerHostname"] if node in self._nodes else node
+        message = f"The worker {host} has cgpcore {version}, and this driver {SOURCE_HASH}; install the same cgplab there."
+        if node not in self._refused:
+            self._refused.add(node)
+            self._survey()
+            if not self.cores:
+                raise InputError(message)
+            say(f"{message} It is not used.")
+
+    def _after_crash(self, jobs: list[Job], error: Exception) -> Result:
+        """Each of the task's jobs goes on alone, so that only the one that kills its worker is blamed."""
+        if len(jobs) == 1 and not isinstance(error, NodeDiedError | ObjectLostError):
+            key = jobs[0].cell, jobs[0].seed
+            self._crashes[key] += 1
+            if self._crashes[key] >= _CRASHES:
+                cause = str(error) if isinstance(error, RayTaskError) else gist(error)
+                return Result(failed={0: f"{cause}\nits worker died {_CRASHES} times"})
+        for job in jobs:
+            self._queue.give_back(job, alone=True)
+        return Result()
+
+    def _collect(self, reference: Any, jobs: list[Job]) -> Result:
+        try:
+            result = ray.get(reference)
+        except RayError as error:
+            return self._after_crash(jobs, error)
+        if not isinstance(result, Result):
+            self._refuse(*result)
+            result = Result()
+        ended = {*result.finished, *result.failed}
+        for number, job in enumerate(jobs):
+            if number in result.checkpoints:
+                self._queue.give_back(replace(job, checkpoint=result.checkpoints[number]), alone=True)
+            elif number not in ended:
+                self._queue.give_back(job, alone=len(jobs) == 1)
+        return result
+
+    def step(self, timeout: float) -> Iterator[tuple[list[Job], Result]]:
+        """Submit what there is room for, wait at most this long, and give the tasks that have ended."""
+        if time.monotonic() - self._surveyed > _SURVEY_SECONDS:
+            self._survey()
+        self._submit()
+        if not self._flying:
+            time.sleep(timeout)
+        elif ray.wait(list(self._flying), timeout=timeout)[0]:
+            for reference in ray.wait(list(self._flying), num_returns=len(self._flying), timeout=0)[0]:
+                if reference in self._flying:
+                    jobs = self._flying.pop(reference)[1]
+                    yield jobs, self._collect(reference, jobs)
+            self._submit()
+
+    def close(self) -> None:
+        for reference in self._flying:
+            ray.cancel(reference, force=True)
+        internal_kv._internal_kv_del(self._name, del_by_prefix=True)

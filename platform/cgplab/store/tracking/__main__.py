@@ -1,0 +1,66 @@
+"""The mirroring process: it follows `runs/` until a line on standard input tells it to finish.
+
+It prints each error, and exits with 0 once MLflow has every run. If its parent dies, it stops at once.
+"""
+
+import logging
+import os
+import sys
+import threading
+from pathlib import Path
+
+from cgplab.errors import gist
+from cgplab.store.runs import parts, read_part
+from cgplab.store.tracking.entry import COLUMNS, entry_of
+from cgplab.store.tracking.sinks import open_sink
+
+_POLL_SECONDS, _RETRY_SECONDS, _LAST_TRIES = 1.0, 3.0, 2
+
+
+class Follower:
+    def __init__(self, runs: Path, uri: str, name: str) -> None:
+        self._runs, self._sink = runs, open_sink(uri, name)
+        self._logged = self._sink.logged()
+        self._seen: dict[Path, tuple[int, int]] = {}
+
+    def catch_up(self) -> None:
+        for path in parts(self._runs):
+            size, (seen_size, seen_rows) = path.stat().st_size, self._seen.get(path, (0, 0))
+            if size == seen_size:
+                continue
+            runs = read_part(path, COLUMNS)  # Rows are only added at a file's end.
+            run_ids = runs["run_id"][seen_rows:].to_pylist()
+            new = [row for row, run_id in enumerate(run_ids, seen_rows) if run_id not in self._logged]
+            for start in range(0, len(new), self._sink.batch):
+                self._sink.log([entry_of(row) for row in runs.take(new[start : start + self._sink.batch]).to_pylist()])
+            self._seen[path] = size, len(runs)
+
+
+def _listen(finishing: threading.Event) -> None:
+    while os.read(0, 1):
+        finishing.set()
+    os._exit(1)
+
+
+def main(runs: str, name: str) -> None:
+    logging.disable()
+    finishing, follower, tries = threading.Event(), None, _LAST_TRIES
+    threading.Thread(target=_listen, args=(finishing,), daemon=True).start()
+    while tries:
+        last = finishing.is_set()
+        try:
+            follower = follower or Follower(Path(runs), os.environ["MLFLOW_TRACKING_URI"], name)
+            follower.catch_up()
+        except Exception as error:
+            print(gist(error), flush=True)
+            follower, tries = None, tries - last
+            finishing.wait(_RETRY_SECONDS)
+        else:
+            if last:
+                os._exit(0)
+            finishing.wait(_POLL_SECONDS)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

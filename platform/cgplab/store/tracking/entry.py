@@ -1,0 +1,49 @@
+"""A stored run as MLflow shows it."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+COLUMNS = [
+    *("run_id", "problem", "label", "problem_hash", "kind", "params", "budget", "seed", "stop_reason", "solved"),
+    *("iterations", "evaluations", "seconds", "loss", "active_nodes", "train_r2", "test_r2", "length", "reuse"),
+    *("features", "expression", "curve", "host", "started"),
+]
+_METRICS = ("solved", "iterations", "evaluations", "seconds", "active_nodes", "train_r2", "test_r2", "length", "reuse")
+_LONGEST_VALUE = 5000
+
+
+@dataclass(frozen=True)
+class Entry:
+    run_id: str
+    name: str
+    start: int
+    end: int
+    """In milliseconds."""
+    params: dict[str, str]
+    tags: dict[str, str]
+    metrics: list[tuple[str, float, int, int]]
+    """Key, value, time and step, with each key's latest last."""
+
+
+def _text(value: Any) -> str:
+    return (value if isinstance(value, str) else json.dumps(value))[:_LONGEST_VALUE]
+
+
+def entry_of(row: dict[str, Any]) -> Entry:
+    start = round(row["started"].timestamp() * 1000)
+    end, last = start + round(row["seconds"] * 1000), row["evaluations"]
+    name = f"{row['problem']}/{row['label']}/{row['seed']}"
+    params = json.loads(row["params"]) | {f"budget.{unit}": limit for unit, limit in json.loads(row["budget"]).items()}
+    params |= {key: row[key] for key in ("problem", "label", "kind", "seed")}
+    tags = {key: row[key] for key in ("run_id", "problem", "label", "problem_hash", "stop_reason", "host")}
+    tags |= {"mlflow.runName": name, "features": _text(row["features"])}
+    # A circuit may be longer than a tag can be, and goes on in expression.2, expression.3, …
+    for part, at in enumerate(range(0, len(row["expression"]), _LONGEST_VALUE), 1):
+        tags["expression" if part == 1 else f"expression.{part}"] = row["expression"][at : at + _LONGEST_VALUE]
+    curve = [point for point in row["curve"] if point["evaluations"] < last]
+    metrics = [("loss", point["loss"], start + round(point["seconds"] * 1000), point["evaluations"]) for point in curve]
+    metrics += [(key, float(row[key]), end, last) for key in ("loss", *_METRICS) if row[key] is not None]
+    params = {re.sub(r"[^\w/.\-: ]", "_", key): _text(value) for key, value in params.items()}
+    return Entry(row["run_id"], name, start, end, params, tags, metrics)

@@ -1,0 +1,104 @@
+"""`cgplab tune`: search, write the winners as an ordinary experiment, and run it on seeds that tuning never saw."""
+
+import hashlib
+import platform
+import time
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from cgplab.execution.campaign import Campaign, Options, campaign_for
+from cgplab.execution.running import make_runs
+from cgplab.experiment.document import document_text
+from cgplab.experiment.entry import Entry
+from cgplab.experiment.experiment import Config, Experiment, read_experiment
+from cgplab.store.files import write_atomically
+from cgplab.store.folder import Manifest
+from cgplab.tuning.grid import GridStudy
+from cgplab.tuning.storage import Storage
+from cgplab.tuning.study import TpeStudy
+from cgplab.tuning.trials import TrialKeeper
+
+_MANIFEST_SECONDS = 5.0
+
+
+def planned_runs(experiment: Experiment) -> list[tuple[Entry, int]]:
+    tuning = experiment.tuning
+    by_trials = tuning["trials"] * tuning["seeds_per_trial"]
+    plan = [(e, by_trials if e.ranges else e.grid_size * tuning["grid_seeds"] if e.axes else 0) for e in experiment.entries]
+    experiment.check_run_count(sum(runs + len(experiment.seeds) for _, runs in plan))
+    return plan
+
+
+def _tpe_studies(campaign: Campaign, storage: Storage) -> list[TpeStudy]:
+    entries = [entry for entry in campaign.experiment.entries if entry.ranges]
+    database, place = storage.open() if entries else None, str(campaign.folder.path.resolve())
+    driver = f"{platform.node()}-{hashlib.sha256(place.encode()).hexdigest()[:8]}"
+    studies = [TpeStudy(entry, campaign, storage, database, driver) for entry in entries]
+    for study in studies:
+        study.recall_own_trials()
+    return studies
+
+
+def _search(campaign: Campaign, storage: Storage) -> list[dict[str, Any]]:
+    experiment, sampled = campaign.experiment, _tpe_studies(campaign, storage)
+    studies = [*sampled, *(GridStudy(entry, campaign) for entry in experiment.entries if entry.axes and not entry.ranges)]
+    campaign.expected -= sum(len(cell.seeds) for study in sampled for cell in study.cells)
+
+    def write_manifest() -> float:
+        cells = [cell for study in studies for cell in study.cells]
+        campaign.folder.write_manifest(Manifest(experiment.name, cells, experiment.report))
+        return time.monotonic()
+
+    keeper, written = TrialKeeper(sampled, campaign, storage), write_manifest()
+    try:
+        while campaign.outstanding or not keeper.finished:
+            keeper.step()
+            campaign.step()
+            if time.monotonic() - written > _MANIFEST_SECONDS:
+                written = write_manifest()
+    finally:
+        write_manifest()
+    return [study.summary() for study in studies]
+
+
+def _tuned_document(experiment: Experiment, studies: list[dict[str, Any]]) -> dict[str, Any]:
+    winners, algorithms = {(study["problem"], study["label"]): study["best"] for study in studies}, []
+    for entry in experiment.entries:
+        best = winners.get((entry.problem.name, entry.label), {})
+        applied = entry.cell({name: axis.values[0] for name, axis in entry.axes.items()} | best, ()).params
+        settings = {name: value for name, value in {**entry.fixed, **best}.items() if name in applied}
+        own_budget = {} if entry.budget == experiment.document.get("budget") else {"budget": dict(entry.budget)}
+        algorithms.append({"label": entry.label, "kind": entry.kind.name, **settings, **own_budget, "only": [entry.problem.name]})
+    kept = {key: value for key, value in experiment.document.items() if key != "tuning"}
+    return kept | {"name": f"{experiment.name}-tuned", "algorithms": algorithms}
+
+
+def tune_and_confirm(experiment: Experiment, options: Options, storage_url: str | None) -> Path:
+    expected, storage = sum(runs for _, runs in planned_runs(experiment)), Storage(Path(options.out), storage_url)
+    with campaign_for(experiment, options) as campaign:
+        campaign.expected = expected
+        studies = _search(campaign, storage)
+        document, tuned = _tuned_document(experiment, studies), campaign.folder.path / "tuned.yaml"
+        write_atomically(tuned, document_text(document).encode())
+        campaign.pause()
+        # Inside the first campaign, so that Ray is not started twice.
+        confirmed = make_runs(read_experiment(tuned), options)
+        for folder in (campaign.folder, options.folder(document["name"])):
+            folder.write_json("tuning.json", {"tuning": experiment.name, "confirmed": document["name"], "studies": studies})
+    return confirmed
+
+
+def tune(
+    config: Config,
+    out: str | PathLike[str] = "results",
+    *,
+    storage: str | None = None,
+    address: str | None = None,
+    workers: int | None = None,
+    mlflow: str | None = None,
+    set: Sequence[str] = (),
+) -> Path:
+    """Tune the experiment, and return the folder of the winners' runs on new seeds. Arguments are as for `run`."""
+    return tune_and_confirm(read_experiment(config, set), Options(out, address, workers, mlflow), storage)
