@@ -1,0 +1,108 @@
+"""What a report is made from: an experiment's settings, each with its stored runs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cgplab.errors import reading
+from cgplab.experiment.cell import Cell
+from cgplab.store.folder import Folder, Manifest
+from cgplab.store.loading import runs_of
+from cgplab.store.schema import SCHEMA
+
+_UNUSED = {"problem", "label", "problem_hash", "kind", "params", "budget", "genome", "format_version"}
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    cell: Cell
+    runs: pa.Table
+    failures: Sequence[Mapping[str, Any]]
+
+    def __len__(self) -> int:
+        return int(self.runs.num_rows)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        """A column as floats, with NaN for null. A run that went on to minimise counts its iterations until solved."""
+        values = np.array(self.runs[column].to_numpy(), dtype=float)
+        if column == "iterations":
+            return np.array([extra.get("iterations_to_solve", n) for extra, n in zip(self.extras, values, strict=True)])
+        return values
+
+    @cached_property
+    def extras(self) -> list[dict[str, Any]]:
+        return [json.loads(extra or "{}") for extra in self.runs["extra"].to_pylist()]
+
+    @cached_property
+    def seeds(self) -> np.ndarray:
+        return np.asarray(self.runs["seed"].to_numpy())
+
+    @cached_property
+    def solved(self) -> np.ndarray:
+        return self["solved"] == 1
+
+    def has(self, column: str) -> bool:
+        return bool(self.runs[column].null_count < len(self))
+
+    def on_seeds(self, column: str, seeds: np.ndarray) -> np.ndarray:
+        order = np.argsort(self.seeds)
+        return np.asarray(self[column][order[np.searchsorted(self.seeds, seeds, sorter=order)]])
+
+    @property
+    def genome_size(self) -> int | None:
+        params = self.cell.params
+        if "nodes" in params:
+            return int(params["nodes"])
+        if "rows" in params and "columns" in params:
+            return int(params["rows"] * params["columns"])
+        return int(2 ** (params["height"] + 1) - 1) if "height" in params else None
+
+
+def shared_seeds(settings: Sequence[Setting]) -> np.ndarray:
+    return np.array(sorted(set.intersection(*(set(setting.seeds.tolist()) for setting in settings))), dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str
+    options: Mapping[str, Any]
+    """The experiment's `report` section."""
+    settings: Sequence[Setting]
+    studies: Sequence[Mapping[str, Any]]
+    """How tuning chose the settings, if it did."""
+    config: str
+
+
+def _config(folder: Folder) -> str:
+    with reading(folder.config):
+        return folder.config.read_text(encoding="utf-8") if folder.config.is_file() else ""
+
+
+def _settings(folder: Folder, cells: Sequence[Cell]) -> list[Setting]:
+    if not cells:
+        return []
+    runs = runs_of(folder, cells, [name for name in SCHEMA.names if name not in _UNUSED])
+    starts = np.searchsorted(runs["cell"].to_numpy(), np.arange(len(cells) + 1))
+    failures, settings = folder.failures(), []
+    for cell, start, stop in zip(cells, starts, starts[1:], strict=False):
+        own = runs.slice(start, stop - start)
+        absent = cell.run_ids(sorted(set(cell.seeds) - set(own["seed"].to_pylist())))
+        settings.append(Setting(cell, own, [failures[run_id] for run_id in absent if run_id in failures]))
+    return settings
+
+
+def read_results(folder: Folder) -> Results:
+    """After tuning, the runs are those that confirm the winners, whichever of the two folders is given."""
+    tuning, source = folder.read_json("tuning.json"), folder
+    if tuning is None or (folder.read_json("manifest.json") or {}).get("name") == tuning["confirmed"]:
+        manifest = folder.manifest()
+    else:
+        source = Folder(folder.path.resolve().parent / tuning["confirmed"])
+        manifest = source.manifest() if source.read_json("manifest.json") else Manifest(tuning["tuning"], [], {})
+    studies = tuning["studies"] if tuning else []
+    return Results(manifest.name, manifest.report, _settings(source, manifest.cells), studies, _config(folder))

@@ -1,0 +1,78 @@
+"""Our results beside other numbers: a paper's, and those that tuning saw."""
+
+from collections.abc import Sequence
+
+from cgplab.experiment.cell import shown
+from cgplab.reporting.comparison import Comparison, Entrant
+from cgplab.reporting.notation import ABSENT, number, probability, r_squared
+from cgplab.reporting.results import Results
+from cgplab.reporting.summary import published_for
+from cgplab.reporting.tables.papers import mean_iterations
+from cgplab.reporting.tables.table import Row, Table
+
+_HEADINGS = {
+    "mean_iterations": "Avg",
+    "hpdi_low": "HPDI from",
+    "hpdi_high": "HPDI to",
+    "mean_active_nodes": "# Active",
+    "p_best": "p(best)",
+    "median_train_r2": "Train R²",
+    "median_test_r2": "Test R²",
+    "mean_length": "Length",
+    "mean_reuse": "Re-use",
+    "recovered": "Times found",
+}
+
+
+def _ours(entrant: Entrant, name: str) -> str:
+    if name == "mean_iterations":
+        return mean_iterations(entrant)
+    write = probability if name == "p_best" else r_squared if name.endswith("_r2") else number
+    return write(entrant.measures.get(name))
+
+
+def _theirs(text: str) -> str:
+    """As published, but for separators of thousands."""
+    return f"{int(text):,}" if text.isdecimal() and len(text) < 20 else text
+
+
+def published_table(results: Results, comparisons: Sequence[Comparison]) -> Table:
+    published = {entrant: published_for(entrant.cell, results) for each in comparisons for entrant in each.entrants}
+    names = [name for name in _HEADINGS if any(name in values for values in published.values())]
+
+    def row(entrant: Entrant) -> Row:
+        pairs = [(_ours(entrant, name), _theirs(published[entrant].get(name, ABSENT))) for name in names]
+        return [entrant.title, *(text for pair in pairs for text in pair)]
+
+    sections = [(each.title, [row(entrant) for entrant in each.entrants if published[entrant]]) for each in comparisons]
+    return Table(
+        "published",
+        "Beside the published values",
+        "The published values are those in the experiment's report.published file.",
+        ["Setting", *["ours", "published"] * len(names)],
+        [section for section in sections if section[1]],
+        spans=[(_HEADINGS[name], 2) for name in names],
+    )
+
+
+def tuning_table(results: Results) -> Table:
+    confirmed = {(each.cell.problem, each.cell.label): each for each in results.settings if len(each)}
+    sections: dict[str, list[Row]] = {}
+    for study in results.studies:
+        best = " ".join(f"{name}={shown(value)}" for name, value in (study["best"] or {}).items())
+        row = [study["label"], best or ABSENT, study["method"], study["objective"], number(len(study["trials"]))]
+        row += [number(study["score"]), f"{study['runs'] - study['unsolved']}/{study['runs']}"]
+        if again := confirmed.get((study["problem"], study["label"])):
+            row += [number(again[study["objective"]].mean()), f"{again.solved.sum()}/{len(again)}"]
+        else:
+            row += [ABSENT, ABSENT]
+        sections.setdefault(study["problem"], []).append(row)
+    return Table(
+        "tuning",
+        "The winners of tuning",
+        "A winner's score in tuning is the best of many and so tends to flatter it. The confirmed score is from seeds "
+        "that tuning never saw, and is the one to quote. Both are plain means of the objective; lower is better.",
+        ["Label", "Winner", "Method", "Objective", "Trials", "In tuning", "Solved in tuning", "Confirmed", "Solved"],
+        list(sections.items()),
+        text_columns=4,
+    )
