@@ -43,7 +43,11 @@ class Catalogue:
 
     def parts_used(self, kind: Kind, settings: Settings) -> list[Part]:
         listed = settings.get("functions")
-        parts = [kind, self.mutations.get(str(settings.get("mutation"))), self.reorders.get(str(settings.get("reorder")))]
+        parts: list[Part | None] = [
+            kind,
+            self.mutations.get(str(settings.get("mutation"))),
+            self.reorders.get(str(settings.get("reorder"))),
+        ]
         parts += [self.functions.get(name) for name in listed] if isinstance(listed, list) else []
         return [part for part in parts if part is not None]
 

@@ -87,7 +87,9 @@ def ones(typing: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = arguments[0].type
         name = "llvm.ctpop.v4i64" if kind == _QUAD else "llvm.ctpop.i64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), arguments)
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), arguments
+        )
 
     return (_quad(bits) if bits == _quad else types.int64(types.uint64)), generate
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
+import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -20,6 +21,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 SUMS = {"reassoc", "contract"}
 # Polynomials may fuse a product and a sum, but keep their order: range reduction depends on it.
 FUSED = {"contract"}
+
+
+# Casts that kernels use to keep one compiled version of a function, where numba would make one for each width of
+# integer and each literal.
+signed: Callable[[Any], int] = cast(Any, np.int64)
+flag: Callable[[bool], bool] = cast(Any, np.bool_)
 
 
 def _digest(*parts: bytes) -> str:

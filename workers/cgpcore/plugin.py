@@ -57,7 +57,9 @@ def function(user: Any) -> Contribution:
     scalar = _jitted(plain)
     elementwise = numba.vectorize((lambda a: scalar(a)) if arity == 1 else (lambda a, b: scalar(a, b)))
     signature = numba.float64(*[numba.float64] * arity)
-    return Contribution((Function(plain.__name__, arity, elementwise, scalar=scalar),), lambda: scalar.compile(signature))
+    return Contribution(
+        (Function(plain.__name__, arity, elementwise, scalar=scalar),), lambda: scalar.compile(signature)
+    )
 
 
 def mutation(*settings: Any) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.intrinsics import bits_of, float_of
-from cgpcore.jit import inner, kernel, small
+from cgpcore.jit import inner, kernel, signed, small
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MANTISSA = (1 << 52) - 1
@@ -40,7 +40,7 @@ def random_bits(rng: Array) -> np.uint64:
 @inner
 def scaled(bits: np.uint64, n: int) -> int:
     """The low 32 bits as a whole number from 0 to n - 1."""
-    return int(np.int64(((bits & np.uint64(0xFFFFFFFF)) * np.uint64(n)) >> np.uint64(32)))
+    return int(signed(((bits & np.uint64(0xFFFFFFFF)) * np.uint64(n)) >> np.uint64(32)))
 
 
 @small
@@ -52,13 +52,13 @@ def below(rng: Array, n: int) -> int:
 @small
 def uniform(rng: Array) -> float:
     """A number from 0 up to, but not including, 1."""
-    return float(np.int64(random_bits(rng) >> np.uint64(11))) * 2.0**-53
+    return float(signed(random_bits(rng) >> np.uint64(11))) * 2.0**-53
 
 
 @inner
 def _exponential_of(bits: np.uint64) -> float:
     # -log(u) to nine digits from IEEE arithmetic alone: unlike libm's, it vectorises and is the same on every CPU.
-    shifted = bits_of(2.0 - float_of(np.int64(bits >> np.uint64(12)) | (1023 << 52))) - _ROOT_HALF
+    shifted = bits_of(2.0 - float_of(signed(bits >> np.uint64(12)) | (1023 << 52))) - _ROOT_HALF
     mantissa = float_of((shifted & _MANTISSA) + _ROOT_HALF)
     s = (mantissa - 1.0) / (mantissa + 1.0)
     z = s * s

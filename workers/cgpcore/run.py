@@ -90,7 +90,9 @@ class Run:
             "seconds": self.seconds,
             "curve": [
                 {"evaluations": int(evaluations), "seconds": seconds, "loss": loss}
-                for (evaluations, loss), seconds in zip(curve[kept].tolist(), self._curve_seconds[kept].tolist(), strict=True)
+                for (evaluations, loss), seconds in zip(
+                    curve[kept].tolist(), self._curve_seconds[kept].tolist(), strict=True
+                )
             ],
             **self.search.solution(),
         }

@@ -47,7 +47,9 @@ class Problem:
         """The loss of the genes, lower being better. The best that are ever evaluated are the run's result."""
         genes, genome = np.asarray(genes), self._scorer.genome
         if genes.shape != self.choices.shape or genes.dtype.kind not in "iu":
-            raise RuleError(f"evaluate needs {len(self.choices)} whole numbers, not {genes.dtype} of shape {genes.shape}")
+            raise RuleError(
+                f"evaluate needs {len(self.choices)} whole numbers, not {genes.dtype} of shape {genes.shape}"
+            )
         if (invalid := np.flatnonzero((genes < 0) | (genes >= self.choices))).size:
             gene = invalid[0]
             raise RuleError(f"gene {gene} is {genes[gene]}, and must be from 0 to {self.choices[gene] - 1}")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import socket
 import sys
 import tempfile
@@ -19,6 +20,10 @@ from cgplab.quiet import RAY_ENVIRONMENT, environment
 
 _CONNECT_SECONDS, _JOIN_SECONDS = 5, 18
 _LONGEST_TEMPORARY_PATH = 20  # Ray adds some 70 characters for its sockets, whose names may have 103.
+_LOCAL_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Keeps Ray on loopback, on Linux too.
+    "RAY_worker_niceness": "0",  # At Ray's own low priority, any other program would eat a run's seconds.
+}
 _OPTIONS: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -45,8 +50,10 @@ def _local(workers: int | None) -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="ray", dir=parent, ignore_cleanup_errors=True) as home:
         # Without this file Ray asks the cloud providers' metadata addresses where it is.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        (Path(home) / ".ray").mkdir()
+        (Path(home) / ".ray" / "auth_token").write_text(secrets.token_hex(32))
         private = {"HOME": home, "XDG_CACHE_HOME": str(CACHE_HOME), "PYTHONUSERBASE": getuserbase()}
-        with environment(RAY_ENVIRONMENT | private | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}):
+        with environment(RAY_ENVIRONMENT | private | _LOCAL_ENVIRONMENT):
             ray = _ray()
             constants = ray._private.ray_constants  # They were read at import, which may have been earlier.
             clustered, constants.ENABLE_RAY_CLUSTER = constants.ENABLE_RAY_CLUSTER, False

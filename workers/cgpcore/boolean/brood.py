@@ -11,7 +11,7 @@ import numpy as np
 from cgpcore.arrays import Array, aligned, record, scalars
 from cgpcore.boolean.gates import gate, gate_of_quads
 from cgpcore.intrinsics import LANES, both, choose, differ, lane, load, ones, plus, splat, store
-from cgpcore.jit import inner
+from cgpcore.jit import inner, signed
 from cgpcore.tasks import TruthTable
 from cgpcore.variation.genome import Genome
 
@@ -29,7 +29,9 @@ class Table(NamedTuple):
 
 def table_of(task: TruthTable, masks: Array) -> Table:
     # Arrays that arrive through Ray are read-only, which numba would take for another type.
-    inputs, outputs, care = (np.require(array, requirements="CW") for array in (task.inputs, task.outputs, task.care))
+    inputs, outputs, care = (
+        np.require(array, requirements=["C", "W"]) for array in (task.inputs, task.outputs, task.care)
+    )
     return Table(inputs, outputs, care, masks)
 
 
@@ -110,7 +112,7 @@ def run_gates(genome: Genome, masks: Array, values: Array, order: Array, start: 
         a, b = load(values, genes[node, 1]), load(values, genes[node, 2])
         store(values, node, gate_of_quads(masks, genes[node, 0], a, b))
         i += np.uint64(1)
-    return int(np.int64(i))
+    return signed(i)
 
 
 @inner
@@ -144,7 +146,7 @@ def _score_word(genome: Genome, table: Table, brood: Brood, word: int) -> int:
     while True:
         soonest = _END * LANES
         for child in range(LANES):
-            soonest = min(soonest, np.int64(brood.patches[child, brood.heads[child], _AFTER]) * LANES + child)
+            soonest = min(soonest, signed(brood.patches[child, brood.heads[child], _AFTER]) * LANES + child)
         after, child = soonest >> 2, soonest & 3
         done = run_gates(genome, table.masks, values, brood.order, done, brood.cursor.active, after)
         if after == _END:

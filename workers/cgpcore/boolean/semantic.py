@@ -16,7 +16,7 @@ from cgpcore.boolean.brood import run_gates
 from cgpcore.boolean.es import CircuitStrategy, Strategy, note_wrong_bits
 from cgpcore.boolean.gates import gate_of_quads
 from cgpcore.intrinsics import LANES, both, differ, lane, load, ones, plus, shifted, splat, store
-from cgpcore.jit import driver, inner
+from cgpcore.jit import driver, inner, signed
 from cgpcore.rng import below
 from cgpcore.search import Progress, may_go_on
 from cgpcore.settings import Settings
@@ -135,7 +135,11 @@ def _find_demand(es: Strategy, probe: Probe, slot: int, field: int) -> int:
         run_gates(genome, masks, values, es.brood.order, 0, es.brood.cursor.active, end)
         for level in (np.uint64(0), _ALL):
             if slot < end:
-                store(values, slot, gate_of_quads(masks, genes[slot, 0], splat(level), load(values, genes[slot, 3 - field])))
+                store(
+                    values,
+                    slot,
+                    gate_of_quads(masks, genes[slot, 0], splat(level), load(values, genes[slot, 3 - field])),
+                )
                 run_gates(genome, masks, values, probe.needed, 0, downstream, end)
             for output in range(end, len(genes)):
                 if output == slot or probe.marks[genes[output, 1]]:
@@ -194,7 +198,7 @@ def _best_source(es: Strategy, probe: Probe, end: int, bound: int, rng: Array) -
             probe.costs[source] += _cost(demand, digits, load(values, source))
             probe.candidates[kept] = source
             kept += np.uint64(probe.costs[source] <= bound)
-        candidates = int(np.int64(kept))
+        candidates = signed(kept)
     ties = 0
     for i in range(candidates):
         source = probe.candidates[i]
@@ -213,7 +217,7 @@ def _rewire(reorder: Any, es: Strategy, probe: Probe, progress: Progress, rng: A
         reorder_parent(reorder, es.parent, rng)
         active = es.brood.cursor.active = list_active(genome, order)
         pick = below(rng, active + outputs)
-        slot = np.int64(order[pick]) if pick < active else genome.nodes_end + pick - active
+        slot = signed(order[pick]) if pick < active else genome.nodes_end + pick - active
         field = 1 + below(rng, 2) if pick < active else 1
         end = min(slot, genome.nodes_end)
         for node in range(genome.inputs, end):

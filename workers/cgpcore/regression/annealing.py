@@ -8,7 +8,7 @@ from cgpcore.arrays import Array, record, scalars
 from cgpcore.jit import driver, inner
 from cgpcore.regression.constants import optimise_constants
 from cgpcore.regression.edits import SPARE, edit, encode
-from cgpcore.regression.evaluator import Evaluator, evaluate, work_done
+from cgpcore.regression.evaluator import Evaluator, evaluate, front_lengths, work_done
 from cgpcore.regression.fitness import PENALTY
 from cgpcore.regression.functions import APPLY
 from cgpcore.regression.individuals import Individuals, copy_individual, empty_individuals
@@ -25,12 +25,11 @@ if TYPE_CHECKING:
 
 ANNEALING_SETTINGS = (
     Setting("temperature", 0.03, "The typical rise in log loss that is accepted as a cycle starts.", low=1e-6, high=10),
+    Setting("cooling", 20.0, "What a cycle divides the temperature by.", low=1, high=10**6),
     Setting("cycle", 100_000, "The iterations from one start to the next.", low=100, high=10**12),
-    Setting("cool", 20.0, low=1, high=1000),
-    Setting("pars", 1.0, low=0, high=1000),
-    Setting("every", 500, low=1, high=100000),
-    Setting("fresh", 0, low=0, high=100000),
 )
+
+_STAGE = 500  # The iterations between two steps down in temperature, and between two fits of the constants.
 
 _STATUS = scalars("nodes", "constants", "nodes_taken", "constants_taken", "individual")
 
@@ -40,10 +39,8 @@ class Walk(NamedTuple):
     trial: Individuals
     status: Any
     temperature: float
+    cooling: float
     cycle: int
-    cool: float
-    pars: float
-    every: int
 
 
 @inner
@@ -60,22 +57,23 @@ def _anneal(apply: Any, evaluator: Evaluator, walk: Walk, progress: Progress, rn
     genes, constants, until = walk.trial.genes[0], walk.trial.constants[0], work_done(evaluator) + effort
     decode(layout, walk.current.genes[0], walk.current.constants[0], program)
     expression, length = _adopt_program(evaluator, walk, walk.current.loss[0])
-    temperature = walk.temperature * walk.cool ** -(counts.iterations // walk.every * walk.every % walk.cycle / walk.cycle)
+    temperature = walk.temperature * walk.cooling ** -(counts.iterations % walk.cycle // _STAGE * _STAGE / walk.cycle)
     while work_done(evaluator) < until and may_go_on(progress):
         copy_individual(walk.current, 0, walk.trial, 0)
         status.nodes_taken, status.constants_taken = status.nodes, status.constants
         for _ in range(1 + (below(rng, 4) == 0)):
             edit(layout, genes, constants, status, rng)
         decode(layout, genes, constants, program)
-        if length_of(program) < evaluator.front.loss.size and (hash_of(program) != expression or counts.evaluations == 0):
-            allowance = exponential(rng) - walk.pars * (length_of(program) - length)
+        if hash_of(program) != expression or walk.current.loss[0] >= PENALTY:
+            # Metropolis' rule on log loss + temperature × length, drawn first so that the evaluation can stop early.
+            allowance = exponential(rng) - (length_of(program) - length)
             threshold = min(walk.current.loss[0] * np.exp(temperature * allowance), 0.5 * PENALTY)
             loss = evaluate(apply, evaluator, genes, constants, threshold, progress)
             if loss <= threshold:
                 expression, length = _adopt_program(evaluator, walk, loss)
         counts.iterations += 1
         until -= 300
-        if counts.iterations % walk.every == 0:
+        if counts.iterations % walk.cycle % _STAGE == 0:
             return
 
 
@@ -85,21 +83,39 @@ class Annealing(FormulaSearch):
         super().__init__(task, settings, seed, catalogue, (1, nodes, nodes))
         current, trial = (empty_individuals(self.layout, 1) for _ in range(2))
         current.loss[0] = PENALTY
-        s = settings
-        self.walk = Walk(current, trial, record(_STATUS), s["temperature"], s["cycle"], s["cool"], s["pars"], s["every"])
+        self.walk = Walk(
+            current, trial, record(_STATUS), settings["temperature"], settings["cooling"], settings["cycle"]
+        )
 
     def advance(self, effort: int) -> None:
-        walk, front = self.walk, self.evaluator.front
+        walk = self.walk
         _anneal(self.apply, self.evaluator, walk, self.progress, self.rng, effort)
-        iterations = self.counts["iterations"]
-        if iterations % walk.cycle == 0:
-            lengths = np.flatnonzero(np.diff(front.loss, prepend=PENALTY) < 0)
-            length = lengths[0 if self.settings["fresh"] and below(self.rng, self.settings["fresh"]) == 0 else below(self.rng, len(lengths))]
-            walk.current.genes[0], walk.current.constants[0] = front.genes[length], front.constants[length]
-            walk.current.loss[0] = front.loss[length]
-        if self.optimiser and iterations % walk.every == 0:
-            walk.status["individual"] = 0
-            optimise_constants(self.apply, self.evaluator, self.optimiser, walk.current, np.array([np.inf]), walk.status, self.progress, 1)
+        in_cycle = self.counts["iterations"] % walk.cycle
+        if in_cycle == 0:
+            self._start_again()
+        if self.optimiser and in_cycle % _STAGE == 0:
+            walk.status["individual"], always = 0, np.array([np.inf])
+            optimise_constants(
+                self.apply, self.evaluator, self.optimiser, walk.current, always, walk.status, self.progress, 1
+            )
+
+    def _start_again(self) -> None:
+        front, current = self.evaluator.front, self.walk.current
+        if lengths := front_lengths(front):
+            length = lengths[below(self.rng, len(lengths))]
+            current.genes[0], current.constants[0], current.loss[0] = (
+                front.genes[length],
+                front.constants[length],
+                front.loss[length],
+            )
+
+    def individual_of_length(self, length: int) -> tuple[Array, Array]:
+        """An edit leaves its new nodes after those that read them, so the genes are put in order."""
+        trial, program = self.walk.trial, self.evaluator.program
+        decode(self.layout, *super().individual_of_length(length), program)
+        trial.constants[:] = 0
+        encode(self.layout, program, trial.genes[0], trial.constants[0], self.walk.status)
+        return trial.genes[0].astype(np.uint32), trial.constants[0]
 
     def arrays(self) -> dict[str, Array]:
         return super().arrays() | self.walk.current._asdict()

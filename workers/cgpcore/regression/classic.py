@@ -80,7 +80,16 @@ class ClassicPopulation(Population):
             at.individual = 1
         tournament = search.settings["tournament"]
         _breed(
-            search.apply, search.evaluator, self.parents, self.children, at, tournament, self._active, search.progress, search.rng, effort
+            search.apply,
+            search.evaluator,
+            self.parents,
+            self.children,
+            at,
+            tournament,
+            self._active,
+            search.progress,
+            search.rng,
+            effort,
         )
 
     def optimised_unless_at(self) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array, aligned, record, scalars
-from cgpcore.jit import inner
+from cgpcore.jit import inner, signed
 from cgpcore.regression.program import CONSTANT, Program
 
 _PAD = 32  # Loops over a multiple of this need no scalar tail.
@@ -31,7 +31,7 @@ class Columns(NamedTuple):
     """A line keeps this many rows. Later blocks pass through one block's room at its end."""
     width: int
     lines: Array
-    index: Array
+    line_of: Array
     """The line in which a hash was last put."""
     bound: Array
     """The line of each step of the program in hand."""
@@ -59,8 +59,8 @@ def new_columns(x: Array, order: Array, longest: int) -> Columns:
     values = aligned(features * rows + lines * width, np.float64)
     for feature in range(features):
         values[feature * rows : (feature + 1) * rows] = x[order, feature]
-    index, bound = np.zeros(_INDEX, np.uint32), np.zeros(features + longest, np.uint32)
-    return Columns(values, np.array(bounds), cached_rows, width, np.zeros(lines, _LINE), index, bound, record(_CLOCK))
+    line_of, bound = np.zeros(_INDEX, np.uint32), np.zeros(features + longest, np.uint32)
+    return Columns(values, np.array(bounds), cached_rows, width, np.zeros(lines, _LINE), line_of, bound, record(_CLOCK))
 
 
 @inner
@@ -70,7 +70,7 @@ def bind(columns: Columns, program: Program, nudged: bool) -> None:
     clock.now += 1
     for i in range(program.features, program.ends.size):
         key = program.steps[i].hash + np.uint64(nudged)
-        line = np.int64(columns.index[key % np.uint64(_INDEX)])
+        line = signed(columns.line_of[key % np.uint64(_INDEX)])
         if lines[line].hash != key:
             while True:
                 line = clock.hand = clock.hand + 1 if clock.hand + 1 < lines.size else 0
@@ -79,7 +79,7 @@ def bind(columns: Columns, program: Program, nudged: bool) -> None:
                 if lines[line].used != clock.now:
                     lines[line].used = 0
             lines[line].hash, lines[line].blocks = key, 0
-            columns.index[key % np.uint64(_INDEX)] = line
+            columns.line_of[key % np.uint64(_INDEX)] = line
         lines[line].used = clock.now
         columns.bound[i] = line
 
@@ -113,8 +113,11 @@ def run_block(apply: Any, columns: Columns, program: Program, block: int, nudged
         if step.code == CONSTANT:
             columns.values[to : to + rows] = step.constant
         else:
-            a, b = _offset(columns, features, np.int64(step.a), start), _offset(columns, features, np.int64(step.b), start)
-            apply(np.int64(step.code), columns.values, to, a, b, rows)
+            a, b = (
+                _offset(columns, features, signed(step.a), start),
+                _offset(columns, features, signed(step.b), start),
+            )
+            apply(signed(step.code), columns.values, to, a, b, rows)
             if nudged:
                 _nudge(columns.values[to : to + rows])
         line.blocks += start < columns.cached_rows

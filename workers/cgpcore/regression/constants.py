@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.jit import compiled, driver, inner
+from cgpcore.jit import compiled, driver, flag, inner
 from cgpcore.regression.columns import bind, run_block
 from cgpcore.regression.evaluator import Evaluator, evaluate, work_done
 from cgpcore.regression.fitness import PENALTY, Fitness, new_fitness, scale_for, summing
@@ -62,10 +62,10 @@ def _centre(values: Array) -> None:
 def _values(apply: Any, evaluator: Evaluator, sample: Fitness, genes: Array, constants: Array, out: Array) -> None:
     columns = sample.columns
     decode(evaluator.layout, genes, constants, evaluator.program)
-    bind(columns, evaluator.program, np.bool_(False))
+    bind(columns, evaluator.program, flag(False))
     for block in range(columns.bounds.size - 1):
         start = columns.bounds[block]
-        at = run_block(apply, columns, evaluator.program, block, np.bool_(False))
+        at = run_block(apply, columns, evaluator.program, block, flag(False))
         values, part = columns.values[at:], out[start : columns.bounds[block + 1]]
         for i in range(part.size):
             part[i] = values[i]
@@ -73,7 +73,9 @@ def _values(apply: Any, evaluator: Evaluator, sample: Fitness, genes: Array, con
 
 
 @inner
-def _linearise(apply: Any, evaluator: Evaluator, optimiser: Optimiser, genes: Array, constants: Array, count: int) -> None:
+def _linearise(
+    apply: Any, evaluator: Evaluator, optimiser: Optimiser, genes: Array, constants: Array, count: int
+) -> None:
     """Fill the Gram matrix of the model, its forward differences and its residuals."""
     sample, vectors = optimiser.sample, optimiser.vectors
     model, residuals = vectors[0], vectors[count + 1]
@@ -123,7 +125,13 @@ def _solve(optimiser: Optimiser, unknowns: int, damping: float) -> None:
 
 @inner
 def _optimise(
-    apply: Any, evaluator: Evaluator, optimiser: Optimiser, genes: Array, constants: Array, loss: float, progress: Progress
+    apply: Any,
+    evaluator: Evaluator,
+    optimiser: Optimiser,
+    genes: Array,
+    constants: Array,
+    loss: float,
+    progress: Progress,
 ) -> float:
     layout, program, counts, count = evaluator.layout, evaluator.program, progress.counts, 0
     decode(layout, genes, constants, program)
@@ -172,5 +180,7 @@ def optimise_constants(
         i = at.individual
         if individuals.loss[i] < min(earlier[i], PENALTY):
             genes, constants = individuals.genes[i], individuals.constants[i]
-            individuals.loss[i] = _optimise(apply, evaluator, optimiser, genes, constants, individuals.loss[i], progress)
+            individuals.loss[i] = _optimise(
+                apply, evaluator, optimiser, genes, constants, individuals.loss[i], progress
+            )
         at.individual += 1

@@ -5,10 +5,8 @@ They work on a one-row grid that holds the active nodes first and in order, and 
 
 from typing import Any
 
-import numpy as np
-
 from cgpcore.arrays import Array
-from cgpcore.jit import compiled, inner, kernel
+from cgpcore.jit import compiled, inner, kernel, signed
 from cgpcore.regression.layout import Layout
 from cgpcore.regression.program import Program
 from cgpcore.rng import below, uniform
@@ -69,7 +67,7 @@ def edit(layout: Layout, genes: Array, constants: Array, used: Any, rng: Array) 
     """Nudge a constant, change an operator, or at a random arc take out a node, point elsewhere or put in a node."""
     terminals, draw, node = layout.features + layout.constants, uniform(rng), below(rng, used.nodes + 1)
     gene = layout.output if node == used.nodes else 3 * node + 1 + below(rng, layout.arity[genes[3 * node]])
-    source = np.int64(genes[gene])
+    source = signed(genes[gene])
     if draw < 0.08 and used.constants > 0:
         constants[below(rng, used.constants)] *= 1.0 + (2.0 * uniform(rng) - 1.0) * 2.0 ** (1 - below(rng, 8))
     elif draw < 0.22 and node < used.nodes:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array, record, scalars
-from cgpcore.jit import driver, inner
+from cgpcore.jit import driver, inner, signed
 from cgpcore.regression.constants import optimise_constants
 from cgpcore.regression.evaluator import Evaluator, evaluate, work_done
 from cgpcore.regression.functions import APPLY
@@ -16,7 +16,16 @@ from cgpcore.rng import uniform
 from cgpcore.search import Progress, may_go_on
 from cgpcore.settings import Settings
 from cgpcore.tasks import Dataset
-from cgpcore.variation.genome import Genome, adopt, copy_genes, count_uses, empty_changes, is_active_gene, randomise, undo
+from cgpcore.variation.genome import (
+    Genome,
+    adopt,
+    copy_genes,
+    count_uses,
+    empty_changes,
+    is_active_gene,
+    randomise,
+    undo,
+)
 from cgpcore.variation.operators import MUTATE, PLACE
 from cgpcore.variation.strategy import Parent, new_parent, parent_arrays, reorder_parent
 
@@ -64,7 +73,7 @@ def _make_child(apply: Any, mutate: Any, evaluator: Evaluator, es: Strategy, pro
     changes = es.changes[1 - status.best]
     count = mutate(genome, rng, es.parent.mutation_parameters, changes)
     for i in range(count):
-        if is_active_gene(genome, np.int64(changes[i, 0]), np.int64(changes[i, 1])):
+        if is_active_gene(genome, signed(changes[i, 0]), signed(changes[i, 1])):
             loss = _loss(apply, evaluator, es, min(loss, status.best_loss), progress)
             break
     undo(genome, changes, count)
@@ -76,7 +85,14 @@ def _make_child(apply: Any, mutate: Any, evaluator: Evaluator, es: Strategy, pro
 
 @driver(APPLY, MUTATE, PLACE)
 def _evolve(
-    apply: Any, mutate: Any, reorder: Any, evaluator: Evaluator, es: Strategy, progress: Progress, rng: Array, effort: int
+    apply: Any,
+    mutate: Any,
+    reorder: Any,
+    evaluator: Evaluator,
+    es: Strategy,
+    progress: Progress,
+    rng: Array,
+    effort: int,
 ) -> None:
     """Returns early after an improvement, and after ending an iteration that an earlier call began."""
     status, until, resumed = es.status, work_done(evaluator) + effort, es.status.made > 0
@@ -120,7 +136,10 @@ class FormulaStrategy(FormulaSearch):
         individual = Individuals(genes, np.array([constants]), np.array([np.inf]))
         first, changes = np.zeros_like(parent.genome.genes), empty_changes(parent.genome, 2)
         self.es = Strategy(parent, individual, first, changes, record(_STATUS), settings["offspring"])
-        self._operators = catalogue.mutations[settings["mutation"]].function, catalogue.reorders[settings["reorder"]].function
+        self._operators = (
+            catalogue.mutations[settings["mutation"]].function,
+            catalogue.reorders[settings["reorder"]].function,
+        )
 
     def advance(self, effort: int) -> None:
         es = self.es
@@ -129,7 +148,9 @@ class FormulaStrategy(FormulaSearch):
         _evolve(self.apply, *self._operators, self.evaluator, es, self.progress, self.rng, 1 if drawing else effort)
         if self.optimiser and not drawing:
             es.status.individual = 0
-            optimise_constants(self.apply, self.evaluator, self.optimiser, es.individual, earlier, es.status, self.progress, 1)
+            optimise_constants(
+                self.apply, self.evaluator, self.optimiser, es.individual, earlier, es.status, self.progress, 1
+            )
 
     @property
     def genome(self) -> Genome:
@@ -144,5 +165,10 @@ class FormulaStrategy(FormulaSearch):
 
     def arrays(self) -> dict[str, Array]:
         es = self.es
-        own = {"status": es.status.base, "first": es.first, "constants": es.individual.constants, "loss": es.individual.loss}
+        own = {
+            "status": es.status.base,
+            "first": es.first,
+            "constants": es.individual.constants,
+            "loss": es.individual.loss,
+        }
         return super().arrays() | parent_arrays(es.parent) | own

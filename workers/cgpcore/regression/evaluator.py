@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.jit import compiled, inner
+from cgpcore.jit import compiled, flag, inner
 from cgpcore.regression.fitness import MARGIN, PENALTY, Fitness, extremes_first, measure, new_fitness
 from cgpcore.regression.layout import Layout, gene_count, program_for
 from cgpcore.regression.program import Program, hash_of, length_of
@@ -26,6 +26,12 @@ class Front(NamedTuple):
     """The least loss at that length or less."""
     genes: Array
     constants: Array
+
+
+def front_lengths(front: Front) -> list[int]:
+    """The lengths at which a formula is better than all shorter ones."""
+    lengths: list[int] = np.flatnonzero(np.diff(front.loss, prepend=PENALTY) < 0).tolist()
+    return lengths
 
 
 class Evaluator(NamedTuple):
@@ -80,12 +86,12 @@ def evaluate(
     entry = evaluator.memo[hash_of(program) % np.uint64(_MEMO)]
     if entry.hash == hash_of(program) and (entry.loss >= 0.0 or -entry.loss > threshold + MARGIN):
         return float(abs(entry.loss))
-    loss, complete = measure(apply, evaluator.fitness, program, threshold, np.bool_(False))
+    loss, complete = measure(apply, evaluator.fitness, program, threshold, flag(False))
     loss = loss if loss < np.inf else PENALTY * length
     entry.hash, entry.loss = hash_of(program), loss if complete else -loss
     if loss < front.loss[length] * (1.0 - MARGIN):
         # Search exploits rounding. A formula whose loss hangs on the last bits of its parts is never reported.
-        nudged, _ = measure(apply, evaluator.fitness, program, np.inf, np.bool_(True))
+        nudged, _ = measure(apply, evaluator.fitness, program, np.inf, flag(True))
         if abs(nudged - loss) <= EXACT + 1e-6 * loss:
             _enter_front(evaluator, genes, constants, loss, progress)
     return loss

@@ -92,7 +92,11 @@ def measure(apply: Any, fitness: Fitness, program: Program, threshold: float, nu
     bind(columns, program, nudged)
     origin = scale = total = squares = products = error = 0.0
     for block in range(len(fitness.totals)):
-        at, start, stop = run_block(apply, columns, program, block, nudged), columns.bounds[block], columns.bounds[block + 1]
+        at, start, stop = (
+            run_block(apply, columns, program, block, nudged),
+            columns.bounds[block],
+            columns.bounds[block + 1],
+        )
         values, target = columns.values[at : at + stop - start], fitness.target[start:stop]
         seen, target_sum, target_squares = fitness.totals[block, 0], fitness.totals[block, 1], fitness.totals[block, 2]
         if fitness.scaling:

@@ -31,12 +31,22 @@ class GomeaPopulation(Population):
             self._learn_linkage(effort)
             return
         gene_pool_optimal_mixing(
-            search.apply, search.evaluator, self.mixer, self.parents, self.children, self.at, search.progress, search.rng, effort
+            search.apply,
+            search.evaluator,
+            self.mixer,
+            self.parents,
+            self.children,
+            self.at,
+            search.progress,
+            search.rng,
+            effort,
         )
 
     def _learn_linkage(self, effort: int) -> None:
         genes, constants, _ = self.parents
-        self._pairs_done = measure_entropies(self.search.layout, genes, constants, self._tally, self._pairs_done, effort)
+        self._pairs_done = measure_entropies(
+            self.search.layout, genes, constants, self._tally, self._pairs_done, effort
+        )
         if self._pairs_done < 0:
             if self.at.generation == 0:
                 self._initial_entropy[:] = self._tally.entropy

@@ -19,7 +19,9 @@ class Individuals(NamedTuple):
 
 
 def empty_individuals(layout: Layout, size: int) -> Individuals:
-    return Individuals(np.zeros((size, gene_count(layout)), np.uint16), np.zeros((size, layout.constants)), np.zeros(size))
+    return Individuals(
+        np.zeros((size, gene_count(layout)), np.uint16), np.zeros((size, layout.constants)), np.zeros(size)
+    )
 
 
 @inner
@@ -33,7 +35,14 @@ def copy_individual(source: Individuals, i: int, target: Individuals, j: int) ->
 
 @driver(APPLY)
 def initialise(
-    apply: Any, evaluator: Evaluator, new: Individuals, at: Any, longest: int, progress: Progress, rng: Array, effort: int
+    apply: Any,
+    evaluator: Evaluator,
+    new: Individuals,
+    at: Any,
+    longest: int,
+    progress: Progress,
+    rng: Array,
+    effort: int,
 ) -> None:
     """Draw and evaluate individuals from `at.individual` on."""
     until = work_done(evaluator) + effort

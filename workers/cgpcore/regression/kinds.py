@@ -22,16 +22,31 @@ MAX_GRID_NODES = 1024
 MAX_POPULATION_BYTES = 8 * 2**30
 
 _POPULATION = Setting(
-    "population", 1000, "The individuals; `auto` interleaves ever larger populations.", low=2, high=10**6, words=("auto",)
+    "population",
+    1000,
+    "The individuals; `auto` interleaves ever larger populations.",
+    low=2,
+    high=10**6,
+    words=("auto",),
 )
 _GRID = (
     Setting("rows", 8, "The rows of the grid.", low=1, high=MAX_GRID_NODES),
     Setting("columns", 8, "The columns of the grid.", low=1, high=MAX_GRID_NODES),
-    Setting("levels_back", "all", "The columns that an arc may reach back.", form="int", low=1, high=MAX_GRID_NODES, words=("all",)),
+    Setting(
+        "levels_back",
+        "all",
+        "The columns that an arc may reach back.",
+        form="int",
+        low=1,
+        high=MAX_GRID_NODES,
+        words=("all",),
+    ),
     _POPULATION,
     Setting("initialization", "uniform", "`capped` draws only nodes within `max_length`.", words=("uniform", "capped")),
 )
-_TRUNCATE = Setting("truncate", "none", "The subsets that an individual meets.", form="int", low=1, high=10**6, words=("none",))
+_TRUNCATE = Setting(
+    "truncate", "none", "The subsets that an individual meets.", form="int", low=1, high=10**6, words=("none",)
+)
 _MIX_CONSTANTS = Setting("mix_constants", True, "Give each constant a subset of its own.", when=("constants", True))
 _HEIGHT = Setting("height", 4, "The height of the tree.", low=1, high=9)
 _TOURNAMENT = Setting("tournament", 4, "The individuals in a tournament.", low=1, high=1000)
@@ -61,7 +76,9 @@ def _check_size(task: Dataset, settings: Settings, catalogue: "Catalogue") -> No
         raise SettingError("columns", f"rows × columns is {nodes:,}, and the limit is {MAX_GRID_NODES:,}")
     if (needed := _population_bytes(settings)) > MAX_POPULATION_BYTES:
         limit = MAX_POPULATION_BYTES >> 30
-        raise SettingError("population", f"would need {needed / 2**30:.0f} GB with this genome, and the limit is {limit} GB")
+        raise SettingError(
+            "population", f"would need {needed / 2**30:.0f} GB with this genome, and the limit is {limit} GB"
+        )
 
 
 def _generational(name: str, breed: Breed, settings: Callable[["Catalogue"], list[Setting]]) -> Kind:
@@ -79,7 +96,13 @@ KINDS = (
     _generational("cgp-gomea", GomeaPopulation, lambda c: [*_GRID, _TRUNCATE, *regression_settings(c), _MIX_CONSTANTS]),
     _generational("gp-gomea", GomeaPopulation, lambda c: [_HEIGHT, _POPULATION, *regression_settings(c, trees=True)]),
     _generational("cgp-classic", ClassicPopulation, lambda c: [*_GRID, _TOURNAMENT, *regression_settings(c)]),
-    Kind("cgp-anneal", Dataset.family, lambda c: [*ANNEALING_SETTINGS, *regression_settings(c)], Annealing, memory=_data_bytes),
+    Kind(
+        "cgp-anneal",
+        Dataset.family,
+        lambda c: [*ANNEALING_SETTINGS, *regression_settings(c)],
+        Annealing,
+        memory=_data_bytes,
+    ),
     Kind(
         "es",
         Dataset.family,

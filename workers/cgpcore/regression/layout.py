@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.jit import compiled, inner, kernel, small
+from cgpcore.jit import compiled, inner, kernel, signed, small
 from cgpcore.regression.program import Program, add_constant, add_operator, empty_program
 from cgpcore.rng import below, uniform
 
@@ -114,7 +114,7 @@ def _decode_tree(layout: Layout, genes: Array, constants: Array, program: Progra
         symbol = genes[node]
         if symbol < operators:
             arity = layout.arity[symbol]
-            a, b = np.int64(steps[2 * node + 1]), np.int64(steps[2 * node + arity])
+            a, b = signed(steps[2 * node + 1]), signed(steps[2 * node + arity])
             steps[node] = add_operator(program, node, layout.codes[symbol], a, b, arity == 2)
         elif symbol < operators + layout.features:
             steps[node] = symbol - operators

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.jit import inner, kernel
+from cgpcore.jit import inner, kernel, signed
 from cgpcore.regression.layout import Layout
 from cgpcore.rng import uniform
 
@@ -31,7 +31,7 @@ class Tally(NamedTuple):
     distinct: Array
     counts: Array
     gains: Array
-    """What c·log c gains as a count goes from c to c + 1. In whole numbers, so that sums don't depend on their order."""
+    """What c·log c gains from a count of c to c + 1. In whole numbers, so that sums don't depend on their order."""
     entropy: Array
     """Joint entropies of all pairs; single genes' on the diagonal."""
 
@@ -49,7 +49,7 @@ def _number_values(layout: Layout, genes: Array, constants: Array, gene: int, ta
     """In a tree, each bin of constants is a value of its own."""
     numbers, constant, distinct, largest = tally.counts, layout.codes.size + layout.features, 0, 0
     for individual in range(len(genes)):
-        value = np.int64(genes[individual, gene])
+        value = signed(genes[individual, gene])
         if layout.is_tree and value == constant and layout.high > layout.low:
             share = (constants[individual, gene] - layout.low) / (layout.high - layout.low)
             value += int(min(max(share * CONSTANT_BINS, 0.0), CONSTANT_BINS - 1.0))

@@ -36,8 +36,10 @@ def new_mixer(layout: Layout, mix_constants: bool, truncate: int | None) -> Mixe
 
 
 @inner
-def _take(mixer: Mixer, subset: Array, genes: Array, constants: Array, donors: Individuals, donor: int, own: bool) -> bool:
-    """Copy a subset from the donor, and tell whether an active gene changed. With `own`, genes carry a constant each."""
+def _take(
+    mixer: Mixer, subset: Array, genes: Array, constants: Array, donors: Individuals, donor: int, own: bool
+) -> bool:
+    """Copy a subset from the donor, and tell whether an active gene changed. With `own`, genes carry constants."""
     if subset[0] >= genes.size:
         constant = subset[0] - genes.size
         mixer.old_constants[0], constants[constant] = constants[constant], donors.constants[donor, constant]

@@ -23,7 +23,13 @@ _TURNS = 8
 
 class SinglePopulation(FormulaSearch):
     def __init__(
-        self, task: Dataset, settings: Settings, seed: int, catalogue: "Catalogue", shape: tuple[int, int, int] | int, breed: Breed
+        self,
+        task: Dataset,
+        settings: Settings,
+        seed: int,
+        catalogue: "Catalogue",
+        shape: tuple[int, int, int] | int,
+        breed: Breed,
     ) -> None:
         super().__init__(task, settings, seed, catalogue, shape)
         self.population = breed(self, settings["population"])
@@ -48,7 +54,13 @@ class InterleavedPopulations(FormulaSearch):
     """
 
     def __init__(
-        self, task: Dataset, settings: Settings, seed: int, catalogue: "Catalogue", shape: tuple[int, int, int] | int, breed: Breed
+        self,
+        task: Dataset,
+        settings: Settings,
+        seed: int,
+        catalogue: "Catalogue",
+        shape: tuple[int, int, int] | int,
+        breed: Breed,
     ) -> None:
         super().__init__(task, settings, seed, catalogue, shape)
         self._breed = breed

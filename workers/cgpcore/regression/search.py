@@ -6,8 +6,7 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.regression.constants import new_optimiser
-from cgpcore.regression.evaluator import new_evaluator
-from cgpcore.regression.fitness import PENALTY
+from cgpcore.regression.evaluator import front_lengths, new_evaluator
 from cgpcore.regression.formula import Formula, r_squared, squared_error
 from cgpcore.regression.functions import FUNCTIONS
 from cgpcore.regression.layout import Layout, decode, mark_tree, new_layout
@@ -26,7 +25,9 @@ def regression_settings(catalogue: "Catalogue", trees: bool = False) -> list[Set
     count = Setting("constant_count", 8, "The constants that an individual has.", low=1, high=256, when=constants)
     return [
         Setting("functions", [f.name for f in FUNCTIONS], "The operators.", words=tuple(catalogue.functions)),
-        Setting("max_length", 32, "The most symbols in the unfolded formula, with one for the output.", low=2, high=150),
+        Setting(
+            "max_length", 32, "The most symbols in the unfolded formula, with one for the output.", low=2, high=150
+        ),
         Setting("linear_scaling", True, "Fit an intercept and a slope to every candidate."),
         Setting("constants", False, "Offer random constants beside the features."),
         *([] if trees else [count]),
@@ -74,14 +75,20 @@ class FormulaSearch(Search):
         if isinstance(spanned, str):
             spanned = self._train.y if spanned == "target" else self._train.x[:, 0]
         constants = settings.get("constant_count", 1) if settings["constants"] else 0
-        return new_layout(len(self._features), constants, shape, operators, (float(np.min(spanned)), float(np.max(spanned))))
+        return new_layout(
+            len(self._features), constants, shape, operators, (float(np.min(spanned)), float(np.max(spanned)))
+        )
 
     def arrays(self) -> dict[str, Array]:
         return {f"front.{name}": array for name, array in self.evaluator.front._asdict().items()}
 
+    def individual_of_length(self, length: int) -> tuple[Array, Array]:
+        """The front's genes and constants."""
+        return self.evaluator.front.genes[length], self.evaluator.front.constants[length]
+
     def _entry(self, length: int) -> _Entry:
-        layout, front, program = self.layout, self.evaluator.front, self.evaluator.program
-        genes, constants = front.genes[length], front.constants[length]
+        layout, program = self.layout, self.evaluator.program
+        genes, constants = self.individual_of_length(length)
         decode(layout, genes, constants, program)
         formula = Formula.of(program, self._functions)
         if self.settings["linear_scaling"]:
@@ -99,8 +106,8 @@ class FormulaSearch(Search):
 
     def _front(self) -> list[_Entry]:
         """Each formula that NumPy finds better than all shorter ones; the training mean if no candidate was valid."""
-        losses, entries = self.evaluator.front.loss, list[_Entry]()
-        for length in np.flatnonzero(np.diff(losses, prepend=PENALTY) < 0).tolist():
+        entries: list[_Entry] = []
+        for length in front_lengths(self.evaluator.front):
             entry = self._entry(length)
             better = entry.loss < (entries[-1].loss if entries else np.inf)
             if better and not entry.formula.has_undefined_part(self._train.x):

@@ -4,10 +4,8 @@ A node's place then plays no part in the search, so the genome is sorted between
 like any other.
 """
 
-import numpy as np
-
 from cgpcore.arrays import Array
-from cgpcore.jit import compiled, operator
+from cgpcore.jit import compiled, operator, signed
 from cgpcore.rng import below
 from cgpcore.variation.genome import Genome
 from cgpcore.variation.operators import Reorder
@@ -27,7 +25,7 @@ def acyclic_source(genome: Genome, slot: int, old: int, rng: Array) -> int:
         untried[source] = source
     for left in range(end, 0, -1):
         pick = below(rng, left)
-        source = np.int64(untried[pick])
+        source = signed(untried[pick])
         untried[pick] = untried[left - 1]
         path[0], depth = source, 0
         while known[source] == _UNKNOWN:

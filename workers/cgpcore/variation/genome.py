@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.jit import inner, kernel, small
+from cgpcore.jit import inner, kernel, signed, small
 from cgpcore.rng import below
 
 # Single mutation hits an output with chance 1/slots or more at each step, so this many steps a slot have a chance of
@@ -101,7 +101,7 @@ def list_active(genome: Genome, order: Array) -> int:
     for slot in range(np.uint64(genome.inputs), np.uint64(genome.nodes_end)):
         order[count] = slot
         count += np.uint64(genome.uses[slot] > 0)
-    return int(np.int64(count))
+    return signed(count)
 
 
 @inner
@@ -130,9 +130,9 @@ def set_gene(genome: Genome, slot: int, field: int, value: int) -> tuple[int, in
     if genome.uses[slot] == 0 or field > before:
         return 0, 0
     if field > 0:
-        return _spread(genome, value, 1), _spread(genome, np.int64(old), -1)
+        return _spread(genome, value, 1), _spread(genome, signed(old), -1)
     step = links(genome, slot) - before
-    turned = _spread(genome, np.int64(genes[slot, 2]), step) if step else 0
+    turned = _spread(genome, signed(genes[slot, 2]), step) if step else 0
     return (turned, 0) if step > 0 else (0, turned)
 
 
@@ -150,7 +150,7 @@ def adopt(genome: Genome, changes: Array, count: int, backwards: bool) -> tuple[
     on = off = 0
     for step in range(count):
         i = count - 1 - step if backwards else step
-        slot, field, value = np.int64(changes[i, 0]), np.int64(changes[i, 1]), np.int64(changes[i, 2])
+        slot, field, value = signed(changes[i, 0]), signed(changes[i, 1]), signed(changes[i, 2])
         changes[i, 2] = genome.genes[slot, field]
         more, fewer = set_gene(genome, slot, field, value)
         on, off = on + more, off + fewer

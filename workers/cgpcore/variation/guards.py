@@ -57,7 +57,9 @@ def guarded_mutation(name: str, function: Any, layout: np.dtype[Any]) -> Any:
 
 
 def guarded_reorder(name: str, function: Any, layout: np.dtype[Any]) -> Any:
-    not_a_permutation = f"the reorder operator {name!r} must give each node a node's slot of its own, and move nothing else"
+    not_a_permutation = (
+        f"the reorder operator {name!r} must give each node a node's slot of its own, and move nothing else"
+    )
     forward = f"the reorder operator {name!r} put an active node before one of its sources"
 
     @_guard

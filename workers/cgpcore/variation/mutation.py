@@ -6,7 +6,7 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.intrinsics import choose
-from cgpcore.jit import inner, operator, small
+from cgpcore.jit import inner, operator, signed, small
 from cgpcore.rng import below, exponential, random_bits, scaled
 from cgpcore.settings import Setting
 from cgpcore.variation.dag import acyclic_source
@@ -19,7 +19,7 @@ def _change(genome: Genome, slot: int, rng: Array) -> tuple[int, int]:
     """Give one gene of the slot another value, where it has one. Returns the field and its old value."""
     bits = random_bits(rng)
     field = choose(slot < genome.nodes_end, scaled(bits >> np.uint64(32), 3), 1)
-    old = np.int64(genome.genes[np.uint64(slot), np.uint64(field)])
+    old = signed(genome.genes[np.uint64(slot), np.uint64(field)])
     if genome.any_direction and field > 0 and slot < genome.nodes_end:
         new = acyclic_source(genome, slot, old, rng)
     else:
@@ -51,7 +51,7 @@ def single(genome: Genome, rng: Array, parameters: Array, changes: Array) -> int
     while count < len(changes):
         slot = genome.inputs + below(rng, len(genome.genes) - genome.inputs)
         before, count = count, _logged_change(genome, slot, rng, changes, count)
-        if count > before and is_active_gene(genome, slot, np.int64(changes[before, 1])):
+        if count > before and is_active_gene(genome, slot, signed(changes[before, 1])):
             break
     return count
 
@@ -67,7 +67,9 @@ def point(genome: Genome, rng: Array, parameters: Array, changes: Array) -> int:
     return count
 
 
-_RATE = Setting("rate", None, "The chance that a node or an output has one gene changed.", form="float", low=1e-6, high=1)
+_RATE = Setting(
+    "rate", None, "The chance that a node or an output has one gene changed.", form="float", low=1e-6, high=1
+)
 
 MUTATIONS = (
     Mutation("single", single, follows_dag=True),

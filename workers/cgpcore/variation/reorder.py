@@ -155,7 +155,7 @@ def skewed_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, 
             bits = random_bits(rng)
             largest = max(largest, bits >> np.uint64(32), bits & np.uint64(0xFFFFFFFF))
         taken[genome.inputs + scaled(largest, genome.nodes_end - genome.inputs)] += 1
-    # Draws that coincide spill to the free places before them, and the first places are taken when nothing else is left.
+    # Draws that coincide spill to the free places before them, and take the first places if no others are left.
     spilled = 0
     for slot in range(genome.nodes_end - 1, genome.inputs - 1, -1):
         spilled += taken[slot]

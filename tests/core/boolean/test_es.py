@@ -1,0 +1,100 @@
+import csv
+import math
+from pathlib import Path
+
+import naive
+import numpy as np
+import pytest
+from searches import ALL_GATES, finish, random_table, start
+
+from cgpcore.catalogue import BUILT_IN
+from cgplab.problems.families import bits
+from cgplab.problems.problem import built_in_problem
+
+with (Path(__file__).parents[2] / "reference" / "boolean_table1.csv").open() as file:
+    QUICK_ROWS = [row for row in csv.DictReader(file) if row["problem"] in ("parity3", "encode16")]
+
+
+def wrong_bits(genes, genome, table):
+    _, rows, wanted, care = table
+    return ((naive.genome_outputs(genes, genome.nodes_end, ALL_GATES, rows) != wanted) & care).sum()
+
+
+@pytest.mark.parametrize("rows", [1, 63, 64, 65, 700])
+@pytest.mark.parametrize("reorder", ["none", "equidistant", "dag"])
+@pytest.mark.parametrize("mutation", [{}, {"mutation": "point", "rate": 0.15}])
+def test_every_childs_score_agrees_with_the_oracle(rows, reorder, mutation):
+    table = random_table(rows, rows)
+    search = start(table[0], nodes=25, reorder=reorder, functions=ALL_GATES, minimize=True, **mutation).search
+    es, genome = search.es, search.genome
+    while search.counts.iterations < 1:
+        search.advance(1)
+    for _ in range(40):
+        # An unbeatable parent stays, and its children can be rebuilt from their changes.
+        true_wrong = es.status.wrong
+        es.status.wrong = bound = true_wrong if search.counts.iterations % 2 else -1
+        search.advance(1)
+        while not search.settled:
+            search.advance(1)
+        if bound < 0:
+            es.status.wrong = true_wrong
+            for child in range(4):
+                genes = genome.genes.copy()
+                for slot, field, value in es.changes[child, : es.change_counts[child]]:
+                    genes[slot, field] = value
+                first_word = (table[0], *(array[:64] for array in table[1:]))  # It gives up after one word.
+                scored = es.brood.wrong[child] < 2**60
+                assert wrong_bits(genes, genome, first_word) == (es.brood.wrong[child] if scored else wrong_bits(genome.genes, genome, first_word))
+        assert es.status.wrong == wrong_bits(genome.genes, genome, table) <= true_wrong
+        assert genome.uses[genome.inputs : genome.nodes_end].tolist() == naive.uses(genome)
+
+
+@pytest.mark.parametrize("rows", [5, 256, 1500])
+def test_semantic_mutation_takes_the_best_source_for_its_wire(rows):
+    table = random_table(rows, rows, outputs=5)
+    search = start(table[0], nodes=20, mutation="semantic", functions=ALL_GATES).search
+    genome = search.genome
+    while search.counts.iterations < 1:
+        search.advance(1)
+    while search.counts.iterations < 60 and not search.counts.status:
+        before, active = genome.genes.copy(), genome.uses > 0
+        search.advance(1)
+        assert search.es.status.wrong == wrong_bits(genome.genes, genome, table)
+        for slot, field in np.argwhere((genome.genes != before) & active[:, None]):
+            for source in range(min(slot, genome.nodes_end)):
+                other = genome.genes.copy()
+                other[slot, field] = source
+                assert wrong_bits(other, genome, table) >= search.es.status.wrong
+
+
+@pytest.mark.parametrize("settings", [*({"reorder": name} for name in BUILT_IN.reorders), {"mutation": "semantic"}])
+def test_a_circuit_reported_as_solved_computes_its_table(settings):
+    outcome = finish(built_in_problem("multiply2").task, budget={"iterations": 10**6}, **settings)
+    numbers = np.arange(16)
+    assert (outcome["solved"], outcome["stop_reason"], outcome["loss"]) == (True, "solved", 0)
+    assert (naive.circuit_outputs(outcome["expression"], bits(numbers, 4)) == bits(numbers % 4 * (numbers // 4), 4)).all()
+
+
+@pytest.mark.parametrize("row", QUICK_ROWS, ids=lambda row: f"{row['problem']}-{row['reorder']}-{row['mutation']}")
+def test_mean_iterations_agree_with_the_baseline(row):
+    task, runs = built_in_problem(row["problem"]).task, 300 if row["problem"] == "parity3" else 12
+    settings = {"nodes": int(row["nodes"]), "reorder": row["reorder"], "mutation": row["mutation"]}
+    settings |= {"rate": float(row["rate"])} if row["rate"] else {}
+    mean = np.mean([finish(task, seed=seed, budget={"iterations": 10**6}, **settings)["iterations"] for seed in range(runs)])
+    error = float(row["baseline_sd"]) * math.sqrt(1 / runs + 1 / int(row["baseline_runs"]))
+    assert abs(mean - float(row["baseline_mean"])) < 4 * error
+
+
+def test_a_child_with_no_active_change_is_not_evaluated():
+    outcome = finish(random_table(0, 64)[0], budget={"iterations": 1000}, mutation="point", rate=0.001)
+    assert 5 < outcome["evaluations"] < 400
+
+
+@pytest.mark.parametrize("mutation", ["single", "semantic"])
+def test_minimize_comes_close_to_the_seven_gates_of_a_two_bit_adder(mutation):
+    task, settings = built_in_problem("add2").task, {"functions": ALL_GATES, "mutation": mutation}
+    first = finish(task, budget={"iterations": 100_000}, **settings)
+    smallest = finish(task, budget={"iterations": 100_000}, minimize=True, **settings)
+    assert (smallest["solved"], smallest["stop_reason"]) == (True, "iterations")
+    assert smallest["extra"]["iterations_to_solve"] == first["iterations"]
+    assert 7 <= smallest["active_nodes"] <= 9 < first["active_nodes"]

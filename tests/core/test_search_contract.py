@@ -1,0 +1,90 @@
+"""What holds for every search."""
+
+import naive
+import numpy as np
+import pytest
+from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
+
+from cgpcore.catalogue import BUILT_IN
+
+TABLE, ROWS, WANTED, CARE = random_table(0, 300)
+DATA = noisy_dataset()
+TUNED = {"constants": True, "optimize_constants": True}
+CASES = {
+    "single": (TABLE, "es", {}),
+    "point": (TABLE, "es", {"mutation": "point", "rate": 0.02, "offspring": 7, "reorder": "equidistant"}),
+    "dag": (TABLE, "es", {"reorder": "dag", "offspring": 1}),
+    "semantic": (TABLE, "es", {"mutation": "semantic", "functions": ALL_GATES, "reorder": "original"}),
+    "cgp-gomea": (DATA, "cgp-gomea", {"population": 30, "rows": 3, "levels_back": 2, "truncate": 90, **TUNED}),
+    "auto": (DATA, "cgp-gomea", {"population": "auto", "rows": 1, "columns": 4, "initialization": "capped"}),
+    "gp-gomea": (DATA, "gp-gomea", {"population": 100, "constants": True, "linear_scaling": False}),
+    "cgp-classic": (DATA, "cgp-classic", {"population": 50, **TUNED}),
+    "cgp-anneal": (DATA, "cgp-anneal", {"cycle": 1000, **TUNED}),
+    "es on a table": (DATA, "es", {"nodes": 30, "reorder": "uniform", **TUNED}),
+}
+every_case = pytest.mark.parametrize(("task", "kind", "settings"), CASES.values(), ids=CASES)
+
+
+def test_every_built_in_kind_is_under_contract():
+    assert {(kind, task.family) for task, kind, _ in CASES.values()} == set(BUILT_IN.kinds)
+
+
+@every_case
+@pytest.mark.parametrize("evaluations", [1, 3, 6, 1001])
+def test_a_budget_of_evaluations_is_exact(task, kind, settings, evaluations):
+    outcome = finish(task, kind, budget={"evaluations": evaluations}, **settings)
+    assert (outcome["stop_reason"], outcome["evaluations"]) == ("evaluations", evaluations)
+
+
+@every_case
+def test_a_budget_of_iterations_is_exact(task, kind, settings):
+    outcome = finish(task, kind, budget={"iterations": 3}, **settings)
+    assert (outcome["stop_reason"], outcome["iterations"]) == ("iterations", 3)
+
+
+@every_case
+def test_the_clock_ends_a_run(task, kind, settings):
+    outcome = finish(task, kind, budget={"seconds": 0.001}, **settings)
+    assert outcome["stop_reason"] == "seconds"
+    assert outcome["seconds"] >= 0.001
+
+
+@every_case
+def test_slices_and_checkpoints_never_change_the_result(task, kind, settings):
+    budget, rng = {"evaluations": 3000}, np.random.default_rng(1)
+    run = start(task, kind, 5, budget, **settings)
+    while run.stop_reason is None:
+        run.search.advance(int(10 ** rng.uniform(0, 5.5)))
+        if run.search.settled and rng.random() < 0.05:
+            run = start(task, kind, 5, budget, {name: a.copy() for name, a in run.checkpoint().items()}, **settings)
+    assert timeless(run.outcome()) == timeless(finish(task, kind, 5, budget, **settings))
+
+
+@every_case
+def test_seeds_differ(task, kind, settings):
+    first, second = (finish(task, kind, seed, {"evaluations": 500}, **settings) for seed in (0, 1))
+    assert first["genome"] != second["genome"]
+
+
+@every_case
+def test_the_curve_only_falls_and_ends_at_the_loss(task, kind, settings):
+    outcome = finish(task, kind, budget={"evaluations": 3000}, **settings)
+    evaluations, seconds, losses = zip(*(point.values() for point in outcome["curve"]), strict=True)
+    assert (np.diff(evaluations) > 0).all()
+    assert (np.diff(seconds) >= 0).all()
+    assert (np.diff(losses) < 0).all()
+    assert losses[-1] == pytest.approx(outcome["loss"], rel=1e-6)
+
+
+@every_case
+@pytest.mark.parametrize("seed", range(3))
+def test_the_stored_figures_are_what_the_expression_gives(task, kind, settings, seed):
+    outcome = finish(task, kind, seed, {"evaluations": 4000}, **settings)
+    if task is TABLE:
+        assert outcome["loss"] == ((naive.circuit_outputs(outcome["expression"], ROWS) != WANTED) & CARE).sum() / CARE.sum()
+        return
+    order = np.random.RandomState(seed).permutation(120)
+    for formula in [outcome, *outcome["extra"]["front"]]:
+        for name, rows in ("train_r2", order[:90]), ("test_r2", order[90:]):
+            errors = naive.formula_values(formula["expression"], DATA.rows.x[rows]) - DATA.rows.y[rows]
+            assert formula[name] == pytest.approx(1 - np.mean(errors**2) / DATA.rows.y[rows].var(), abs=1e-12, nan_ok=True)

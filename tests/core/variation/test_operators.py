@@ -1,0 +1,120 @@
+from collections import Counter
+
+import naive
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+from searches import ALL_GATES, random_table
+
+from cgpcore.catalogue import BUILT_IN
+from cgpcore.rng import generator
+from cgpcore.variation.genome import count_uses, empty_changes, empty_genome, randomise
+from cgpcore.variation.mutation import point, single
+from cgpcore.variation.reorder import identity_places, move
+
+ROWS = random_table(0, 50, inputs=3)[1]
+NO_PARAMETERS = np.zeros(1)
+
+
+def random_genome(rng, nodes, any_direction=False):
+    genome = empty_genome(3, nodes, 2, np.full(6, 2), any_direction)
+    randomise(genome, rng)
+    return genome
+
+
+def places(name, genome, rng):
+    place = identity_places(genome)
+    BUILT_IN.reorders[name].function(genome, rng, NO_PARAMETERS, place, np.empty(len(place)))
+    return place
+
+
+def outputs(genome):
+    return naive.genome_outputs(genome.genes, genome.nodes_end, ALL_GATES, ROWS)
+
+
+@pytest.mark.parametrize("name", BUILT_IN.reorders)
+@pytest.mark.parametrize("nodes", [1, 2, 7, 60])
+def test_no_reorder_changes_a_phenotype_or_leaves_a_forward_link(name, nodes):
+    rng = generator(nodes)
+    for _ in range(40):
+        genome = random_genome(rng, nodes, any_direction=name == "dag")
+        point(genome, rng, np.array([0.5]), empty_changes(genome, 1)[0])
+        genome.uses[3 : genome.nodes_end] = naive.uses(genome)
+        before, place = outputs(genome), places(name, genome, rng)
+        assert sorted(place) == list(range(len(place)))
+        move(genome, place, rng)
+        assert (outputs(genome) == before).all()
+        assert (genome.genes[3 : genome.nodes_end, 1:].T < np.arange(3, genome.nodes_end)).all()
+        assert genome.uses[3 : genome.nodes_end].tolist() == naive.uses(genome)
+
+
+def test_equidistant_reorder_follows_its_formula_and_then_moves_nothing():
+    rng = generator(0)
+    for nodes in range(1, 120):
+        genome = random_genome(rng, nodes)
+        move(genome, places("equidistant", genome, rng), rng)
+        active = np.flatnonzero(genome.uses[3 : genome.nodes_end]).tolist()
+        assert active == [j * nodes // len(active) - 1 for j in range(1, len(active) + 1)]
+        assert (places("equidistant", genome, rng) == identity_places(genome)).all()
+
+
+def test_original_reorder_has_the_distribution_of_picking_a_random_addable_node():
+    genome, rng, chances = empty_genome(3, 5, 1, np.full(6, 2)), generator(0), {}
+    genome.genes[3:8, 1:] = [[0, 1], [3, 0], [1, 2], [4, 5], [3, 3]]
+    count_uses(genome)
+
+    def extend(order, chance):
+        addable = [n for n in range(3, 8) if n not in order and all(s < 3 or s in order for s in genome.genes[n, 1:])]
+        for node in addable:
+            extend((*order, node), chance / len(addable))
+        if not addable:
+            chances[order] = chance
+
+    extend((), 1.0)
+    seen = Counter(tuple(np.argsort(places("original", genome, rng))[3:8].tolist()) for _ in range(20_000))
+    assert seen.keys() == chances.keys()
+    assert chisquare([seen[order] for order in chances], [20_000 * chance for chance in chances.values()]).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("name", "mean"), [("uniform", 1 / 2), ("skewed", 6 / 7), ("end", 0.97)])
+def test_placements_put_active_nodes_where_they_say(name, mean):
+    rng, positions = generator(0), []
+    for _ in range(100):
+        genome = random_genome(rng, 1000)
+        positions += (places(name, genome, rng)[3:1003][genome.uses[3:1003] > 0] - 3).tolist()
+    assert np.mean(positions) / 1000 == pytest.approx(mean, abs=0.02)
+
+
+def test_point_mutation_changes_one_gene_of_each_slot_at_its_rate():
+    rng, hits = generator(0), np.zeros(15)
+    genome = random_genome(rng, 10)
+    for _ in range(5000):
+        before = genome.genes.copy()
+        count = point(genome, rng, np.array([0.2]), empty_changes(genome, 1)[0])
+        changed = (genome.genes != before).sum(axis=1)
+        assert changed.max() <= 1
+        assert changed.sum() == count
+        hits += changed
+    assert hits / 5000 == pytest.approx([0] * 3 + [0.2] * 12, abs=0.025)
+
+
+def test_single_mutation_stops_at_the_first_active_slot():
+    rng = generator(0)
+    for _ in range(200):
+        genome = random_genome(rng, 40)
+        changes = empty_changes(genome, 1)[0]
+        *silent, last = changes[: single(genome, rng, NO_PARAMETERS, changes), 0]
+        assert genome.uses[last]
+        assert not genome.uses[silent].any()
+
+
+def test_dag_mutation_makes_forward_links_but_no_cycle():
+    rng, forward = generator(0), 0
+    genome = random_genome(rng, 12, any_direction=True)
+    for _ in range(300):
+        point(genome, rng, np.array([0.3]), empty_changes(genome, 1)[0])
+        links = np.zeros((15, 15))
+        links[np.arange(3, 15)[:, None], genome.genes[3:15, 1:]] = 1
+        assert not np.linalg.matrix_power(links, 15).any()
+        forward += np.triu(links).any()
+    assert forward > 200

@@ -1,0 +1,45 @@
+"""Small tasks, and runs on them in this process."""
+
+import numpy as np
+
+from cgpcore.catalogue import BUILT_IN
+from cgpcore.run import Budget, Run
+from cgpcore.settings import resolve
+from cgpcore.tasks import Dataset, Rows, TruthTable
+
+ALL_GATES = ["and", "or", "nand", "nor", "xor", "xnor"]
+
+
+def random_table(seed, rows, inputs=7, outputs=3):
+    """The task, and its inputs, outputs and cared-for bits."""
+    rng = np.random.default_rng(seed)
+    bits = rng.random((rows, inputs)) < 0.5, rng.random((rows, outputs)) < 0.5, rng.random((rows, outputs)) < 0.8
+    bits[2][0] = True
+    return TruthTable.from_rows(*bits), *bits
+
+
+def dataset(x, y, test_fraction=0.25):
+    return Dataset(Rows(x, y), tuple(f"f{i}" for i in range(x.shape[1])), "y", test_fraction)
+
+
+def noisy_dataset(rows=120, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 3, (rows, 3))
+    return dataset(x, x[:, 0] * x[:, 1] + np.sin(2.5 * x[:, 2]) + rng.normal(0, 0.1, rows))
+
+
+def start(task, kind="es", seed=0, budget=None, checkpoint=None, catalogue=BUILT_IN, **settings):
+    kind = catalogue.kinds[kind, task.family]
+    search = kind.start(task, resolve(kind.settings(catalogue), settings)[0], seed, catalogue)
+    return Run(search, Budget(**budget or {}), checkpoint)
+
+
+def finish(*arguments, **keywords):
+    run = start(*arguments, **keywords)
+    run.advance()
+    return run.outcome()
+
+
+def timeless(outcome):
+    curve = [(point["evaluations"], point["loss"]) for point in outcome["curve"]]
+    return repr({**outcome, "seconds": None, "curve": curve})
