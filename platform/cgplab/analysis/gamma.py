@@ -14,7 +14,7 @@ from cgplab.analysis.chains import MASS
 _VARIANCE_FACTOR = 1000
 _NEGLIGIBLE = 14.0
 """Nats below the mode."""
-_POINTS = 48
+_POINTS = 32
 _STOPS = 8
 _DRAWS = 4000
 
@@ -86,6 +86,13 @@ def _grid(efforts: Efforts, log_means: np.ndarray, window: np.ndarray) -> tuple[
     return low[:, None] + step[:, None] * (np.arange(_POINTS) + 0.5), step
 
 
+def _edges(efforts: Efforts, span: np.ndarray) -> np.ndarray:
+    """Of the cells for log m, narrowest near the plain mean: few similar runs give a sharp peak on long tails."""
+    values = np.concatenate([efforts.finished, efforts.stopped])
+    centre, error = np.log(values.mean()), values.std() / values.mean() / np.sqrt(len(values))
+    return np.asarray(centre + error * np.sinh(np.linspace(*np.arcsinh((span - centre) / error), 4 * _POINTS)))
+
+
 def mean_posterior(efforts: Efforts, mean_upper: float) -> MeanPosterior:
     """Zoom a grid in on the posterior's mass, and then integrate over a finer one."""
     floor = np.log(efforts.finished.min() / 100)
@@ -102,25 +109,26 @@ def mean_posterior(efforts: Efforts, mean_upper: float) -> MeanPosterior:
         if np.ptp(span) > 0.6 * before:
             window = found
             break
-    log_means = np.linspace(*span, 4 * _POINTS)
+    edges = _edges(efforts, span)
+    log_means = (edges[1:] + edges[:-1]) / 2
     log_shapes, step = _grid(efforts, log_means, window)
     density = np.where(step[:, None] > 0, _log_density(efforts, mean_upper, log_means, log_shapes), -np.inf)
-    mass = np.exp(density - density.max()) * step[:, None]
-    return _summarised(log_means, log_shapes, mass / mass.sum())
+    mass = np.exp(density - density.max()) * (step * np.diff(edges))[:, None]
+    return _summarised(edges, log_shapes, mass / mass.sum())
 
 
-def _summarised(log_means: np.ndarray, log_shapes: np.ndarray, mass: np.ndarray) -> MeanPosterior:
+def _summarised(log_edges: np.ndarray, log_shapes: np.ndarray, mass: np.ndarray) -> MeanPosterior:
     rng = np.random.default_rng(0)
-    marginal, step = mass.sum(axis=1), log_means[1] - log_means[0]
-    edges = np.exp(np.append(log_means - step / 2, log_means[-1] + step / 2))
+    marginal, edges = mass.sum(axis=1), np.exp(log_edges)
     below = np.append(0, marginal.cumsum())
     starts = np.linspace(0, 1 - MASS, 500)
     low, high = np.interp(starts, below, edges), np.interp(starts + MASS, below, edges)
     shortest = np.argmin(high - low)
     cells = rng.choice(mass.size, (1, _DRAWS), p=mass.ravel())
-    means = np.exp(log_means[cells // _POINTS] + step * rng.uniform(-0.5, 0.5, cells.shape))
+    means = rng.uniform(edges[cells // _POINTS], edges[cells // _POINTS + 1])
+    mean = float(marginal @ np.sqrt(edges[1:] * edges[:-1]))
     interval = float(low[shortest]), float(high[shortest])
-    return MeanPosterior(float(marginal @ np.exp(log_means)), interval, means, np.exp(log_shapes.ravel()[cells]))
+    return MeanPosterior(mean, interval, means, np.exp(log_shapes.ravel()[cells]))
 
 
 def replicated(efforts: Efforts, posterior: MeanPosterior, count: int = 400) -> np.ndarray:

@@ -27,7 +27,8 @@ def _effort(entrant: Entrant) -> str:
     measure = entrant.measures.get
     solved = f"It solved {measure('solved'):,} of {counted(len(entrant.setting), 'run')}"
     if measure("mean_iterations") is None:
-        return f"{solved}, too few to estimate its mean: at least {number(measure('mean_iterations_at_least'))} iterations."
+        least = number(measure("mean_iterations_at_least"))
+        return f"{solved}, too few to estimate its mean: it needs at least {least} iterations."
     text = f"{solved} and needs {number(measure('mean_iterations'))} iterations on average"
     if entrant.posterior:
         return f"{text}, 95% HPDI {interval(*entrant.posterior.hpdi)}."
@@ -39,16 +40,15 @@ def _boolean(comparison: Comparison) -> tuple[bool, list[str]]:
     if any(entrant.setting.solved.any() for entrant in comparison.started):
         sentences = [_effort(best)]
     else:
-        sentences = [
-            f"No run solved the problem, so only the loss at the budget ranks the settings. Its mean loss is {number(best.measures['mean_loss'])}."
-        ]
+        loss = number(best.measures.get("mean_loss"))
+        sentences = [f"No run solved the problem, so only the loss at the budget counts. Its mean loss is {loss}."]
     if best.weights is None or others[0].weights is None:
         return False, sentences + ["The settings have no finished seed in common to rank them on."] * bool(others)
     largest, ahead = best.measures["p_largest_weight"], float(np.mean(best.weights > others[0].weights))
     sentences.append(
         f"Its chance to win one repetition, p(best), is {probability(best.measures['p_best'])}. "
         f"The probability that it has the largest weight of all {len(others) + 1} settings is {probability(largest)}"
-        + (f", and a larger one than the runner-up, {others[0].title}, {probability(ahead)}." if others[1:] else ".")
+        + (f"; against the runner-up alone, {others[0].title}, it is {probability(ahead)}." if others[1:] else ".")
     )
     return largest >= _SURE, sentences
 

@@ -75,7 +75,7 @@ def label_colours(comparison: Comparison) -> dict[str, str]:
 
 
 def coloured(comparison: Comparison) -> dict[Entrant, str]:
-    """The settings to draw. Where it tells them apart, each has its label's colour, which is the same in all figures."""
+    """The settings to draw. Where it tells them apart, each has its label's colour, the same in all figures."""
     by_label = label_colours(comparison)
     colours = {entrant: by_label[entrant.cell.label] for entrant in comparison.drawn}
     if len(set(colours.values())) == len(colours):
@@ -106,8 +106,11 @@ def logarithmic(axes: Axes, which: str) -> None:
     axis = getattr(axes, f"{which}axis")
     low, high = getattr(axes, f"get_{which}lim")()
     decades = np.log10(high / low)
-    steps = (1.0,) if decades > 2.5 else (1.0, 2.0, 5.0)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7) if decades > 1 else MaxNLocator(4))
+    box = axes.get_position()
+    room = 7 if which == "y" else max(3, int(11 * box.width))
+    steps = (1.0, 2.0, 5.0) if 3 * decades <= room else (1.0, 3.0) if decades < 2 else (1.0,)
+    ticks = LogLocator(subs=steps, numticks=room + 2) if decades > 1 else MaxNLocator(4, steps=[1, 2, 5, 10])
+    axis.set_major_locator(ticks)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(_tick))
 

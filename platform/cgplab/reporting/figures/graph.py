@@ -12,7 +12,7 @@ from cgplab.reporting.figures.canvas import PALETTE, WIDTH, legend, short
 Stop = tuple[int, int]
 """A node and a layer. Past its own layer a node goes on as a wire, so that no edge runs behind another node."""
 
-_MOST_NAMED = 70
+MOST_NAMED = 70
 _FILLS = {"input": "#dcecf7", "constant": "#eeeeee", "operator": "#ffffff", "output": "#fbe3d3"}
 _SHARED_FILL = "#d3f0e3"
 
@@ -69,7 +69,7 @@ def drawing_of(graph: Graph) -> Figure:
     layers = layers_of(graph)
     links = _links(graph, layers)
     heights = _heights(layers, links)
-    named, depth, breadth = len(graph.nodes) <= _MOST_NAMED, max(layers) + 1, np.ptp(list(heights.values())) + 1.4
+    named, depth, breadth = len(graph.nodes) <= MOST_NAMED, max(layers) + 1, np.ptp(list(heights.values())) + 1.4
     size = np.clip(0.62 * depth + 1, WIDTH, 14), np.clip(0.36 * breadth, 1.5, 10)
     figure = Figure(size, layout="constrained")
     axes = figure.subplots()

@@ -10,6 +10,7 @@ from cgplab.analysis.gamma import replicated
 from cgplab.reporting.comparison import Comparison, Entrant
 from cgplab.reporting.figures.canvas import PALETTE, Plot, coloured, logarithmic, panels, short
 from cgplab.reporting.measures import WILD_R2
+from cgplab.reporting.notation import number
 from cgplab.reporting.verdict import ACCURACY_NAMES
 
 _MOST_TRACED = 4
@@ -43,13 +44,13 @@ def _accuracies(axes: Axes, colours: dict[Entrant, str], accuracy: str) -> str:
             axes.plot([median, median], [row - 0.33, row + 0.33], color=colour, linewidth=2)
     axes.set_xlabel(ACCURACY_NAMES[accuracy][0].upper() + ACCURACY_NAMES[accuracy][1:])
     axes.locator_params("x", nbins=4)
-    return f"Each run's {ACCURACY_NAMES[accuracy]} from {WILD_R2:g} up, and the median of all runs."
+    return f"Each run's {ACCURACY_NAMES[accuracy]} from {number(WILD_R2)} up, and the median of all runs."
 
 
 def intervals(comparison: Comparison) -> Iterator[Plot]:
     if not (colours := coloured(comparison)):
         return
-    figure, (left, *right) = panels(1 + bool(comparison.ranked), 2, max(1.6, 0.4 + 0.4 * len(colours)), sharey=True)
+    figure, (left, *right) = panels(1 + bool(comparison.ranked), 2, max(2.4, 0.4 + 0.4 * len(colours)), sharey=True)
     boolean = comparison.family == "boolean"
     caption = _efforts(left, colours) if boolean else _accuracies(left, colours, comparison.accuracy)
     left.set_yticks(range(len(colours)), [short(entrant.title, 24) for entrant in colours])

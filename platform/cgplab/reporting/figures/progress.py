@@ -16,12 +16,13 @@ def solved_against_effort(comparison: Comparison) -> Iterator[Plot]:
     if not any(entrant.setting.solved.any() for entrant in colours):
         return
     effort = "iterations" if comparison.family == "boolean" else "evaluations"
+    start = 0.9 * max(1, min(entrant.setting[effort].min() for entrant in colours))
     figure, (axes,) = panels()
     for entrant, colour in colours.items():
         spent = np.maximum(entrant.setting[effort], 1)
         steps = np.sort(spent[entrant.setting.solved])
         shares = np.r_[0 : len(steps) + 1, len(steps)] / len(spent)
-        axes.step([0.9 * spent.min(), *steps, spent.max()], shares, where="post", color=colour)
+        axes.step([start, *steps, spent.max()], shares, where="post", color=colour)
     logarithmic(axes, "x")
     axes.set(xlabel=effort.capitalize(), ylabel="Runs solved", ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -9,7 +9,7 @@ from cgplab.export.graph import graph_of
 from cgplab.export.readable import readable, reused
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.figures.canvas import Plot, coloured, legend, panels, whole_numbers
-from cgplab.reporting.figures.graph import drawing_of
+from cgplab.reporting.figures.graph import MOST_NAMED, drawing_of
 from cgplab.reporting.notation import counted, number, r_squared
 from cgplab.reporting.results import Setting
 
@@ -55,6 +55,7 @@ def solution(comparison: Comparison) -> Iterator[Plot]:
         repeats = [(f"Used {count} times", text) for text, count in reused(expression, features)]
         notes = [("Formula", readable(expression, features)), *(repeats or [("Re-used", "no subexpression")])]
     graph = graph_of(expression, features, extra.get("outputs") or ())
+    caption += " A green box is used more than once." * (len(graph.nodes) <= MOST_NAMED)
     yield Plot("solution", caption, drawing_of(graph), notes)
 
 

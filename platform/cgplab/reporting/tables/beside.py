@@ -41,7 +41,10 @@ def published_table(results: Results, comparisons: Sequence[Comparison]) -> Tabl
     names = [name for name in _HEADINGS if any(name in values for values in published.values())]
 
     def row(entrant: Entrant) -> Row:
-        pairs = [(_ours(entrant, name), _theirs(published[entrant].get(name, ABSENT))) for name in names]
+        theirs = published[entrant]
+        pairs = [
+            (_ours(entrant, name), _theirs(theirs[name])) if name in theirs else (ABSENT, ABSENT) for name in names
+        ]
         return [entrant.title, *(text for pair in pairs for text in pair)]
 
     sections = [(each.title, [row(entrant) for entrant in each.entrants if published[entrant]]) for each in comparisons]

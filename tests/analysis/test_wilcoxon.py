@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from scipy.stats import wilcoxon
+
+from cgplab.analysis.wilcoxon import bonferroni_level, signed_rank
+
+
+@pytest.mark.parametrize("seeds", [8, 30])
+def test_p_is_that_of_scipy_with_zeros_and_ties(seeds):
+    first, second = np.random.default_rng(0).integers(4, size=(2, seeds)) + np.array([[1.0], [0.0]])
+    assert (first == second).any()
+    assert signed_rank(first, second)[0] == pytest.approx(wilcoxon(first, second, zero_method="pratt").pvalue)
+
+
+def test_identical_scores_give_p_of_one():
+    scores = np.array([0.5, np.nan, -np.inf])
+    assert signed_rank(scores, scores[[0, 2, 1]]) == (1, False)
+
+
+def test_a_score_that_is_not_finite_loses_to_any_other():
+    assert signed_rank(np.full(6, -1e9), np.array([np.nan, np.inf, -np.inf] * 2)) == (2 / 64, True)
+
+
+def test_the_level_is_shared_among_all_pairs():
+    assert [bonferroni_level(settings) for settings in (1, 2, 8)] == [0.05, 0.05, 0.05 / 28]
