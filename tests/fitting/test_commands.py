@@ -102,10 +102,17 @@ def test_fit_does_not_save_over_its_data():
 
 def test_export_finds_a_stored_run_by_a_unique_start_of_its_id(folder):
     writer = RunWriter(folder / "study" / "runs")
-    writer.add(pa.Table.from_pylist([MODEL | {"run_id": "ab12"}, MODEL | {"run_id": "ab34", "expression": "x1"}], SCHEMA))
+    writer.add(
+        pa.Table.from_pylist([MODEL | {"run_id": "ab12"}, MODEL | {"run_id": "ab34", "expression": "x1"}], SCHEMA)
+    )
     writer.flush()
     assert cgplab("export study ab3 --format sympy").stdout == "unused\n"
-    for rest, message in (("study ab", "ab12, ab34"), ("study f", "no run 'f'"), ("study", "RUN_ID"), (". a", "no runs")):
+    for rest, message in (
+        ("study ab", "ab12, ab34"),
+        ("study f", "no run 'f'"),
+        ("study", "RUN_ID"),
+        (". a", "no runs"),
+    ):
         with pytest.raises(InputError, match=message):
             cgplab(f"export {rest}")
 

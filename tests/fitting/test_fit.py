@@ -43,7 +43,9 @@ def test_every_reported_r2_is_that_of_its_expression_on_the_seeds_split(record):
     train, test = np.split(np.random.RandomState(7).permutation(40), [30])
     for entry in [record, *json.loads(record["extra"])["front"]]:
         for column, rows in (("train_r2", train), ("test_r2", test)):
-            assert entry[column] == pytest.approx(r_squared(entry["expression"], X[rows], NOISY.rows.y[rows]), abs=1e-12)
+            assert entry[column] == pytest.approx(
+                r_squared(entry["expression"], X[rows], NOISY.rows.y[rows]), abs=1e-12
+            )
 
 
 def test_the_front_rises_with_length_up_to_the_result(record):
@@ -69,7 +71,13 @@ def test_among_exact_formulas_the_shortest_wins_whatever_its_last_bits():
     def outcome(length, loss):
         front = [{"length": length, "train_r2": 1 - loss}]
         counts = dict.fromkeys(("seconds", "iterations", "evaluations", "active_nodes"), 1)
-        return counts | {"solved": True, "stop_reason": "solved", "loss": loss, "length": length, "extra": {"front": front}}
+        return counts | {
+            "solved": True,
+            "stop_reason": "solved",
+            "loss": loss,
+            "length": length,
+            "extra": {"front": front},
+        }
 
     best = merged([[outcome(9, 0.0)], [outcome(5, 1e-12)]], threads=1)
     assert (best["length"], len(best["extra"]["front"])) == (5, 1)
@@ -102,7 +110,11 @@ def test_an_unsolved_truth_table_is_called_so():
 
 
 def test_evaluations_lift_the_default_time_limit():
-    assert [budget_of(None, None), budget_of(None, 5), budget_of(2, 5)] == [Budget(10), Budget(None, None, 5), Budget(2, None, 5)]
+    assert [budget_of(None, None), budget_of(None, 5), budget_of(2, 5)] == [
+        Budget(10),
+        Budget(None, None, 5),
+        Budget(2, None, 5),
+    ]
 
 
 @pytest.mark.parametrize("seconds", [0, -1, np.nan, np.inf])

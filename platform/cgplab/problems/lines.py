@@ -1,0 +1,94 @@
+"""The first and the last lines of a text file, split into cells. They are all that its layout is found from."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from cgplab.errors import InputError
+from cgplab.problems.numerals import is_number
+
+_HEAD_LINES, _TAIL_LINES, _TAIL_BYTES = 200, 20, 2**20
+_PADDING = ' ,;\t\r\n"'
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+    """Without the empty cells with which a spreadsheet pads a line."""
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+@dataclass(frozen=True)
+class Sample:
+    separator: str
+    """A space stands for any white space."""
+    head: list[Line]
+    tail: list[list[str]]
+    """The cells of the last lines, which are far from any title or header."""
+    padding: int
+    """The most separators at the end of one of those."""
+
+
+def _head(content: bytes) -> dict[int, str]:
+    lines = enumerate(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig"), 1)
+    return dict(islice(((number, line.rstrip("\n")) for number, line in lines if line.strip(_PADDING)), _HEAD_LINES))
+
+
+def _tail(content: bytes) -> list[str]:
+    """The last lines that have a digit; of a short file, only the later half of them."""
+    lines = content[-_TAIL_BYTES:].splitlines()
+    whole = lines[1:] if len(content) > _TAIL_BYTES else lines
+    with_digits = [line for line in whole if re.search(b"[0-9]", line)]
+    start = max(len(with_digits) // 2, len(with_digits) - _TAIL_LINES)
+    return [line.decode("utf-8-sig") for line in with_digits[start:]]
+
+
+def _has_decimal_commas(line: str) -> bool:
+    """As in `1,5 2,25`, and not in `1, 5, 2`."""
+    words = line.split()
+    return len(words) > 1 and all(is_number(word) and word == word.strip(",") for word in words)
+
+
+def _separator(tail: list[str]) -> str:
+    """The first of semicolon, tab, comma and bar that most lines have outside quotes, else white space."""
+    bare = [re.sub('"[^"]*"', "quoted", line) for line in tail]
+    for separator in ";\t,|":
+        having = [line for line in bare if separator in line]
+        if 2 * len(having) > len(bare):
+            return " " if separator == "," and _has_decimal_commas(having[0]) else separator
+    return " "
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def sample(content: bytes, separator: str | None) -> Sample:
+    if not (head := _head(content)):
+        raise InputError("is empty")
+    tail = _tail(content)
+    separator = separator or _separator(tail)
+    for number, line in head.items():
+        if line.count('"') % 2 and re.search(rf'(^|{re.escape(separator)})\s*"[^"]*$', line):
+            raise InputError(f"line {number}: a quote is not closed; keep each cell on one line")
+    lines = [Line(number, _cells(line, separator)) for number, line in head.items()]
+    padding = max((line[len(line.rstrip(_PADDING + separator)) :].count(separator) for line in tail), default=0)
+    return Sample(
+        separator, [line for line in lines if line.cells], [_cells(line, separator) for line in tail], padding
+    )
+
+
+def start_of_line(content: bytes, number: int) -> int:
+    above = re.match(rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n|\r|\n)){%d}" % (number - 1), content)
+    return above.end() if above else len(content)

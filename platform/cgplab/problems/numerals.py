@@ -1,0 +1,48 @@
+"""How the cells of a table spell numbers."""
+
+import re
+from collections.abc import Sequence
+
+from cgplab.errors import InputError
+
+_PLAIN = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+−]?[0-9]+)?")
+_GROUPED = re.compile(r"[-+−]?[0-9]{1,3}([.,'\s][0-9]{3})+([.,][0-9]+)?")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+_ROWS_TO_TRUST = 5
+
+
+def is_number(cell: str) -> bool:
+    """With either decimal mark, and with or without thousands marks."""
+    return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def find_decimal(content: bytes, start: int, separator: str) -> str:
+    """The decimal mark of the rows from `start`. One number such as 0,123 or 1,23 settles it; 1,234 does not."""
+    # Between commas, a decimal comma needs quotes. Only files with semicolons write 1.234 for a thousand and more.
+    before, after = ('"[-+]?', '"') if separator == "," else (r"(?<![\w.,])", r"(?![\w.,])")
+
+    def find(number: str) -> re.Match[bytes] | None:
+        return re.compile(f"{before}({number}){after}".encode()).search(content, start)
+
+    for mark in ",." if separator == ";" else ",":
+        if content.find(b'"' if separator == "," else mark.encode(), start) < 0:  # Far quicker than the patterns.
+            continue
+        if find(rf"(0|\d{{4,}})[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"):
+            return mark
+        if found := find(rf"\d+[{mark}]\d+"):
+            raise InputError(
+                f"in {found[0].decode()} the {mark!r} may mark decimals or thousands; give `decimal` as {mark!r}, or "
+                "remove the thousands marks"
+            )
+    return "."
+
+
+def check_last_number(column: Sequence[str]) -> None:
+    """For a file whose last line is not ended: its last number must not have fewer decimals than all above it."""
+    *others, last = (len(re.split("[.,]", f"{cell}.")[1]) for cell in column)
+    if len(others) >= _ROWS_TO_TRUST and len(set(others)) == 1 and last < others[0] and is_number(column[-1]):
+        raise InputError(f"ends in {column[-1]}, which looks cut short; if it is whole, end the line")
