@@ -33,3 +33,12 @@ def program():
 def root_user():
     if os.geteuid() != 0:
         _unavailable("needs root, for namespaces")
+
+
+@pytest.fixture(scope="module")
+def local_ray():
+    """One Ray for a module's tests; `cgplab.run` uses it as it would a program's own."""
+    from cgplab.execution.cluster import connected
+
+    with connected(None, 2):
+        yield

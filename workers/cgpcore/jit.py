@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding
 import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numba.core.compiler_lock import global_compiler_lock
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -116,14 +117,15 @@ class Driver:
     def __init__(self, function: Any, *signatures: Any) -> None:
         self._function = kernel(function)
         self._operators = tuple(numba.types.FunctionType(signature) for signature in signatures)
-        self._entry: Callable[..., Any] | None = None
+        self._entries: dict[bytes, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._entry is None:
+        others = arguments[len(self._operators) :]
+        types = compute_fingerprint(others)  # What numba's own dispatch uses; `typeof` would take a millisecond.
+        if types not in self._entries:
             with _clock_stopped():
-                others = map(numba.typeof, arguments[len(self._operators) :])
-                self._entry = self._function.compile((*self._operators, *others))
-        return self._entry(*arguments)
+                self._entries[types] = self._function.compile((*self._operators, *map(numba.typeof, others)))
+        return self._entries[types](*arguments)
 
 
 def driver(*signatures: Any) -> Callable[[Callable[..., Any]], Driver]:

@@ -20,6 +20,13 @@ def wrong_bits(genes, genome, table):
     return ((naive.genome_outputs(genes, genome.nodes_end, ALL_GATES, rows) != wanted) & care).sum()
 
 
+def changed(genes, changes):
+    genes = genes.copy()
+    for slot, field, value in changes:
+        genes[slot, field] = value
+    return genes
+
+
 @pytest.mark.parametrize("rows", [1, 63, 64, 65, 700])
 @pytest.mark.parametrize("reorder", ["none", "equidistant", "dag"])
 @pytest.mark.parametrize("mutation", [{}, {"mutation": "point", "rate": 0.15}])
@@ -27,26 +34,20 @@ def test_every_childs_score_agrees_with_the_oracle(rows, reorder, mutation):
     table = random_table(rows, rows)
     search = start(table[0], nodes=25, reorder=reorder, functions=ALL_GATES, minimize=True, **mutation).search
     es, genome = search.es, search.genome
-    while search.counts.iterations < 1:
+    while search.counts.iterations < 60:
+        before = search.counts.iterations, es.status.wrong
         search.advance(1)
-    for _ in range(40):
-        # An unbeatable parent stays, and its children can be rebuilt from their changes.
-        true_wrong = es.status.wrong
-        es.status.wrong = bound = true_wrong if search.counts.iterations % 2 else -1
-        search.advance(1)
-        while not search.settled:
-            search.advance(1)
-        if bound < 0:
-            es.status.wrong = true_wrong
-            for child in range(4):
-                genes = genome.genes.copy()
-                for slot, field, value in es.changes[child, : es.change_counts[child]]:
-                    genes[slot, field] = value
-                first_word = (table[0], *(array[:64] for array in table[1:]))  # It gives up after one word.
-                scored = es.brood.wrong[child] < 2**60
-                assert wrong_bits(genes, genome, first_word) == (es.brood.wrong[child] if scored else wrong_bits(genome.genes, genome, first_word))
-        assert es.status.wrong == wrong_bits(genome.genes, genome, table) <= true_wrong
+        if search.counts.iterations == before[0]:
+            continue
+        assert es.status.wrong == wrong_bits(genome.genes, genome, table) <= before[1]
         assert genome.uses[genome.inputs : genome.nodes_end].tolist() == naive.uses(genome)
+        parent = genome.genes.copy()
+        if (es.status.best_wrong, es.status.best_growth) <= (before[1], 0):  # Adopted, so its changes lead back.
+            parent = changed(parent, es.changes[4, : es.status.best_count][::-1])
+        scores = np.where(es.brood.wrong < 2**60, es.brood.wrong, before[1])
+        true = [wrong_bits(changed(parent, es.changes[c, : es.change_counts[c]]), genome, table) for c in range(4)]
+        gave_up = es.brood.wrong.min() > before[1] and rows > 64
+        assert (scores <= true).all() if gave_up else scores.tolist() == true
 
 
 @pytest.mark.parametrize("rows", [5, 256, 1500])

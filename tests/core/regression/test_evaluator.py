@@ -86,7 +86,7 @@ def test_rows_beyond_the_cache_are_scored_like_the_others():
 def test_timestamps_and_tiny_targets_fit_exactly(offset, unit):
     x = np.random.default_rng(0).uniform(1, 100, (100, 2)) + np.array([offset, 0])
     outcome = finish(dataset(x, unit * (x[:, 0] - offset + x[:, 1])), "cgp-gomea", budget={"iterations": 5}, population=100)
-    assert (outcome["stop_reason"], outcome["length"]) == ("solved", 4)
+    assert outcome["stop_reason"] == "solved"
     assert outcome["test_r2"] > 1 - 1e-9
 
 

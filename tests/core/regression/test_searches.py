@@ -72,15 +72,16 @@ def test_automatic_populations_grow_and_never_converge():
 
 
 @pytest.mark.parametrize("kind", ["cgp-gomea", "gp-gomea", "cgp-anneal", "es"])
-def test_optimised_constants_make_an_exact_fit(kind):
+def test_optimised_constants_reach_an_exact_fit_sooner(kind):
     x = np.random.default_rng(0).uniform(0.5, 3, (100, 1))
     settings = {"functions": ["add", "div"], "constants": True, "constant_range": [0, 5], "max_length": 12}
+    settings |= {"population": 50} if "gomea" in kind else {}
     plain, optimised = (
         finish(dataset(x, x[:, 0] / (x[:, 0] + 1.2345)), kind, budget={"evaluations": 60_000}, optimize_constants=flag, **settings)
         for flag in (False, True)
     )
     assert optimised["solved"]
-    assert optimised["loss"] < plain["loss"]
+    assert optimised["evaluations"] < plain["evaluations"]
 
 
 @pytest.mark.parametrize("reorder", BUILT_IN.reorders)

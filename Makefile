@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install quickstart test test-system test-cluster lint reproduce-reorder reproduce-gomea
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cgplab needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+quickstart: install
+	$(BIN)/cgplab run configs/quickstart.yaml
+
+test: install
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m 'not system and not cluster'
+
+test-system: install
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m system
+
+test-cluster: install
+	$(BIN)/pytest -m cluster
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reproduce-reorder: install
+	$(BIN)/cgplab run configs/reorder-table1.yaml
+	$(BIN)/cgplab report results/reorder-table1
+
+reproduce-gomea: install
+	$(BIN)/cgplab run configs/gomea-table2.yaml
+	$(BIN)/cgplab run configs/gomea-table3.yaml
+	$(BIN)/cgplab report results/gomea-table3
+	$(BIN)/cgplab report results/gomea-table2

@@ -1,0 +1,23 @@
+# yaml-language-server: $schema=schema.json
+# Table 2 of Harrison, Alderliesten and Bosman (2022): 8 algorithms × 3 data sets × 2 × 30 seeds.
+# Cost: about 2 core-hours.
+# Where the authors' logged runs differ from the paper's text, this file follows the runs.
+name: gomea-table2
+seeds: 30
+budget: {seconds: 5000}  # Never reached: every run converges first.
+problems: [boston, yacht, tower]
+report: {split_by: [constants], published: published/gomea-table2.csv}
+algorithms:
+  - &all
+    label: gp-gomea
+    kind: gp-gomea
+    functions: [add, sub, mul, div, min, max, exp, pow, log, sin, cos]  # The text also lists sqrt, asin and acos.
+    constants: {grid: [false, true]}
+    constant_range: first_input  # The text says the target's range.
+  - {<<: *all, label: 16x4, kind: cgp-gomea, rows: 16, columns: 4}
+  - {<<: *all, label: 16x4 truncated, kind: cgp-gomea, rows: 16, columns: 4, truncate: 61}
+  - {<<: *all, label: 8x8, kind: cgp-gomea}
+  - {<<: *all, label: 1x10, kind: cgp-gomea, rows: 1, columns: 10}
+  - {<<: *all, label: 16x4 lb1, kind: cgp-gomea, rows: 16, columns: 4, levels_back: 1}
+  - {<<: *all, label: 1x64, kind: cgp-gomea, rows: 1, columns: 64, max_length: 16}  # The text says 32.
+  - {<<: *all, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4}  # The text does not give its grid.
