@@ -59,13 +59,16 @@ class _Posterior:
         return np.where(taken[:, None], proposed, weights), np.where(taken[:, None, None], after, before)
 
 
-def sample_weights(orders: np.ndarray, concentration: float = 1.0, draws: int = 1000) -> np.ndarray:
-    """Chains × draws × settings from the posterior under a symmetric Dirichlet prior."""
-    settings = orders.shape[1]
+def sample_weights(orders: np.ndarray, concentration: float = 1.0, draws: int | None = None) -> np.ndarray:
+    """Chains × draws × settings from the posterior under a symmetric Dirichlet prior.
+
+    A large table makes each step dear, and has few wide gaps, so by default it gets fewer draws and stretches.
+    """
+    settings, large = orders.shape[1], orders.size > _CHEAP_PLACES
+    draws, stretch_every = draws or (500 if large else 1000), 5 if large else 1
     if settings == 1:
         return np.ones((CHAINS, draws, 1))
     rng, posterior = np.random.default_rng(0), _Posterior(orders, concentration)
-    stretch_every = 1 if orders.size <= _CHEAP_PLACES else 5
     kept = np.empty((CHAINS, _WARMUP + draws, settings))
     weights = rng.dirichlet(np.ones(settings), CHAINS)
     for step in range(_WARMUP + draws):

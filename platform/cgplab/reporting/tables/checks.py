@@ -13,6 +13,8 @@ from cgplab.reporting.tables.table import Marked, Row, Table
 from cgplab.reporting.verdict import ACCURACY_NAMES
 
 _CONCENTRATIONS = (0.5, 2.0)
+_PLACES_VISITED = 500_000
+"""What a ranking under another prior may cost. Only its means are shown, so few draws will do."""
 _PRIOR_FACTORS = (0.1, 10.0)
 
 
@@ -26,7 +28,8 @@ def _convergence(draws: np.ndarray) -> Row:
 def _ranking_rows(comparison: Comparison) -> Iterator[Row]:
     if (orders := comparison.orders) is None:
         return
-    others = [sample_weights(orders, concentration, draws=200).mean(axis=(0, 1)) for concentration in _CONCENTRATIONS]
+    draws = int(np.clip(_PLACES_VISITED // orders.size, 100, 500))
+    others = [sample_weights(orders, concentration, draws).mean(axis=(0, 1)) for concentration in _CONCENTRATIONS]
     for entrant in comparison.featured:
         if entrant.weights is not None:
             place = comparison.ranked.index(entrant)

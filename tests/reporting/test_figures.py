@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from cgplab.analysis.engines import engine_named
+from cgplab.export.graph import graph_of
+from cgplab.reporting.comparison import compare
+from cgplab.reporting.figures import posteriors, progress, solutions, sweeps
+from cgplab.reporting.figures.canvas import styled
+from cgplab.reporting.figures.graph import drawing_of, layers_of
+from cgplab.reporting.results import read_results
+from reporting.synthetic import boolean_runs, cell, circuit, regression_runs, write
+
+
+def comparison_of(path, runs):
+    return compare(read_results(write(path, runs)), engine_named("builtin"))[0]
+
+
+def test_a_run_that_has_ended_keeps_its_last_loss_in_the_bands():
+    curves = [(np.array([1, end]), np.array([0.5, 0.0])) for end in range(10, 120, 10)]
+    grid, (low, median, high) = progress.loss_bands(curves, 110)
+    assert [grid[band == 0][0] for band in (low, median, high)] == pytest.approx([20, 60, 100], rel=0.03)
+
+
+def test_active_shares_cover_the_whole_genome(tmp_path):
+    only = cell("only", nodes=4)
+    runs = boolean_runs(only, [5, 6])
+    runs[0]["active_positions"], runs[1]["active_positions"] = [0, 1], [0]
+    assert progress.active_shares(comparison_of(tmp_path, {only: runs}).entrants[0].setting).tolist() == [1, 0.5, 0, 0]
+
+
+def test_the_front_holds_the_best_formula_of_at_most_each_length(tmp_path):
+    only = cell("only", "boston")
+    setting = comparison_of(tmp_path, {only: regression_runs(only, [0.7, 0.8, np.nan])}).entrants[0].setting
+    lengths, scores = solutions.median_front(setting, "test_r2")
+    assert lengths.tolist() == list(range(3, 16))
+    assert scores[[0, 3, 4]] == pytest.approx([0.7 - 1 / 9, 0.7 - 1 / 9, 0.7 - 1 / 49])
+
+
+def test_the_test_score_has_no_say_in_which_formula_is_shown(tmp_path):
+    only = cell("only", "boston")
+    runs = regression_runs(only, [0.9, 0.5])
+    runs[1]["loss"] = 0.001
+    assert solutions.best_run(comparison_of(tmp_path, {only: runs}))[1]["seed"] == 1
+
+
+def test_a_sweep_plots_each_value_against_its_result(tmp_path):
+    cells = [cell("a", swept=["nodes"], nodes=nodes) for nodes in (30, 10, 20)]
+    runs = {each: boolean_runs(each, [each.params["nodes"] * 7]) for each in cells}
+    (plot,) = sweeps.sweeps(comparison_of(tmp_path, runs))
+    assert plot.figure.axes[0].lines[0].get_xydata().tolist() == [[10, 70], [20, 140], [30, 210]]
+
+
+def test_trials_get_a_panel_for_each_setting_of_any_type():
+    trials = [{"params": {"rate": 0.1**n, "functions": ["and", str(n)]}, "score": n, "unsolved": 0} for n in range(4)]
+    study = {"problem": "p", "label": "a", "objective": "loss", "best": trials[0]["params"], "trials": trials}
+    (plot,) = sweeps.trials(study)
+    assert [axes.get_xlabel() for axes in plot.figure.axes] == ["rate", "functions"]
+
+
+def test_every_edge_of_a_circuit_of_600_gates_runs_to_the_right():
+    graph = graph_of(circuit(600), ["a", "b", "c"])
+    layers = layers_of(graph)
+    assert all(
+        layers[source] < layer for layer, node in zip(layers, graph.nodes, strict=True) for source in node.sources
+    )
+    assert len(drawing_of(graph).axes[0].collections[1].get_offsets()) > 500
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("outcome", [0, np.inf, np.nan, 1.0], ids=["at once", "unsolved", "not finite", "exact"])
+def test_a_lone_extreme_run_is_drawn_without_a_warning(tmp_path, outcome):
+    only = cell("only", "parity3" if outcome in (0, np.inf) else "boston")
+    (run,) = (boolean_runs if only.family == "boolean" else regression_runs)(only, [outcome])
+    if outcome == 1:
+        run |= {"solved": True, "expression": "x0", "curve": [{"evaluations": 1, "seconds": 0.0, "loss": 0.0}]}
+    comparison = comparison_of(tmp_path, {only: [run]})
+    drawers = posteriors.intervals, progress.solved_against_effort, progress.convergence, solutions.solution
+    with styled():
+        for plot in (plot for draw in drawers for plot in draw(comparison)):
+            plot.figure.draw_without_rendering()
+            assert "nan" not in plot.caption

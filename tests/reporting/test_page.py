@@ -1,0 +1,110 @@
+"""One whole report, on both families at once, with labels that each format could mistake for its own syntax."""
+
+import csv
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+from cgplab.errors import InputError
+from cgplab.reporting.page import report
+from reporting.synthetic import boolean_runs, cell, gamma, regression_runs, write
+
+MARKUP, FORMULA = r"<b>a_&% $\oops$", "=1+1"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    fast, slow = cell(MARKUP), cell(FORMULA)
+    good, poor = cell("[μ+λ]é中|#{^~", "boston"), cell("_poor", "boston")
+    runs = {slow: boolean_runs(slow, gamma(60_000)), fast: boolean_runs(fast, gamma(900))}
+    runs[poor] = regression_runs(poor, [np.nan, -np.inf, *np.linspace(0.5, 0.6, 16)])
+    runs[good] = regression_runs(good, np.linspace(0.8, 0.9, 20), recovered=True)
+    published = [{"problem": "parity3", "label": MARKUP, "mean_iterations": "1234"}]
+    experiment = write(tmp_path_factory.mktemp("results") / "study", runs, published=published)
+    failure = {"problem": "boston", "label": "_poor", "seed": 19, "error": "MemoryError: <none left>"}
+    experiment.write_failures({poor.run_ids([19])[0]: failure, "of-an-older-config": failure})
+    (experiment.path / "report/figures").mkdir(parents=True)
+    (experiment.path / "report/figures/stale.png").touch()
+    return report(experiment.path).parent
+
+
+@pytest.fixture(scope="module")
+def page(folder):
+    return re.sub(r'"data:[^"]*"', '""', (folder / "index.html").read_text(encoding="utf-8"))
+
+
+def test_the_page_leads_with_the_answer_and_ends_with_the_provenance(page):
+    assert re.findall(r'<section id="(\w+)"', page) == ["answer", "tables", "figures", "checks", "provenance"]
+    assert r"<strong>&lt;b&gt;a_&amp;% $\oops$</strong> is best" in page
+    assert "name: study" in page
+    assert "x86_64 (78 runs)" in page
+
+
+def test_the_page_loads_nothing_and_its_links_lead_to_files(page, folder):
+    assert set(re.findall(r'src="([^"]*)"', page)) == {""}
+    assert all((folder / link).is_file() for link in re.findall(r'href="([^"#]+)"', page))
+
+
+def test_missing_and_failed_runs_are_told_apart(page):
+    assert "unfinished: 1 of 80 runs missing" in page
+    assert "1 run failed" in page
+    assert "MemoryError: &lt;none left&gt;" in page
+
+
+def test_each_figure_is_a_pdf_and_a_png_and_none_is_left_from_before(folder):
+    shared = ["intervals", "convergence", "active-nodes", "solution", "traces"]
+    stems = [f"parity3-{name}" for name in [*shared, "solved", "predictive"]]
+    stems += [f"boston-{name}" for name in [*shared, "front"]]
+    assert {path.name for path in folder.glob("figures/*")} == {f"{s}.{form}" for s in stems for form in ("pdf", "png")}
+
+
+def test_the_best_formula_names_what_it_uses_again(page):
+    assert "<dt>Used 2 times</dt><dd><code>sin(a + b)</code>" in page
+
+
+def test_no_file_holds_nan_or_a_label_as_markup(folder, page):
+    for text in [page, *(path.read_text(encoding="utf-8") for path in folder.glob("tables/*"))]:
+        assert not re.search(r"\b(nan|none(?! left))\b", re.sub(r"<style>.*</style>", "", text, flags=re.S), re.I)
+    assert "<b>" not in page + (folder / "tables/boolean.md").read_text(encoding="utf-8")
+
+
+def test_the_summary_has_a_row_for_each_setting_best_first(folder):
+    fast, slow, good, poor = csv.DictReader((folder / "summary.csv").read_text(encoding="utf-8").splitlines())
+    assert (fast["label"], slow["label"]) == (MARKUP, f"'{FORMULA}")
+    assert float(fast["hpdi_low"]) < float(fast["mean_iterations"]) == gamma(900).mean() < float(fast["hpdi_high"])
+    assert float(fast["p_best"]) + float(slow["p_best"]) == pytest.approx(1)
+    assert (fast["published_mean_iterations"], fast["median_test_r2"]) == ("1234", "")
+    assert (float(good["median_test_r2"]), good["recovered"]) == (pytest.approx(0.85), "20")
+    assert [poor[name] for name in ("runs", "failed", "missing", "wild_test_r2")] == ["18", "1", "1", "2"]
+
+
+def test_an_experiment_without_runs_has_a_report_that_says_so(tmp_path):
+    write(tmp_path, {cell("a"): [], cell("b", "boston"): []})
+    assert report(tmp_path).read_text(encoding="utf-8").count("No run has finished") == 2
+
+
+def test_a_folder_without_an_experiment_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match="holds no experiment"):
+        report(tmp_path)
+
+
+@pytest.mark.system
+def test_the_latex_compiles(folder, program, tmp_path):
+    command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", folder / "tables/all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", timeout=120)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.system
+def test_a_browser_shows_the_labels_and_every_figure(folder, program):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        tab.goto((folder / "index.html").as_uri())
+        assert tab.locator(".headline").first.inner_text() == f"{MARKUP} is best"
+        assert tab.locator("#table-boolean td").first.inner_text() == MARKUP
+        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 13
+        assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
