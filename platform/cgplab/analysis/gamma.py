@@ -90,7 +90,8 @@ def _edges(efforts: Efforts, span: np.ndarray) -> np.ndarray:
     """Of the cells for log m, narrowest near the plain mean: few similar runs give a sharp peak on long tails."""
     values = np.concatenate([efforts.finished, efforts.stopped])
     centre, error = np.log(values.mean()), values.std() / values.mean() / np.sqrt(len(values))
-    return np.asarray(centre + error * np.sinh(np.linspace(*np.arcsinh((span - centre) / error), 4 * _POINTS)))
+    low, high = np.arcsinh((span - centre) / error)
+    return np.asarray(centre + error * np.sinh(np.linspace(low, high, 4 * _POINTS)))
 
 
 def mean_posterior(efforts: Efforts, mean_upper: float) -> MeanPosterior:
@@ -98,7 +99,7 @@ def mean_posterior(efforts: Efforts, mean_upper: float) -> MeanPosterior:
     floor = np.log(efforts.finished.min() / 100)
     span, window = np.array([floor, np.log(50 * max(mean_upper, efforts.mean_upper))]), np.array([-60.0, 60.0])
     for _ in range(12):
-        log_means = np.linspace(*span, _POINTS)
+        log_means = np.linspace(span[0], span[1], _POINTS)
         log_shapes, step = _grid(efforts, log_means, window)
         density = np.where(step[:, None] > 0, _log_density(efforts, mean_upper, log_means, log_shapes), -np.inf)
         held = density > density.max() - _NEGLIGIBLE

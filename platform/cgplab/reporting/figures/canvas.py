@@ -109,7 +109,9 @@ def logarithmic(axes: Axes, which: str) -> None:
     box = axes.get_position()
     room = 7 if which == "y" else max(3, int(11 * box.width))
     steps = (1.0, 2.0, 5.0) if 3 * decades <= room else (1.0, 3.0) if decades < 2 else (1.0,)
-    ticks = LogLocator(subs=steps, numticks=room + 2) if decades > 1 else MaxNLocator(4, steps=[1, 2, 5, 10])
+    ticks = (
+        LogLocator(subs=steps, numticks=room + 2) if decades > 0.75 else MaxNLocator(min(room, 5), steps=[1, 2, 5, 10])
+    )
     axis.set_major_locator(ticks)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(_tick))

@@ -87,7 +87,7 @@ def predictive_check(comparison: Comparison) -> Iterator[Plot]:
     fitted = [(entrant, entrant.posterior, c) for entrant, c in coloured(comparison).items() if entrant.posterior]
     if not fitted:
         return
-    figure, grid = panels(len(fitted), 2 if len(fitted) < 5 else 3, 1.5, sharey=True)
+    figure, grid = panels(len(fitted), 2 if len(fitted) == 4 else 3, 1.6, sharey=True)
     for axes, (entrant, posterior, colour) in zip(grid, fitted, strict=True):
         observed = np.sort(np.maximum(entrant.setting["iterations"], 0.5))
         shares = np.arange(1, len(observed) + 1) / len(observed)

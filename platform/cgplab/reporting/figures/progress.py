@@ -86,7 +86,8 @@ def active_nodes(comparison: Comparison) -> Iterator[Plot]:
     colours = {entrant: c for entrant, c in coloured(comparison).items() if entrant.setting.has("active_positions")}
     if not colours:
         return
-    figure, grid = panels(len(colours), 2, 3.2 if len(colours) < 3 else 1.6 if len(colours) < 5 else 1.2, sharey=True)
+    columns, height = (1, 3.2 / len(colours)) if len(colours) <= 3 else (2, 1.6 if len(colours) == 4 else 1.2)
+    figure, grid = panels(len(colours), columns, height, sharey=True)
     for axes, (entrant, colour) in zip(grid, colours.items(), strict=True):
         shares = active_shares(entrant.setting)
         axes.stairs(shares, np.arange(len(shares) + 1) - 0.5, fill=True, color=colour)

@@ -22,9 +22,9 @@ def _character(character: str) -> str:
     """What pdflatex's standard fonts lack is written as its code point."""
     if character in _ESCAPES or " " <= character <= "~":
         return _ESCAPES.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return " " if character.isspace() else f"(U+{ord(character):04X})"
 
 

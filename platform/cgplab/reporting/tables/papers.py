@@ -100,7 +100,7 @@ def _regression(comparisons: Sequence[Comparison], everything: bool) -> Table:
         rows = sections.setdefault(each.problem if beside else each.title, {})
         start = splits.index(each.split) * len(columns) if beside else 0
         for entrant in _listed(each, everything):
-            row = rows.setdefault(entrant.title, [ABSENT] * len(columns) * (1 + beside))
+            row = rows.setdefault(entrant.title, [ABSENT for _ in columns * (1 + beside)])
             row[start : start + len(columns)] = _regression_cells(each, entrant, found)
     return Table(
         *_named("regression", "Accuracy and size of the formulas", comparisons, everything),
