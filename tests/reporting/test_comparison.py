@@ -67,6 +67,14 @@ def test_runs_are_paired_by_seed_when_some_are_missing(tmp_path):
     assert (duel.seeds, duel.won) == (16, True)
 
 
+def test_the_test_score_decides_and_few_seeds_are_called_too_few(tmp_path):
+    overfit, sound = cell("overfit", "boston"), cell("sound", "boston")
+    runs = {overfit: [run | {"train_r2": 0.99} for run in regression_runs(overfit, [0.5] * 5)]}
+    (comparison,) = compared(tmp_path, runs | {sound: regression_runs(sound, [0.8] * 5)})
+    assert words(comparison).startswith("sound leads, but not clearly")
+    assert "With 5 seeds no difference can reach that level" in words(comparison)
+
+
 def test_without_test_rows_the_training_score_decides(tmp_path):
     only = cell("only", "boston")
     assert "median training R² is 0.500" in words(compared(tmp_path, {only: regression_runs(only, [None] * 3)})[0])

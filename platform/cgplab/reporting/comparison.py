@@ -159,7 +159,7 @@ def compare(results: Results, engine: Engine) -> list[Comparison]:
         comparison.entrants.append(_entrant(setting, split_by, engine))
     for comparison in comparisons.values():
         _rank(comparison, engine)
-        comparison.entrants.sort(key=lambda entrant: _standing(comparison, entrant))
+        comparison.entrants = sorted(comparison.entrants, key=lambda entrant: _standing(comparison, entrant))
         if comparison.family != "boolean":
             for accuracy in ACCURACIES:
                 _test(comparison, accuracy)

@@ -1,5 +1,6 @@
 """summary.csv, with a row for each problem and setting, and the published values that belong to a setting."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,6 +40,10 @@ def study_of(cell: Cell, results: Results) -> Mapping[str, Any]:
     return next((study for study in results.studies if (study["problem"], study["label"]) == key), {})
 
 
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
 def summary_of(results: Results, comparisons: Sequence[Comparison]) -> str:
     rows = []
     for entrant in (entrant for comparison in comparisons for entrant in comparison.entrants):
@@ -50,6 +55,7 @@ def summary_of(results: Results, comparisons: Sequence[Comparison]) -> str:
             row |= {"tuning_objective": study["objective"], "tuning_score": study["score"]}
             row["confirmed_score"] = entrant.setting[study["objective"]].mean() if len(entrant.setting) else None
         rows.append(row)
+    rows = [{name: value for name, value in row.items() if not _is_nan(value)} for row in rows]
     optional = [*(f"published_{name}" for name in MEASURES), "tuning_objective", "tuning_score", "confirmed_score"]
     columns = ["problem", "label", "kind", "params", *MEASURES]
     columns += [name for name in optional if any(name in row for row in rows)]

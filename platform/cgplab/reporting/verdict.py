@@ -68,7 +68,8 @@ def _regression(comparison: Comparison) -> tuple[bool, list[str]]:
         f"(Wilcoxon–Pratt, paired by seed, at p < {comparison.level:.2g})."
     )
     if level:
-        sentences.append(f"The closest is {level[0].rival.title}, with p = {level[0].p:.2g}.")
+        closest = max(level, key=lambda duel: duel.p)
+        sentences.append(f"The closest is {closest.rival.title}, with p = {closest.p:.2g}.")
     return not level, sentences
 
 
@@ -76,6 +77,8 @@ def _limits(comparison: Comparison) -> Iterator[str]:
     counts = [len(entrant.setting) for entrant in comparison.started]
     if max(counts) == 1:
         yield "With one seed there is no measure of spread."
+    elif comparison.duels and 2.0 ** (1 - max(counts)) >= comparison.level:
+        yield f"With {max(counts)} seeds no difference can reach that level."
     elif max(counts) < _FEW_SEEDS and len(counts) > 1:
         yield f"With {max(counts)} seeds only a large difference can show."
     if comparison.orders is not None and len(comparison.orders) < max(counts):
