@@ -6,11 +6,10 @@ Reads the runs of configs/reorder-table1.yaml, and makes those that are missing.
 import math
 from pathlib import Path
 
+import cgplab
 from bench import table1, verdict
 
-import cgplab
-
-runs = cgplab.load(cgplab.run(Path(__file__).parents[1] / "configs" / "reorder-table1.yaml"))
+runs = cgplab.load(cgplab.run(Path(__file__).parents[1] / "configs" / "reorder-table1.yaml", mlflow="off"))
 worst = 0.0
 for row, settings in table1():
     wanted = f'"mutation":"{settings["mutation"]}".*"reorder":"{settings["reorder"]}"'

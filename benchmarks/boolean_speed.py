@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from bench import finish, verdict
-
 from cgplab.problems.problem import built_in_problem
 
 CASES = [  # reorder, rate (0 for Single), nodes, the least ratio wanted
@@ -20,7 +19,9 @@ CASES = [  # reorder, rate (0 for Single), nodes, the least ratio wanted
 
 with tempfile.TemporaryDirectory() as folder:
     baseline, task = f"{folder}/textbook_cgp", built_in_problem("multiply3").task
-    subprocess.run(["cc", "-O3", "-march=native", Path(__file__).with_name("textbook_cgp.c"), "-o", baseline, "-lm"], check=True)
+    subprocess.run(
+        ["cc", "-O3", "-march=native", Path(__file__).with_name("textbook_cgp.c"), "-o", baseline, "-lm"], check=True
+    )
     for reorder, rate, nodes, wanted in CASES:
         printed = subprocess.check_output([baseline, "multiply", reorder, str(rate), str(nodes), "2"])
         theirs = json.loads(printed)["iterations_per_second"]

@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from bench import DATA_SETS, PAPER_FUNCTIONS, finish, start, verdict
 
+from bench import DATA_SETS, PAPER_FUNCTIONS, finish, start, verdict
 from cgpcore.regression.formula import Formula
 from cgpcore.regression.functions import FUNCTIONS
 from cgplab.problems.problem import built_in_problem

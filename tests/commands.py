@@ -19,7 +19,13 @@ RESULT = ["run_id", "seed", "stop_reason", "solved", "iterations", "evaluations"
 
 def write_config(folder, **config):
     """JSON is YAML."""
-    defaults = {"name": "trial", "seeds": 4, "budget": {"iterations": 10**5}, "problems": ["parity3"], "algorithms": [{"kind": "es"}]}
+    defaults = {
+        "name": "trial",
+        "seeds": 4,
+        "budget": {"iterations": 10**5},
+        "problems": ["parity3"],
+        "algorithms": [{"kind": "es"}],
+    }
     path = Path(folder) / f"{config.get('name', 'trial')}.yaml"
     path.write_text(json.dumps(defaults | config))
     return path

@@ -81,7 +81,9 @@ def serve(workspace: Path, mlflow: str | None, storage: str | None, port: int, o
         while server is None or server.poll() is None:
             if not announced and (announced := server is None or _answers(port)):
                 address = f"http://{_HOST}:{port}" if server else without_password(uri)
-                print(f"MLflow: {address}\nOptuna: http://{_HOST}:{dashboard.server_port}\nCtrl-C stops both.", flush=True)
+                print(
+                    f"MLflow: {address}\nOptuna: http://{_HOST}:{dashboard.server_port}\nCtrl-C stops both.", flush=True
+                )
             time.sleep(0.2)
         raise InputError(f"the MLflow server stopped; {workspace / 'mlflow-ui.log'} says why")
     finally:

@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from searches import dataset, finish, noisy_dataset, random_table, start, timeless
 
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.plugin import Setting, function, mutate_slot, mutation, reorder, search
 from cgpcore.variation.guards import RuleError
 from cgplab import InputError
 from cgplab.experiment.plugins import Plugin, check_compiles
+from searches import dataset, finish, noisy_dataset, random_table, start, timeless
 
 TABLE = random_table(0, 40)[0]
 FAULT = Setting("fault", 0)

@@ -1,11 +1,11 @@
 """What holds for every search."""
 
-import naive
 import numpy as np
 import pytest
-from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
 
+import naive
 from cgpcore.catalogue import BUILT_IN
+from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
 
 TABLE, ROWS, WANTED, CARE = random_table(0, 300)
 DATA = noisy_dataset()
@@ -81,10 +81,15 @@ def test_the_curve_only_falls_and_ends_at_the_loss(task, kind, settings):
 def test_the_stored_figures_are_what_the_expression_gives(task, kind, settings, seed):
     outcome = finish(task, kind, seed, {"evaluations": 4000}, **settings)
     if task is TABLE:
-        assert outcome["loss"] == ((naive.circuit_outputs(outcome["expression"], ROWS) != WANTED) & CARE).sum() / CARE.sum()
+        assert (
+            outcome["loss"]
+            == ((naive.circuit_outputs(outcome["expression"], ROWS) != WANTED) & CARE).sum() / CARE.sum()
+        )
         return
     order = np.random.RandomState(seed).permutation(120)
     for formula in [outcome, *outcome["extra"]["front"]]:
         for name, rows in ("train_r2", order[:90]), ("test_r2", order[90:]):
             errors = naive.formula_values(formula["expression"], DATA.rows.x[rows]) - DATA.rows.y[rows]
-            assert formula[name] == pytest.approx(1 - np.mean(errors**2) / DATA.rows.y[rows].var(), abs=1e-12, nan_ok=True)
+            assert formula[name] == pytest.approx(
+                1 - np.mean(errors**2) / DATA.rows.y[rows].var(), abs=1e-12, nan_ok=True
+            )

@@ -8,7 +8,19 @@ from pathlib import Path
 
 import psutil
 import pytest
-from commands import alive, assert_mirrored, command, finished, launch, mlflow_runs, results, stored_count, wait_until, write_config
+
+from commands import (
+    alive,
+    assert_mirrored,
+    command,
+    finished,
+    launch,
+    mlflow_runs,
+    results,
+    stored_count,
+    wait_until,
+    write_config,
+)
 from servers import free_port
 
 pytestmark = pytest.mark.system
@@ -55,7 +67,9 @@ def test_with_mlflow_down_the_experiment_finishes_and_sync_fills_the_gap_without
         command("sync", folder, cwd=tmp_path)
     assert_mirrored(folder)
     assert "4 runs are in" in command("run", config, "--address", nobody, "--mlflow", "off", cwd=tmp_path)
-    assert f"cannot reach the Ray cluster at {nobody}" in command("run", config, "--address", nobody, "--set", "seeds=5", cwd=tmp_path, status=2)
+    assert f"cannot reach the Ray cluster at {nobody}" in command(
+        "run", config, "--address", nobody, "--set", "seeds=5", cwd=tmp_path, status=2
+    )
 
 
 def test_a_full_disk_is_one_message_and_harms_nothing(tmp_path, program, root_user):
@@ -70,7 +84,11 @@ def test_a_full_disk_is_one_message_and_harms_nothing(tmp_path, program, root_us
 
 
 def test_a_built_wheel_holds_both_packages_and_writes_its_configs(tmp_path):
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path], cwd=Path(__file__).parents[2], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path],
+        cwd=Path(__file__).parents[2],
+        check=True,
+    )
     [wheel] = tmp_path.glob("*.whl")
     subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, tmp_path / "site"], check=True)
     installed = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path / "site")}}

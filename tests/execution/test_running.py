@@ -11,10 +11,10 @@ import pandas as pd
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
-from commands import command, results, write_config
 
 import cgplab
 from cgplab.store.folder import Folder
+from commands import command, results, write_config
 
 pytestmark = pytest.mark.usefixtures("local_ray")
 
@@ -44,8 +44,10 @@ def test_checkpointed_runs_equal_uninterrupted_ones(run, monkeypatch):
 def test_circuits_and_formulas_share_a_folder_that_every_reader_opens(run):
     algorithms = [{"kind": "es", "only": "parity3"}, {"kind": "cgp-gomea", "only": "quartic-reuse", "population": 20}]
     folder = run(problems=["parity3", "quartic-reuse"], algorithms=algorithms, budget={"evaluations": 2000}) / "runs"
-    by_duckdb = duckdb.execute("select * from read_parquet(?)", [f"{folder}/*"]).to_arrow_table()
-    assert {len(table) for table in (pq.read_table(folder), pd.read_parquet(folder), pl.read_parquet(folder), by_duckdb)} == {8}
+    by_duckdb = duckdb.read_parquet(f"{folder}/*").fetchall()
+    assert {
+        len(table) for table in (pq.read_table(folder), pd.read_parquet(folder), pl.read_parquet(folder), by_duckdb)
+    } == {8}
     runs = cgplab.load(folder.parent)
     assert runs.train_r2.isna().tolist() == [True] * 4 + [False] * 4
     assert json.loads(runs.extra.iloc[-1])["recovered"] is False
@@ -132,7 +134,11 @@ def test_the_manuals_plug_in_runs_and_editing_it_changes_its_run_ids_only(tmp_pa
     (tmp_path / "ideas.py").write_text(f"{source}# edited\n")
     from cgplab.experiment.experiment import read_experiment
 
-    kept = {cell.label for cell in read_experiment(tmp_path / "study.yaml").cells() if cell.run_ids([0])[0] in set(before.run_id)}
+    kept = {
+        cell.label
+        for cell in read_experiment(tmp_path / "study.yaml").cells()
+        if cell.run_ids([0])[0] in set(before.run_id)
+    }
     assert kept == {"standard"}
 
 
@@ -140,7 +146,12 @@ TUNED = {
     "call": cgplab.tune,
     "algorithms": [
         {"label": "grid", "kind": "es", "nodes": {"grid": [2, 100]}},
-        {"label": "tpe", "kind": "es", "mutation": {"grid": ["single", "point"]}, "rate": {"float": [0.01, 0.3], "log": True}},
+        {
+            "label": "tpe",
+            "kind": "es",
+            "mutation": {"grid": ["single", "point"]},
+            "rate": {"float": [0.01, 0.3], "log": True},
+        },
         {"label": "fixed", "kind": "es"},
     ],
     "budget": {"iterations": 3000},
@@ -149,7 +160,9 @@ TUNED = {
 
 def trials(folder):
     storage = f"sqlite:///{folder.parent / 'optuna.db'}"
-    return {name: optuna.load_study(study_name=name, storage=storage).trials for name in optuna.get_all_study_names(storage)}
+    return {
+        name: optuna.load_study(study_name=name, storage=storage).trials for name in optuna.get_all_study_names(storage)
+    }
 
 
 def test_tuning_confirms_its_winners_on_new_seeds_and_lists_each_trials_runs(run):
@@ -157,7 +170,9 @@ def test_tuning_confirms_its_winners_on_new_seeds_and_lists_each_trials_runs(run
     confirmed, tuning = cgplab.load(folder), cgplab.load(folder.with_name("trial"))
     [study] = trials(folder).values()
     assert folder.name == "trial-tuned"
-    assert confirmed.groupby("label").seed.apply(list).to_dict() == dict.fromkeys(["fixed", "grid", "tpe"], [0, 1, 2, 3])
+    assert confirmed.groupby("label").seed.apply(list).to_dict() == dict.fromkeys(
+        ["fixed", "grid", "tpe"], [0, 1, 2, 3]
+    )
     assert json.loads(confirmed[confirmed.label == "grid"].params.iloc[0])["nodes"] == 100
     assert tuning.seed.min() == 10**9
     assert tuning[tuning.label == "tpe"].seed.nunique() == 15
@@ -180,9 +195,16 @@ def test_a_seeded_search_repeats_and_more_trials_extend_it_but_another_budget_do
 
 
 def test_pruning_ends_hopeless_trials_of_a_regression_study_in_a_journal_file(tmp_path):
-    algorithm = {"kind": "cgp-gomea", "population": 20, "functions": {"choice": [["add", "mul"], ["sin"]]}, "rows": {"int": [1, 4]}}
+    algorithm = {
+        "kind": "cgp-gomea",
+        "population": 20,
+        "functions": {"choice": [["add", "mul"], ["sin"]]},
+        "rows": {"int": [1, 4]},
+    }
     tuning = {"trials": 14, "seeds_per_trial": 3, "prune": True, "seed": 0}
-    config = write_config(tmp_path, problems=["quartic-reuse"], algorithms=[algorithm], budget={"evaluations": 500}, tuning=tuning)
+    config = write_config(
+        tmp_path, problems=["quartic-reuse"], algorithms=[algorithm], budget={"evaluations": 500}, tuning=tuning
+    )
     winner = cgplab.load(cgplab.tune(config, tmp_path, storage=str(tmp_path / "journal"), mlflow="off"))
     storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(tmp_path / "journal")))
     study = optuna.load_study(study_name=None, storage=storage)

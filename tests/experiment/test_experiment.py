@@ -11,7 +11,9 @@ from cgplab.experiment.experiment import read_experiment
 from cgplab.experiment.schema import json_schema
 
 BASE = {"seeds": "3", "budget": "{iterations: 10}", "problems": "[parity3]", "algorithms": "[{label: a, kind: es}]"}
-BOMB = "&a [x, x, x, x, x, x, x, x, x]\n" + "".join(f"{b}: &{b} [{f'*{a}, ' * 9}]\n" for a, b in zip("abcdefghij", "bcdefghijk", strict=True))
+BOMB = "&a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{b}: &{b} [{f'*{a}, ' * 9}]\n" for a, b in zip("abcdefghij", "bcdefghijk", strict=True)
+)
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").rglob("*.yaml"))
 
 
@@ -81,7 +83,9 @@ def test_grids_include_their_stop_and_skip_settings_that_do_not_apply(read):
 
 def test_spelling_and_stated_defaults_do_not_change_a_run_id(read):
     [plain] = read(**es("functions: [and, xor]"), budget="{seconds: 1000}").cells()
-    [spelt] = read(**es("functions: [XOR, And], nodes: 1e2, reorder: None"), budget="{seconds: 1e3}", problems="PARITY3").cells()
+    [spelt] = read(
+        **es("functions: [XOR, And], nodes: 1e2, reorder: None"), budget="{seconds: 1e3}", problems="PARITY3"
+    ).cells()
     assert plain.run_ids([0]) == spelt.run_ids([0]) != plain.run_ids([1])
 
 
@@ -92,8 +96,15 @@ def test_a_new_setting_leaves_the_settings_that_make_a_run_id_alone():
 
 def test_set_reaches_keys_by_label_and_spares_aliases(read):
     algorithms = "[{label: a.1, kind: es, budget: &b {seconds: 1}}, {label: b, kind: es, budget: *b}]"
-    first, second = read(["algorithms.a.1.nodes=7", "algorithms.b.budget.seconds=5", "seeds=[4]"], algorithms=algorithms).cells()
-    assert (first.params["nodes"], first.budget, second.budget, second.seeds) == (7, {"seconds": 1}, {"seconds": 5}, (4,))
+    first, second = read(
+        ["algorithms.a.1.nodes=7", "algorithms.b.budget.seconds=5", "seeds=[4]"], algorithms=algorithms
+    ).cells()
+    assert (first.params["nodes"], first.budget, second.budget, second.seeds) == (
+        7,
+        {"seconds": 1},
+        {"seconds": 5},
+        (4,),
+    )
     with pytest.raises(InputError, match="no algorithm has that label"):
         read(["algorithms.z.nodes=1"])
 

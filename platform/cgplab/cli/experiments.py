@@ -16,10 +16,21 @@ Results = Annotated[Path, Argument(metavar="RESULTS", help="The experiment's fol
 Out = Annotated[Path, Option(metavar="DIR", help="The workspace.")]
 Address = Annotated[str | None, Option(metavar="HOST:PORT", help="A Ray cluster to join, or auto. Also RAY_ADDRESS.")]
 Workers = Annotated[int | None, Option(metavar="N", help="The most cores to use.  [default: all]")]
-Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="As in budget.seconds=5 or algorithms.LABEL.nodes=200.")]
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="As in budget.seconds=5 or algorithms.LABEL.nodes=200.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Check the file and count the runs; make and write nothing.")]
-Mlflow = Annotated[str | None, Option(metavar="URI", help="Where to mirror runs, or off. Also MLFLOW_TRACKING_URI.  [default: DIR/mlflow.db]")]
-Storage = Annotated[str | None, Option(metavar="URL", help="postgresql://…, sqlite:///FILE or a journal file. Also CGPLAB_STORAGE.  [default: DIR/optuna.db]")]
+Mlflow = Annotated[
+    str | None,
+    Option(metavar="URI", help="Where to mirror runs, or off. Also MLFLOW_TRACKING_URI.  [default: DIR/mlflow.db]"),
+]
+Storage = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        help="postgresql://…, sqlite:///FILE or a journal file. Also CGPLAB_STORAGE.  [default: DIR/optuna.db]",
+    ),
+]
 
 
 @contextmanager
@@ -101,7 +112,9 @@ def status(results: Results) -> None:
 
 def report(
     results: Results,
-    engine: Annotated[str, Option(metavar="NAME", help="What fits the Bayesian models: builtin or cmpbayes.")] = "builtin",
+    engine: Annotated[
+        str, Option(metavar="NAME", help="What fits the Bayesian models: builtin or cmpbayes.")
+    ] = "builtin",
 ) -> None:
     """Write tables, statistics and figures to RESULTS/report/."""
     import cgplab

@@ -23,7 +23,9 @@ _MOST_ERRORS = 5
 
 def _print_table(head: Sequence[str], rows: Sequence[Sequence[Any]], names: int = 2) -> None:
     """The first columns hold names and go to the left, the others to the right."""
-    lines = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in [head, *rows[:_MOST_LINES]]]
+    lines = [
+        [f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in [head, *rows[:_MOST_LINES]]
+    ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(f"{cell:{'<' if i < names else '>'}{widths[i]}}" for i, cell in enumerate(line)).rstrip())
@@ -59,7 +61,13 @@ def print_results(path: Path) -> int:
     for family, own in columns.items():
         medians = {**own, "median seconds": ("seconds", ".3f")}
         rows = [
-            [s.cell.problem, s.cell.title, len(s.runs), int(s.runs["solved"].to_numpy().sum()), *(_median(s, *m) for m in medians.values())]
+            [
+                s.cell.problem,
+                s.cell.title,
+                len(s.runs),
+                int(s.runs["solved"].to_numpy().sum()),
+                *(_median(s, *m) for m in medians.values()),
+            ]
             for s in statuses
             if s.cell.family == family
         ]
@@ -67,7 +75,9 @@ def print_results(path: Path) -> int:
             _print_table(["problem", "setting", "runs", "solved", *medians], rows)
     print(f"{sum(len(status.runs) for status in statuses):,} runs are in {path}. Next: cgplab report {path}")
     if failed := _failures(statuses):
-        say(f"{failed:,} runs failed; {path / 'failures.json'} has their errors, and the same command tries them again.")
+        say(
+            f"{failed:,} runs failed; {path / 'failures.json'} has their errors, and the same command tries them again."
+        )
     return failed
 
 
@@ -77,7 +87,9 @@ def print_status(path: Path) -> None:
     for status in statuses:
         key = status.cell.problem, status.cell.label
         counts[key] = counts.get(key, 0) + np.array([len(status.runs), len(status.errors), status.missing])
-    _print_table(["problem", "label", "done", "failed", "missing"], [[*key, *row.tolist()] for key, row in counts.items()])
+    _print_table(
+        ["problem", "label", "done", "failed", "missing"], [[*key, *row.tolist()] for key, row in counts.items()]
+    )
     done, failed, missing = sum(counts.values(), np.zeros(3, int)).tolist()
     summary = f"{done} done, {failed} failed, {missing} missing."
     if missing:
@@ -91,7 +103,9 @@ def print_plan(cells: Sequence[Cell], folder: Folder) -> None:
     from cgplab.store.ledger import Ledger
 
     ledger = Ledger(folder, core=None)
-    rows: list[list[Any]] = [[cell.problem, cell.title, len(cell.seeds), len(ledger.look_up(cell)[0])] for cell in cells]
+    rows: list[list[Any]] = [
+        [cell.problem, cell.title, len(cell.seeds), len(ledger.look_up(cell)[0])] for cell in cells
+    ]
     _print_table(["problem", "setting", "runs", "to make"], rows)
     print(f"{sum(row[2] for row in rows)} runs, {sum(row[3] for row in rows)} of them to make.")
 
@@ -106,7 +120,12 @@ def print_tuning_plan(experiment: "Experiment") -> None:
 
 def print_winners(path: Path) -> None:
     rows = [
-        [s["problem"], s["label"], " ".join(f"{k}={shown(v)}" for k, v in s["best"].items()), f"{s['score']:.6g} {s['objective']}"]
+        [
+            s["problem"],
+            s["label"],
+            " ".join(f"{k}={shown(v)}" for k, v in s["best"].items()),
+            f"{s['score']:.6g} {s['objective']}",
+        ]
         for s in Folder(path).read_json("tuning.json")["studies"]
     ]
     _print_table(["problem", "label", "best setting", "mean in tuning"], rows, names=3)

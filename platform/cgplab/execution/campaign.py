@@ -145,13 +145,19 @@ class Campaign:
         if self._scheduler and self._display:
             for jobs, result in self._scheduler.step(_WAIT_SECONDS):
                 self._take(jobs, result)
-            self._display.show(self.requested - self.outstanding, max(self.requested, self.expected), self._seconds_left)
+            self._display.show(
+                self.requested - self.outstanding, max(self.requested, self.expected), self._seconds_left
+            )
             if self.cores != self._noted_cores:
                 self.folder.write_json("driver.json", {"cores": self.cores})
                 self._noted_cores = self.cores
         else:
             time.sleep(_WAIT_SECONDS)
         self.ledger.flush(only_if_due=True)
+
+    def close(self) -> None:
+        """Store everything and let go of Ray."""
+        self._stack.close()
 
     def pause(self) -> None:
         """Store everything and leave the terminal and the signals to another campaign, which may share this one's Ray."""
@@ -164,7 +170,11 @@ class Campaign:
 @contextmanager
 def campaign_for(experiment: Experiment, options: Options) -> Iterator[Campaign]:
     folder = options.folder(experiment.name)
-    with Interrupts() as interrupts, folder.driven(), mirrored(folder, experiment.name, options.mlflow, interrupts.check):
+    with (
+        Interrupts() as interrupts,
+        folder.driven(),
+        mirrored(folder, experiment.name, options.mlflow, interrupts.check),
+    ):
         with ExitStack() as stack:
             campaign = Campaign(experiment, options, stack, interrupts)
             write_atomically(folder.config, document_text(experiment.document).encode())

@@ -58,7 +58,14 @@ def _local(workers: int | None) -> Iterator[None]:
             constants = ray._private.ray_constants  # They were read at import, which may have been earlier.
             clustered, constants.ENABLE_RAY_CLUSTER = constants.ENABLE_RAY_CLUSTER, False
             try:
-                ray.init("local", num_cpus=workers or _own_cores(), num_gpus=0, include_dashboard=False, _temp_dir=home, **_OPTIONS)
+                ray.init(
+                    "local",
+                    num_cpus=workers or _own_cores(),
+                    num_gpus=0,
+                    include_dashboard=False,
+                    _temp_dir=home,
+                    **_OPTIONS,
+                )
                 yield
             finally:
                 ray.shutdown()

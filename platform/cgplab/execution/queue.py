@@ -45,7 +45,10 @@ class JobQueue:
         if None not in self._means:
             return None
         usual = self._means[None][1]
-        return sum(runs * (self._estimate(cell) or cell.budget.get("seconds", usual)) for cell, runs in self._unfinished.items())
+        return sum(
+            runs * (self._estimate(cell) or cell.budget.get("seconds", usual))
+            for cell, runs in self._unfinished.items()
+        )
 
     def _next(self) -> Job:
         if self._returned:

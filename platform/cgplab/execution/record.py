@@ -37,7 +37,9 @@ def _is_recovered(outcome: dict[str, Any], truth: str) -> bool:
     from cgplab.export.symbolic import to_sympy
 
     found = to_sympy(outcome["expression"], [f"x{i}" for i in range(len(outcome["features"]))])
-    found = found.xreplace({number: sympy.Rational(round(number * 10**6), 10**6) for number in found.atoms(sympy.Float)})
+    found = found.xreplace(
+        {number: sympy.Rational(round(number * 10**6), 10**6) for number in found.atoms(sympy.Float)}
+    )
     wanted = to_sympy(truth, [f"x{i}" for i in range(len(outcome["features"]))])
     return bool(sympy.cancel(sympy.nsimplify(found.doit() - wanted.doit(), rational=True)) == 0)
 

@@ -73,7 +73,9 @@ class Scheduler:
 
     def _recall_unaccounted(self) -> None:
         """Ray takes minutes to retry a vanished node's tasks. Any task not seen to run on a living node is made anew."""
-        notes = (internal_kv._internal_kv_get(key).decode().split() for key in internal_kv._internal_kv_list(self._name))
+        notes = (
+            internal_kv._internal_kv_get(key).decode().split() for key in internal_kv._internal_kv_list(self._name)
+        )
         safe = {int(number) for node, number in notes if node in self._nodes}
         done, _ = ray.wait(list(self._flying), num_returns=len(self._flying), timeout=0) if self._flying else ([], [])
         for reference in self._flying.keys() - set(done):
@@ -89,7 +91,9 @@ class Scheduler:
         options: dict[str, Any] = {}
         if (memory := max(job.cell.memory for job in jobs)) > _MEMORY_WORTH_DECLARING:
             options["memory"] = memory
-            if memory not in self._too_large and all(n["Resources"].get("memory", 0) < memory for n in self._nodes.values()):
+            if memory not in self._too_large and all(
+                n["Resources"].get("memory", 0) < memory for n in self._nodes.values()
+            ):
                 self._too_large.add(memory)
                 say(f"A run needs {memory / 2**30:.1f} GB, which no machine has free; it waits for one that does.")
         if self._refused:
@@ -112,7 +116,9 @@ class Scheduler:
 
     def _refuse(self, node: str, version: str) -> None:
         host = self._nodes[node]["NodeManagerHostname"] if node in self._nodes else node
-        message = f"The worker {host} has cgpcore {version}, and this driver {SOURCE_HASH}; install the same cgplab there."
+        message = (
+            f"The worker {host} has cgpcore {version}, and this driver {SOURCE_HASH}; install the same cgplab there."
+        )
         if node not in self._refused:
             self._refused.add(node)
             self._survey()

@@ -34,7 +34,9 @@ class Cell:
     @property
     def title(self) -> str:
         """The label, and the values that are swept."""
-        return " ".join([self.label, *(f"{name}={shown(self.params[name])}" for name in self.swept if name in self.params)])
+        return " ".join(
+            [self.label, *(f"{name}={shown(self.params[name])}" for name in self.swept if name in self.params)]
+        )
 
     def to_json(self) -> dict[str, Any]:
         seeds = {"start": self.seeds.start, "count": len(self.seeds)} if isinstance(self.seeds, range) else self.seeds

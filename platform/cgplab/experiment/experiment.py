@@ -158,7 +158,9 @@ def _parse(document: dict[str, Any], source: Path) -> Experiment:
         entries = _algorithms(document, problems, plugins)
     with under("report"):
         report = _report(document, folder, entries)
-    return Experiment(str(source), name, seeds, tuple(problems.values()), tuple(entries), plugins, tuning, report, document)
+    return Experiment(
+        str(source), name, seeds, tuple(problems.values()), tuple(entries), plugins, tuning, report, document
+    )
 
 
 def read_experiment(config: Config, overrides: Sequence[str] = ()) -> Experiment:

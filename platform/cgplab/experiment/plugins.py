@@ -46,7 +46,9 @@ def contributions(plugin: Plugin) -> list[Contribution]:
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
         line = lines[-1] if lines else getattr(error, "lineno", "?")
-        raise InputError(f"{plugin.path}: line {line}: {type(error).__name__}: {getattr(error, 'msg', error)}") from None
+        raise InputError(
+            f"{plugin.path}: line {line}: {type(error).__name__}: {getattr(error, 'msg', error)}"
+        ) from None
     found = {id(value): value for value in vars(module).values() if isinstance(value, Contribution)}
     if not found:
         raise InputError(f"{plugin.path}: defines nothing with the decorators of cgpcore.plugin")

@@ -40,7 +40,11 @@ def json_schema() -> dict[str, Any]:
     by_kind = [
         {
             "if": {"properties": {"kind": {"const": name}}},
-            "then": {"properties": _properties([s for k in BUILT_IN.kinds.values() if k.name == name for s in k.settings(BUILT_IN)], axis)},
+            "then": {
+                "properties": _properties(
+                    [s for k in BUILT_IN.kinds.values() if k.name == name for s in k.settings(BUILT_IN)], axis
+                )
+            },
         }
         for name in names
     ]
@@ -51,7 +55,9 @@ def json_schema() -> dict[str, Any]:
     count = {"type": "integer", "minimum": 0}
     top = {
         "name": {"type": "string"},
-        "seeds": {"anyOf": [count, {"type": "array", "items": count}, _object({"start": count, "count": count}, ["count"])]},
+        "seeds": {
+            "anyOf": [count, {"type": "array", "items": count}, _object({"start": count, "count": count}, ["count"])]
+        },
         "budget": budget,
         "problems": {"type": "array", "items": {"anyOf": [{"type": "string"}, file]}},
         "algorithms": {"type": "array", "items": entry},

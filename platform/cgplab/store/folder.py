@@ -77,7 +77,9 @@ class Folder:
             self.runs.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=0.5)  # `status` holds it for an instant.
         except Timeout:
-            raise InputError(f"{self.path}: another driver is already running this experiment; wait, or use another --out") from None
+            raise InputError(
+                f"{self.path}: another driver is already running this experiment; wait, or use another --out"
+            ) from None
         except OSError as error:
             raise InputError(f"{self.path}: cannot be written: {error.strerror}") from None
         try:

@@ -16,7 +16,9 @@ from cgplab.store.folder import Folder
 from cgplab.store.runs import RunWriter, parts, read_part
 from cgplab.store.schema import SCHEMA
 
-OUTCOME = np.dtype([("solved", bool), ("iterations", float), ("evaluations", float), ("seconds", float), ("loss", float)])
+OUTCOME = np.dtype(
+    [("solved", bool), ("iterations", float), ("evaluations", float), ("seconds", float), ("loss", float)]
+)
 """What tuning needs to know of a run."""
 
 _FLUSH_SECONDS, _FLUSH_BYTES = 2.0, 2**25
@@ -56,7 +58,9 @@ class Ledger:
         entries["id"], entries["part"], entries["row"] = runs["run_id"].to_numpy(), part, np.arange(len(runs))
         ended_itself = pc.is_in(runs["stop_reason"], pa.array(["solved", "converged"]))
         entries["ended_itself"], entries["outcome"] = ended_itself.to_numpy(), outcomes_of(runs)
-        for pair in runs.filter(ended_itself).group_by(["problem_hash", "budget"], use_threads=False).aggregate([]).to_pylist():
+        for pair in (
+            runs.filter(ended_itself).group_by(["problem_hash", "budget"], use_threads=False).aggregate([]).to_pylist()
+        ):
             self._budgets[pair["problem_hash"]].add(pair["budget"])
         return entries
 
@@ -129,7 +133,11 @@ class Ledger:
         self._checkpointed.add(run_id)
 
     def flush(self, only_if_due: bool = False) -> None:
-        if only_if_due and time.monotonic() - self._flushed < _FLUSH_SECONDS and self._writer.waiting_bytes < _FLUSH_BYTES:
+        if (
+            only_if_due
+            and time.monotonic() - self._flushed < _FLUSH_SECONDS
+            and self._writer.waiting_bytes < _FLUSH_BYTES
+        ):
             return
         self._carry_over()
         self._writer.flush()

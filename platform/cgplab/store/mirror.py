@@ -27,7 +27,9 @@ def tracking_uri(workspace: Path, given: str | None) -> str | None:
     if uri.lower() == "off":
         return None
     if "://" not in uri or uri.startswith("file:"):
-        raise InputError(f"mlflow: expected off, a server's http(s):// address or a database such as sqlite:///FILE, not {uri}")
+        raise InputError(
+            f"mlflow: expected off, a server's http(s):// address or a database such as sqlite:///FILE, not {uri}"
+        )
     if uri.startswith("sqlite:///"):
         return f"sqlite:///{Path(uri.removeprefix('sqlite:///')).absolute()}"
     return uri
@@ -43,7 +45,10 @@ class _Mirror:
             stderr=subprocess.DEVNULL,
             bufsize=0,
             cwd=folder.path.parent,
-            env=_IMPATIENT | os.environ | MLFLOW_ENVIRONMENT | {"MLFLOW_TRACKING_URI": uri},  # Not an argument: `ps` shows those.
+            env=_IMPATIENT
+            | os.environ
+            | MLFLOW_ENVIRONMENT
+            | {"MLFLOW_TRACKING_URI": uri},  # Not an argument: `ps` shows those.
             start_new_session=True,
         )
 
@@ -86,7 +91,9 @@ def mirrored(folder: Folder, name: str, given: str | None, check_interrupt: Call
         mirror.give_way()
         yield
         if reason := mirror.finish(math.inf if uri.startswith("sqlite:") else _REMOTE_SECONDS, check_interrupt):
-            say(f"MLflow at {uri} is behind ({reason}). The runs are safe in Parquet; `cgplab sync {folder.path}` fills the gap.")
+            say(
+                f"MLflow at {uri} is behind ({reason}). The runs are safe in Parquet; `cgplab sync {folder.path}` fills the gap."
+            )
 
 
 def sync(folder: Folder, given: str | None) -> str:

@@ -32,7 +32,9 @@ def read_part(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     except (pa.ArrowException, OSError, ValueError) as error:
         if isinstance(error, InputError):
             raise
-        raise InputError(f"{path}: is no readable file of runs ({gist(error)}); move it away to make its runs again") from None
+        raise InputError(
+            f"{path}: is no readable file of runs ({gist(error)}); move it away to make its runs again"
+        ) from None
 
 
 def read_runs(folder: Path, columns: Sequence[str] | None = None) -> pa.Table:

@@ -39,4 +39,6 @@ SCHEMA = pa.schema(
 
 def check_version(version: int, where: object) -> None:
     if version > FORMAT_VERSION:
-        raise InputError(f"{where}: has format version {version}, and this cgplab reads {FORMAT_VERSION}; upgrade cgplab")
+        raise InputError(
+            f"{where}: has format version {version}, and this cgplab reads {FORMAT_VERSION}; upgrade cgplab"
+        )

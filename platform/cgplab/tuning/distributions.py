@@ -11,7 +11,9 @@ from cgplab.experiment.space import Axis, Interval
 
 def _distribution(axis: Axis) -> BaseDistribution:
     if not isinstance(axis, Interval):  # A choice must be a scalar, so a list goes as its JSON.
-        return CategoricalDistribution([json.dumps(value) if isinstance(value, list) else value for value in axis.values])
+        return CategoricalDistribution(
+            [json.dumps(value) if isinstance(value, list) else value for value in axis.values]
+        )
     if axis.whole:
         step = int(axis.step or 1)
         return IntDistribution(int(axis.low), int(axis.high - (axis.high - axis.low) % step), axis.log, step)

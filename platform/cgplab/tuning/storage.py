@@ -53,7 +53,9 @@ class Storage:
             if scheme == "journal" and self._file.suffix in (".db", ".sqlite", ".sqlite3"):
                 raise InputError(f"storage: a bare path names a journal file; for SQLite write sqlite:///{given}")
         else:
-            raise InputError(f"storage: expected postgresql://…, sqlite:///FILE or a journal file's path, not {self.name}")
+            raise InputError(
+                f"storage: expected postgresql://…, sqlite:///FILE or a journal file's path, not {self.name}"
+            )
 
     @cached_property
     def _lock_engine(self) -> Any:
@@ -78,6 +80,8 @@ class Storage:
                 if self._url is None:
                     return JournalStorage(JournalFileBackend(str(self._file)))
                 options = {"pool_pre_ping": True, "connect_args": {"timeout": 30} if self._file else _POSTGRES}
-                return optuna.storages.RDBStorage(self._url.render_as_string(hide_password=False), engine_kwargs=options)
+                return optuna.storages.RDBStorage(
+                    self._url.render_as_string(hide_password=False), engine_kwargs=options
+                )
         except (*OUTAGE, RuntimeError, ValueError) as error:
             raise InputError(f"cannot open the Optuna database {self.name}: {gist(error.__cause__ or error)}") from None

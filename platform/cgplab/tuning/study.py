@@ -41,7 +41,9 @@ def _study_name(entry: Entry, campaign: Campaign, objective: str) -> str:
     experiment = campaign.experiment
     space = {name: asdict(axis) for name, axis in entry.axes.items()}
     corners = sorted(cell.identity for cell in entry.cells(()))
-    facts = canonical([corners, space, entry.budget, objective, experiment.tuning["seeds_per_trial"], experiment.tuning["seed"]])
+    facts = canonical(
+        [corners, space, entry.budget, objective, experiment.tuning["seeds_per_trial"], experiment.tuning["seed"]]
+    )
     return f"{experiment.name}/{entry.problem.name}/{entry.label}/{hashlib.sha256(facts.encode()).hexdigest()[:8]}"
 
 
@@ -86,7 +88,9 @@ class TpeStudy:
     def _ask(self, number: int) -> FrozenTrial:
         # Seeded for each trial, so that drivers with one seed don't repeat each other and a resumed search is the same.
         seed = secrets.randbits(32) if self._tuning["seed"] == "none" else self._tuning["seed"]
-        self._study.sampler = optuna.samplers.TPESampler(seed=int(np.random.SeedSequence([seed, number]).generate_state(1)[0]))
+        self._study.sampler = optuna.samplers.TPESampler(
+            seed=int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+        )
         asked = self._study.ask(self._distributions)
         asked.set_user_attr("driver", self.roster.driver)
         return self._study.get_trials(deepcopy=False)[asked.number]
@@ -104,7 +108,10 @@ class TpeStudy:
                     self._handle(trial).set_user_attr("driver", self.roster.driver)
                     self._hold(trial)
                     return True
-            if sum(trial.state not in (TrialState.FAIL, TrialState.WAITING) for trial in trials) < self._tuning["trials"]:
+            if (
+                sum(trial.state not in (TrialState.FAIL, TrialState.WAITING) for trial in trials)
+                < self._tuning["trials"]
+            ):
                 self._hold(self._ask(len(trials)))
                 return True
             self.finished = not running and not self.held
@@ -127,7 +134,9 @@ class TpeStudy:
                 return
         self._campaign.ledger.flush()  # A finished trial's runs must never be missing.
         trial.set_user_attr("run_ids", cell.run_ids(cell.seeds[: score.runs]))
-        trial.set_user_attr("score", {"unsolved": score.unsolved, "mean": score.mean, "loss": score.loss} if value < math.inf else None)
+        trial.set_user_attr(
+            "score", {"unsolved": score.unsolved, "mean": score.mean, "loss": score.loss} if value < math.inf else None
+        )
         if held.stages:
             self._cells[held.trial.number] = self._cell(held.trial, self._seeds(held.trial, score.runs))
             self._study.tell(trial, state=TrialState.PRUNED, skip_if_finished=True)
@@ -160,5 +169,7 @@ class TpeStudy:
                 scores.append(Score(params, len(cell.seeds), **trial.user_attrs["score"]))
         if not scores:
             failures = self._campaign.folder.path / "failures.json"
-            raise InputError(f"every trial of {self.entry.label} on {self.entry.problem.name} had a failed run; see {failures}")
+            raise InputError(
+                f"every trial of {self.entry.label} on {self.entry.problem.name} had a failed run; see {failures}"
+            )
         return summary(self.entry, "tpe", self._objective, min(scores, key=lambda score: score.rank), scores)

@@ -58,7 +58,9 @@ class TrialKeeper:
                 self._down_since = time.monotonic()
                 say(f"{problem}; runs go on, and it is tried again for {_OUTAGE_SECONDS // 60} minutes.")
             if time.monotonic() - self._down_since > _OUTAGE_SECONDS:
-                raise InputError(f"{problem}. All finished runs are stored; the same command goes on from here.") from None
+                raise InputError(
+                    f"{problem}. All finished runs are stored; the same command goes on from here."
+                ) from None
             self._retry_at = time.monotonic() + _LOOK_SECONDS
             for study in self._studies:
                 study.roster.forget()

@@ -26,7 +26,9 @@ _MANIFEST_SECONDS = 5.0
 def planned_runs(experiment: Experiment) -> list[tuple[Entry, int]]:
     tuning = experiment.tuning
     by_trials = tuning["trials"] * tuning["seeds_per_trial"]
-    plan = [(e, by_trials if e.ranges else e.grid_size * tuning["grid_seeds"] if e.axes else 0) for e in experiment.entries]
+    plan = [
+        (e, by_trials if e.ranges else e.grid_size * tuning["grid_seeds"] if e.axes else 0) for e in experiment.entries
+    ]
     experiment.check_run_count(sum(runs + len(experiment.seeds) for _, runs in plan))
     return plan
 
@@ -43,7 +45,10 @@ def _tpe_studies(campaign: Campaign, storage: Storage) -> list[TpeStudy]:
 
 def _search(campaign: Campaign, storage: Storage) -> list[dict[str, Any]]:
     experiment, sampled = campaign.experiment, _tpe_studies(campaign, storage)
-    studies = [*sampled, *(GridStudy(entry, campaign) for entry in experiment.entries if entry.axes and not entry.ranges)]
+    studies = [
+        *sampled,
+        *(GridStudy(entry, campaign) for entry in experiment.entries if entry.axes and not entry.ranges),
+    ]
     campaign.expected -= sum(len(cell.seeds) for study in sampled for cell in study.cells)
 
     def write_manifest() -> float:
@@ -70,7 +75,9 @@ def _tuned_document(experiment: Experiment, studies: list[dict[str, Any]]) -> di
         applied = entry.cell({name: axis.values[0] for name, axis in entry.axes.items()} | best, ()).params
         settings = {name: value for name, value in {**entry.fixed, **best}.items() if name in applied}
         own_budget = {} if entry.budget == experiment.document.get("budget") else {"budget": dict(entry.budget)}
-        algorithms.append({"label": entry.label, "kind": entry.kind.name, **settings, **own_budget, "only": [entry.problem.name]})
+        algorithms.append(
+            {"label": entry.label, "kind": entry.kind.name, **settings, **own_budget, "only": [entry.problem.name]}
+        )
     kept = {key: value for key, value in experiment.document.items() if key != "tuning"}
     return kept | {"name": f"{experiment.name}-tuned", "algorithms": algorithms}
 
@@ -86,7 +93,9 @@ def tune_and_confirm(experiment: Experiment, options: Options, storage_url: str 
         # Inside the first campaign, so that Ray is not started twice.
         confirmed = make_runs(read_experiment(tuned), options)
         for folder in (campaign.folder, options.folder(document["name"])):
-            folder.write_json("tuning.json", {"tuning": experiment.name, "confirmed": document["name"], "studies": studies})
+            folder.write_json(
+                "tuning.json", {"tuning": experiment.name, "confirmed": document["name"], "studies": studies}
+            )
     return confirmed
 
 

@@ -2,14 +2,14 @@ import csv
 import math
 from pathlib import Path
 
-import naive
 import numpy as np
 import pytest
-from searches import ALL_GATES, finish, random_table, start
 
+import naive
 from cgpcore.catalogue import BUILT_IN
 from cgplab.problems.families import bits
 from cgplab.problems.problem import built_in_problem
+from searches import ALL_GATES, finish, random_table, start
 
 with (Path(__file__).parents[2] / "reference" / "boolean_table1.csv").open() as file:
     QUICK_ROWS = [row for row in csv.DictReader(file) if row["problem"] in ("parity3", "encode16")]
@@ -73,7 +73,9 @@ def test_a_circuit_reported_as_solved_computes_its_table(settings):
     outcome = finish(built_in_problem("multiply2").task, budget={"iterations": 10**6}, **settings)
     numbers = np.arange(16)
     assert (outcome["solved"], outcome["stop_reason"], outcome["loss"]) == (True, "solved", 0)
-    assert (naive.circuit_outputs(outcome["expression"], bits(numbers, 4)) == bits(numbers % 4 * (numbers // 4), 4)).all()
+    assert (
+        naive.circuit_outputs(outcome["expression"], bits(numbers, 4)) == bits(numbers % 4 * (numbers // 4), 4)
+    ).all()
 
 
 @pytest.mark.parametrize("row", QUICK_ROWS, ids=lambda row: f"{row['problem']}-{row['reorder']}-{row['mutation']}")
@@ -81,7 +83,9 @@ def test_mean_iterations_agree_with_the_baseline(row):
     task, runs = built_in_problem(row["problem"]).task, 300 if row["problem"] == "parity3" else 12
     settings = {"nodes": int(row["nodes"]), "reorder": row["reorder"], "mutation": row["mutation"]}
     settings |= {"rate": float(row["rate"])} if row["rate"] else {}
-    mean = np.mean([finish(task, seed=seed, budget={"iterations": 10**6}, **settings)["iterations"] for seed in range(runs)])
+    mean = np.mean(
+        [finish(task, seed=seed, budget={"iterations": 10**6}, **settings)["iterations"] for seed in range(runs)]
+    )
     error = float(row["baseline_sd"]) * math.sqrt(1 / runs + 1 / int(row["baseline_runs"]))
     assert abs(mean - float(row["baseline_mean"])) < 4 * error
 

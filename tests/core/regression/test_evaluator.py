@@ -1,13 +1,13 @@
-import naive
 import numpy as np
 import pytest
-from searches import dataset, finish, noisy_dataset, start
 
+import naive
 from cgpcore.regression.fitness import PENALTY
 from cgpcore.regression.formula import Formula
 from cgpcore.regression.functions import FUNCTIONS, apply_built_in
 from cgpcore.regression.layout import decode
 from cgpcore.variation.genome import randomise
+from searches import dataset, finish, noisy_dataset, start
 
 SPECIAL = [0.0, 1.0, 2.0, 3.0, 0.5, np.inf, np.nan, 5e-324, 1e-310, 1e308, 709.7, 709.8, 745.0, 746.0, 2.0**53, np.pi]
 SPECIAL = np.array([*SPECIAL, np.pi / 2, 1 + 2.0**-52, 1 - 2.0**-53, 1e13, 1e22])
@@ -16,7 +16,9 @@ SPECIAL = np.array([*SPECIAL, np.pi / 2, 1 + 2.0**-52, 1 - 2.0**-53, 1e13, 1e22]
 def whole_range(rng, size):
     bits = rng.integers(0, 2**64, size, np.uint64).view(float)
     magnitudes = rng.choice([-1, 1], size) * 10.0 ** rng.uniform(-3, 15, size)
-    return np.concatenate([bits, magnitudes, rng.uniform(-1, 1, size), rng.uniform(-750, 750, size), rng.integers(-9, 9, size)])
+    return np.concatenate(
+        [bits, magnitudes, rng.uniform(-1, 1, size), rng.uniform(-750, 750, size), rng.integers(-9, 9, size)]
+    )
 
 
 def applied(code, a, b):
@@ -71,7 +73,9 @@ def test_mixing_never_makes_an_individual_worse_and_no_shortcut_misjudges_one(ki
         for genes, constants, loss in zip(*population.parents, strict=True):
             values, length = naive.individual(search.layout, genes, constants, train.x)
             expected = naive.relative_loss(values, train.y, scaling)
-            assert loss == pytest.approx(expected if length <= 32 and expected < PENALTY else PENALTY * length, rel=1e-6)
+            assert loss == pytest.approx(
+                expected if length <= 32 and expected < PENALTY else PENALTY * length, rel=1e-6
+            )
 
 
 def test_rows_beyond_the_cache_are_scored_like_the_others():
@@ -85,7 +89,9 @@ def test_rows_beyond_the_cache_are_scored_like_the_others():
 @pytest.mark.parametrize(("offset", "unit"), [(1.7e9, 1.0), (0.0, 1e-30), (1.7e9, 1e100)])
 def test_timestamps_and_tiny_targets_fit_exactly(offset, unit):
     x = np.random.default_rng(0).uniform(1, 100, (100, 2)) + np.array([offset, 0])
-    outcome = finish(dataset(x, unit * (x[:, 0] - offset + x[:, 1])), "cgp-gomea", budget={"iterations": 5}, population=100)
+    outcome = finish(
+        dataset(x, unit * (x[:, 0] - offset + x[:, 1])), "cgp-gomea", budget={"iterations": 5}, population=100
+    )
     assert outcome["stop_reason"] == "solved"
     assert outcome["test_r2"] > 1 - 1e-9
 

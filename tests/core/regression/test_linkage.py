@@ -1,9 +1,9 @@
-import naive
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import squareform
 
+import naive
 from cgpcore.regression.layout import new_layout
 from cgpcore.regression.linkage import learn_tree, measure_entropies, new_subsets, new_tally, similarity
 from cgpcore.rng import generator
@@ -19,7 +19,9 @@ def entropies(layout, genes, constants):
 def family(similar, seed=0):
     subsets = new_subsets(len(similar), 0)
     learn_tree(similar.copy(), generator(seed), subsets)
-    return {frozenset(subsets.genes[start:stop].tolist()) for start, stop in zip(subsets.starts, subsets.stops, strict=True)}
+    return {
+        frozenset(subsets.genes[start:stop].tolist()) for start, stop in zip(subsets.starts, subsets.stops, strict=True)
+    }
 
 
 def test_nmi_agrees_with_the_naive_version():

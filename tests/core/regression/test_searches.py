@@ -1,9 +1,9 @@
-import naive
 import numpy as np
 import pytest
-from searches import dataset, finish, noisy_dataset, start
 
+import naive
 from cgpcore.catalogue import BUILT_IN
+from searches import dataset, finish, noisy_dataset, start
 
 DATA = noisy_dataset()
 
@@ -77,7 +77,13 @@ def test_optimised_constants_reach_an_exact_fit_sooner(kind):
     settings = {"functions": ["add", "div"], "constants": True, "constant_range": [0, 5], "max_length": 12}
     settings |= {"population": 50} if "gomea" in kind else {}
     plain, optimised = (
-        finish(dataset(x, x[:, 0] / (x[:, 0] + 1.2345)), kind, budget={"evaluations": 60_000}, optimize_constants=flag, **settings)
+        finish(
+            dataset(x, x[:, 0] / (x[:, 0] + 1.2345)),
+            kind,
+            budget={"evaluations": 60_000},
+            optimize_constants=flag,
+            **settings,
+        )
         for flag in (False, True)
     )
     assert optimised["solved"]
@@ -87,7 +93,13 @@ def test_optimised_constants_reach_an_exact_fit_sooner(kind):
 @pytest.mark.parametrize("reorder", BUILT_IN.reorders)
 def test_es_fits_a_formula_with_every_reorder_operator(reorder):
     x = DATA.rows.x
-    run = start(dataset(x, x[:, 0] * x[:, 1] + np.sin(x[:, 2])), budget={"iterations": 10**5}, nodes=40, reorder=reorder, functions=["add", "mul", "sin"])
+    run = start(
+        dataset(x, x[:, 0] * x[:, 1] + np.sin(x[:, 2])),
+        budget={"iterations": 10**5},
+        nodes=40,
+        reorder=reorder,
+        functions=["add", "mul", "sin"],
+    )
     run.advance()
     genome = run.search.genome
     assert run.outcome()["train_r2"] > 0.95
@@ -96,7 +108,9 @@ def test_es_fits_a_formula_with_every_reorder_operator(reorder):
 
 def test_the_front_has_ever_better_formulas_at_ever_greater_lengths():
     outcome = finish(DATA, "cgp-anneal", budget={"evaluations": 20_000})
-    lengths, scores = zip(*((formula["length"], formula["train_r2"]) for formula in outcome["extra"]["front"]), strict=True)
+    lengths, scores = zip(
+        *((formula["length"], formula["train_r2"]) for formula in outcome["extra"]["front"]), strict=True
+    )
     assert len(lengths) > 4
     assert (np.diff(lengths) > 0).all()
     assert (np.diff(scores) > 0).all()

@@ -1,16 +1,16 @@
 from collections import Counter
 
-import naive
 import numpy as np
 import pytest
 from scipy.stats import chisquare
-from searches import ALL_GATES, random_table
 
+import naive
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.rng import generator
 from cgpcore.variation.genome import count_uses, empty_changes, empty_genome, randomise
 from cgpcore.variation.mutation import point, single
 from cgpcore.variation.reorder import identity_places, move
+from searches import ALL_GATES, random_table
 
 ROWS = random_table(0, 50, inputs=3)[1]
 NO_PARAMETERS = np.zeros(1)
@@ -44,7 +44,7 @@ def test_no_reorder_changes_a_phenotype_or_leaves_a_forward_link(name, nodes):
         assert sorted(place) == list(range(len(place)))
         move(genome, place, rng)
         assert (outputs(genome) == before).all()
-        assert (genome.genes[3 : genome.nodes_end, 1:].T < np.arange(3, genome.nodes_end)).all()
+        assert (np.arange(3, genome.nodes_end) > genome.genes[3 : genome.nodes_end, 1:].T).all()
         assert genome.uses[3 : genome.nodes_end].tolist() == naive.uses(genome)
 
 
@@ -73,7 +73,9 @@ def test_original_reorder_has_the_distribution_of_picking_a_random_addable_node(
     extend((), 1.0)
     seen = Counter(tuple(np.argsort(places("original", genome, rng))[3:8].tolist()) for _ in range(20_000))
     assert seen.keys() == chances.keys()
-    assert chisquare([seen[order] for order in chances], [20_000 * chance for chance in chances.values()]).pvalue > 0.001
+    assert (
+        chisquare([seen[order] for order in chances], [20_000 * chance for chance in chances.values()]).pvalue > 0.001
+    )
 
 
 @pytest.mark.parametrize(("name", "mean"), [("uniform", 1 / 2), ("skewed", 6 / 7), ("end", 0.97)])

@@ -49,9 +49,16 @@ class ClientSink:
             found = self._search(f"tags.run_id = '{entry.run_id}'")
             if found and found[0].info.status == "FINISHED":
                 continue
-            run = found[0] if found else self._client.create_run(self._experiment, entry.start, {"run_id": entry.run_id}, entry.name)
+            run = (
+                found[0]
+                if found
+                else self._client.create_run(self._experiment, entry.start, {"run_id": entry.run_id}, entry.name)
+            )
             metrics = [Metric(*metric) for metric in entry.metrics]
-            params, tags = [Param(*pair) for pair in entry.params.items()], [RunTag(*pair) for pair in entry.tags.items()]
+            params, tags = (
+                [Param(*pair) for pair in entry.params.items()],
+                [RunTag(*pair) for pair in entry.tags.items()],
+            )
             self._client.log_batch(run.info.run_id, metrics, params, tags)
             self._client.set_terminated(run.info.run_id, end_time=entry.end)
 
@@ -60,17 +67,28 @@ class BulkSink:
     batch = 1000
 
     def __init__(self, engine: Any, experiment: Any) -> None:
-        self._engine, self._experiment, self._artifacts = engine, int(experiment.experiment_id), experiment.artifact_location
-        self._tables = {name: sqlalchemy.table(name, *map(sqlalchemy.column, columns)) for name, columns in _TABLES.items()}
+        self._engine, self._experiment, self._artifacts = (
+            engine,
+            int(experiment.experiment_id),
+            experiment.artifact_location,
+        )
+        self._tables = {
+            name: sqlalchemy.table(name, *map(sqlalchemy.column, columns)) for name, columns in _TABLES.items()
+        }
 
     @staticmethod
     def fits(engine: Any) -> bool:
         inspector = sqlalchemy.inspect(engine)
-        return all({column["name"] for column in inspector.get_columns(name)} == set(wanted) for name, wanted in _TABLES.items())
+        return all(
+            {column["name"] for column in inspector.get_columns(name)} == set(wanted)
+            for name, wanted in _TABLES.items()
+        )
 
     def logged(self) -> set[str]:
         runs, tags = self._tables["runs"].c, self._tables["tags"].c
-        query = sqlalchemy.select(tags.value).where(tags.run_uuid == runs.run_uuid, tags.key == "run_id", runs.experiment_id == self._experiment)
+        query = sqlalchemy.select(tags.value).where(
+            tags.run_uuid == runs.run_uuid, tags.key == "run_id", runs.experiment_id == self._experiment
+        )
         with self._engine.connect() as connection:
             return set(connection.scalars(query))
 
@@ -93,11 +111,16 @@ class BulkSink:
         }
 
     def log(self, entries: list[Entry]) -> None:
-        rows, mark = [self._rows(entry) for entry in entries], "?" if self._engine.dialect.paramstyle == "qmark" else "%s"
+        rows, mark = (
+            [self._rows(entry) for entry in entries],
+            "?" if self._engine.dialect.paramstyle == "qmark" else "%s",
+        )
         quote = self._engine.dialect.identifier_preparer.quote
         with self._engine.begin() as connection:
             for name, columns in _TABLES.items():
-                insert = f"INSERT INTO {name} ({', '.join(map(quote, columns))}) VALUES ({', '.join([mark] * len(columns))})"
+                insert = (
+                    f"INSERT INTO {name} ({', '.join(map(quote, columns))}) VALUES ({', '.join([mark] * len(columns))})"
+                )
                 connection.exec_driver_sql(insert, [row for each in rows for row in each[name]])
 
 

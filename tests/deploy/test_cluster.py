@@ -1,0 +1,154 @@
+"""deploy/ssh.yaml for real: a head and two workers that share no working folder. The tests go in order."""
+
+import json
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import cgplab
+from cgplab.experiment.document import read_document
+from cgplab.quiet import MLFLOW_ENVIRONMENT
+from commands import command, results, stored_count, wait_until, write_config
+from deploy.hosts import HOME, address_of, network
+from servers import PASSWORD, postgres
+
+pytestmark = pytest.mark.cluster
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+MLFLOW = f"http://{address_of('laptop')}:5000"
+MLFLOW_VARIABLES = " ".join(f"{name}={value}" for name, value in MLFLOW_ENVIRONMENT.items())
+RUN = {"name": "spread", "seeds": 24, "problems": [{"file": "wide.pla"}], "budget": {"iterations": 150_000}}
+TUNE = {
+    "name": "tuned",
+    "algorithms": [{"kind": "es", "nodes": {"int": [20, 200]}}],
+    "tuning": {"trials": 4, "seeds_per_trial": 3, "seed": 1},
+}
+FAULTS = {
+    "name": "faults",
+    "seeds": 2,
+    "problems": ["multiply4"],
+    "budget": {"iterations": 400_000},
+    "algorithms": [{"kind": "es", "nodes": {"int": [100, 120]}}],
+    "tuning": {"trials": 3, "seeds_per_trial": 5, "seed": 1},
+}
+
+
+def on_laptop(hosts, script):
+    return hosts["laptop"].run(f"cd project && {script}")
+
+
+def submit(hosts, arguments):
+    return on_laptop(hosts, f"ray submit deploy/ssh.yaml deploy/submit.py -- {arguments}")
+
+
+def logged_run_ids(hosts, name):
+    script = f"import mlflow; print(*mlflow.search_runs(experiment_names=['{name}'])['tags.run_id'])"
+    return sorted(
+        on_laptop(hosts, f'{MLFLOW_VARIABLES} MLFLOW_TRACKING_URI={MLFLOW} python -c "{script}" 2>/dev/null').split()
+    )
+
+
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory, program, root_user):
+    for name in ("sshd", "ssh", "rsync", "ip", "unshare", "nsenter", "pgrep"):
+        program(name)
+    with network(tmp_path_factory.mktemp("hosts")) as hosts:
+        project = hosts["laptop"].home / "project"
+        shutil.copytree(DEPLOY, project / "deploy")
+        (project / "configs").mkdir()
+        rows = [f"{row:08b} {row * 37 % 251:08b}" for row in range(256)]
+        (project / "configs" / "wide.pla").write_text("\n".join([".i 8", ".o 8", *rows]))
+        for config in (RUN, TUNE, FAULTS):
+            write_config(project / "configs", **config)
+        # What a user edits; and there is nothing to install, nor a network to install it from.
+        cluster = read_document(DEPLOY / "ssh.yaml") | {"setup_commands": []}
+        cluster["provider"] |= {
+            "head_ip": address_of("head"),
+            "worker_ips": [address_of("worker1"), address_of("worker2")],
+        }
+        cluster["auth"]["ssh_user"] = "root"
+        for role, cores in ("head", 0), ("worker", 1):
+            cluster[f"{role}_start_ray_commands"][-1] += f" --num-cpus={cores}"
+        (project / "deploy" / "ssh.yaml").write_text(json.dumps(cluster))
+        server = "mlflow server --host 0.0.0.0 --workers 1 --allowed-hosts '*' --backend-store-uri sqlite:///mlflow.db"
+        hosts["laptop"].run(f"{MLFLOW_VARIABLES} setsid -f {server} >mlflow.log 2>&1")
+        on_laptop(hosts, "ray up --yes deploy/ssh.yaml")
+        yield hosts
+
+
+@pytest.fixture(scope="module")
+def database(hosts, program):
+    with postgres(program, address_of("laptop"), hosts["laptop"].prefix) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def one_machine(hosts, tmp_path_factory, local_ray):
+    """The results of the same configs without a cluster."""
+    out, configs = tmp_path_factory.mktemp("alone"), hosts["laptop"].home / "project" / "configs"
+    cgplab.run(configs / "spread.yaml", out, mlflow="off")
+    for name in ("tuned", "faults"):
+        cgplab.tune(configs / f"{name}.yaml", out, mlflow="off")
+    return out
+
+
+def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(hosts, one_machine, tmp_path):
+    wait_until(lambda: all(hosts[name].processes(f"{sys.prefix}") for name in ("worker1", "worker2")))
+    assert "24 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
+    on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/")
+    folder = shutil.copytree(hosts["laptop"].home / "project" / "results" / "spread", tmp_path / "results" / "spread")
+    assert set(cgplab.load(folder).host) == {"worker1", "worker2"}
+    assert results(folder) == results(one_machine / "spread")
+    assert "has every run" in command("sync", folder, cwd=tmp_path)
+    assert "wide" in cgplab.report(folder).read_text()
+
+
+def test_ray_submit_tunes_on_postgresql_with_an_mlflow_server(hosts, database, one_machine):
+    submit(hosts, f"tune configs/tuned.yaml --storage {database.url()} --mlflow {MLFLOW}")
+    workspace = hosts["head"].home / "cgplab" / "results"
+    for name in ("tuned", "tuned-tuned"):
+        assert results(workspace / name) == results(one_machine / name)
+        assert logged_run_ids(hosts, name) == [row["run_id"] for row in results(workspace / name)]
+    assert not [path for path in workspace.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
+
+
+def test_ray_job_submit_works_too(hosts):
+    arguments = f"cgplab run spread.yaml --set seeds=2 --out {HOME}/jobs --mlflow off"
+    hosts["head"].run(f"ray job submit --address http://127.0.0.1:8265 --working-dir cgplab/configs -- {arguments}")
+    assert stored_count(hosts["head"].home / "jobs" / "spread") == 2
+
+
+def test_a_killed_worker_a_killed_driver_a_stopped_database_and_a_lost_node_cost_no_run(hosts, database, one_machine):
+    head, folder = hosts["head"], hosts["head"].home / "cgplab" / "results" / "faults"
+    arguments = f"tune configs/faults.yaml --address auto --storage {database.url()} --mlflow {MLFLOW}"
+    script, log = f"cd cgplab && exec cgplab {arguments} >>../faults.log 2>&1", head.home / "faults.log"
+
+    def busy_worker(name):
+        return wait_until(lambda: hosts[name].processes("ray::task"))[0]
+
+    driver = head.start(script)
+    wait_until(lambda: list(folder.glob("checkpoints/*.npz")))
+    busy_worker("worker1").kill()
+    wait_until(lambda: stored_count(folder) and list(folder.glob("checkpoints/*.npz")))
+    head.processes(f"{sys.executable} {Path(sys.executable).with_name('cgplab')} tune")[0].kill()
+    driver.wait()
+
+    before, driver = stored_count(folder), head.start(script)
+    wait_until(lambda: stored_count(folder) > before)
+    database.stop()
+    wait_until(lambda: "does not answer" in log.read_text())
+    database.start()
+    busy_worker("worker2")
+    hosts["laptop"].run("ip link set worker2 nomaster")
+    cut_at = time.monotonic()
+    wait_until(lambda: "Lost worker2" in log.read_text(), 90)
+    print(f"The lost node's work was resubmitted after {time.monotonic() - cut_at:.0f} s.")
+    assert driver.wait(400) == 0, log.read_text()
+
+    assert PASSWORD not in log.read_text()
+    for name in ("faults", "faults-tuned"):
+        assert results(folder.with_name(name)) == results(one_machine / name)
+        assert logged_run_ids(hosts, name) == [row["run_id"] for row in results(one_machine / name)]
