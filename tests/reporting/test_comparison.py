@@ -36,6 +36,7 @@ def words(comparison):
     ("iterations", "said"),
     [
         ({"a": [5], "b": [9]}, "With one seed"),
+        ({"a": gamma(500), "b": gamma(500)}, "the same result on every seed"),
         ({"a": gamma(500)}, "nothing to compare"),
         ({"a": [np.inf] * 5, "b": [np.inf] * 5}, "nothing was solved"),
         ({"a": [7, np.inf, np.inf]}, "too few to estimate"),

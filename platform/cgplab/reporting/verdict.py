@@ -44,6 +44,8 @@ def _boolean(comparison: Comparison) -> tuple[bool, list[str]]:
         sentences = [f"No run solved the problem, so only the loss at the budget counts. Its mean loss is {loss}."]
     if best.weights is None or others[0].weights is None:
         return False, sentences + ["The settings have no finished seed in common to rank them on."] * bool(others)
+    if all(np.array_equal(best.setting[name], others[0].setting[name]) for name in ("iterations", "loss")):
+        return False, [*sentences, f"{others[0].title} has the same result on every seed: only chance orders the two."]
     largest, ahead = best.measures["p_largest_weight"], float(np.mean(best.weights > others[0].weights))
     sentences.append(
         f"Its chance to win one repetition, p(best), is {probability(best.measures['p_best'])}. "

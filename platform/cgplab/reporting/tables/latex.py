@@ -53,7 +53,13 @@ def latex_of(table: Table) -> str:
         lines = [rf"{{\footnotesize\begin{{longtable}}{{{alignment}}}", caption + r" \\", *head, r"\endfirsthead"]
         lines += [*head, r"\midrule", r"\endhead", *body, r"\bottomrule", r"\end{longtable}}"]
     else:
-        lines = [r"\begin{table}[htbp]", r"\centering\footnotesize", caption, rf"\begin{{tabular}}{{{alignment}}}"]
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering\footnotesize",
+            caption,
+            r"\smallskip",
+            rf"\begin{{tabular}}{{{alignment}}}",
+        ]
         lines += [*head, *body, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join([*lines, ""])
 
