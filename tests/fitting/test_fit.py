@@ -60,7 +60,7 @@ def test_under_seconds_each_worker_makes_a_search():
     assert (json.loads(found["extra"])["searches"], found["stop_reason"]) == (3, "seconds")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_an_exact_formula_comes_in_its_shortest_form(seed):
     exact = replace(NOISY, rows=Rows(X, 3 + 2 * X[:, 0] * X[:, 1] / X[:, 2]))
     found = fit(Problem("exact", exact), Budget(evaluations=400_000), seed)

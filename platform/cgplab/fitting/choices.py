@@ -16,10 +16,10 @@ _QUICK_NODES_TIMES_ROWS = 2**25
 
 
 def _nodes(table: TruthTable) -> int:
-    """Spare nodes are what semantic mutation chooses from, but a step takes time for each of them on each row."""
+    """A hard table needs many spare nodes to choose from, but they slow each step and make for a larger circuit."""
     inputs, outputs, rows = len(table.input_names), len(table.output_names), 64 * len(table.inputs)
-    needed = max(100, 10 * (inputs + outputs))
-    wanted = min(50 * inputs * outputs, _QUICK_NODES_TIMES_ROWS // rows, 10_000)
+    needed = max(150, 10 * (inputs + outputs))
+    wanted = min(table.bits**2 // 2000, _QUICK_NODES_TIMES_ROWS // rows, 3000)
     return min(max(needed, wanted), MAX_NODES_TIMES_ROWS // rows)
 
 

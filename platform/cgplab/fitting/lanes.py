@@ -1,12 +1,15 @@
 """One of the independent searches of a fit. Once it has a solution, it spends a bounded effort on a smaller one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import repeat
 from threading import Event
 from typing import Any
 
 import numpy as np
 
 from cgpcore.catalogue import BUILT_IN
+from cgpcore.regression.evaluator import EXACT
 from cgpcore.run import Budget, Run
 from cgpcore.search import Kind, Search
 from cgpcore.settings import Settings
@@ -16,8 +19,16 @@ Outcome = dict[str, Any]
 
 _LOOK_UP_SECONDS = 0.05
 _SHORTEST = 2
-_SHORTENING_EVALUATIONS = 200_000
+_EXACT_R2 = 1 - 10 * EXACT
+_BRIEF_SEARCHES, _BRIEF_LENGTH = [3000] * 20, 12
 _LEAST_PATIENCE, _PATIENCE_PER_GATE_SQUARED = 20_000, 2000
+
+
+def _opening(budget: Budget) -> Budget:
+    """A tenth of the evaluations if they are limited, so that the clock decides nothing, or else of the time."""
+    if budget.evaluations is not None:
+        return replace(budget, evaluations=max(1, budget.evaluations // 10))
+    return replace(budget, seconds=budget.seconds and budget.seconds / 10)
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,7 @@ class Lane:
     stop: Event
 
     def _start(self, settings: Settings, attempt: int = 0) -> Search:
-        seed = int(np.random.SeedSequence([self.seed, self.number, attempt]).generate_state(1)[0])
+        seed = int(np.random.SeedIterable([self.seed, self.number, attempt]).generate_state(1)[0])
         return self.kind.start(self.task, settings, seed, BUILT_IN)
 
     def _finish(self, run: Run) -> Outcome:
@@ -39,23 +50,38 @@ class Lane:
             pass
         return run.outcome()
 
-    def _left(self, outcomes: list[Outcome]) -> Budget | None:
-        limits = {name: getattr(self.budget, name) for name in ("seconds", "evaluations")}
-        left = {name: limit - sum(outcome[name] for outcome in outcomes) for name, limit in limits.items() if limit}
-        return Budget(**left) if min(left.values()) > 0 and not self.stop.is_set() else None
+    def _attempts(self, made: list[Outcome], efforts: Iterable[int | None], max_length: int, budget: Budget) -> bool:
+        """Add new searches, of at most these evaluations, until one is exact or all together have spent the budget."""
+        for effort in efforts:
+            seconds = budget.seconds and budget.seconds - sum(outcome["seconds"] for outcome in made)
+            evaluations = budget.evaluations and budget.evaluations - sum(outcome["evaluations"] for outcome in made)
+            if made and (self.stop.is_set() or any(left is not None and left <= 0 for left in (seconds, evaluations))):
+                break
+            search = self._start({**self.settings, "max_length": max_length}, attempt=len(made))
+            limit = min(filter(None, (effort, evaluations)), default=None)
+            made.append(self._finish(Run(search, Budget(seconds, evaluations=limit))))
+            # The fast evaluator may call a formula exact that is then not reported, for a part that is undefined.
+            made[-1]["solved"] &= made[-1]["train_r2"] is None or made[-1]["train_r2"] > _EXACT_R2
+            if made[-1]["solved"]:
+                return True
+        return False
 
     def formulas(self) -> list[Outcome]:
-        """The first exact formula is seldom the shortest, so the search starts again below its length."""
-        outcomes = [self._finish(Run(self._start(self.settings), self.budget))]
-        effort = max(_SHORTENING_EVALUATIONS, outcomes[0]["evaluations"])
-        while outcomes[-1]["solved"] and outcomes[-1]["length"] > _SHORTEST and (left := self._left(outcomes)):
-            search = self._start({**self.settings, "max_length": outcomes[-1]["length"] - 1}, attempt=len(outcomes))
-            budget = replace(left, evaluations=min(effort, left.evaluations or effort))
-            outcomes.append(self._finish(Run(search, budget)))
-        return outcomes
+        """A short, exact law is found at once or after very long, so many brief searches come before the long one.
+
+        The first exact formula is seldom the shortest, and the same is then tried below its length.
+        """
+        made: list[Outcome] = []
+        budget, length = self.budget, self.settings["max_length"]
+        exact = self._attempts(made, _BRIEF_SEARCHES, min(length, _BRIEF_LENGTH), _opening(budget))
+        exact = exact or self._attempts(made, repeat(None), length, budget)
+        efforts = [*_BRIEF_SEARCHES, sum(outcome["evaluations"] for outcome in made)]
+        while exact and made[-1]["length"] > _SHORTEST:
+            exact = self._attempts(made, efforts, made[-1]["length"] - 1, budget)
+        return made
 
     def circuits(self) -> list[Outcome]:
-        """Minimising never ends by itself. It is ended after a stretch, long for a large circuit, that saves no gate."""
+        """Minimising never ends by itself, so it is ended after a long stretch that saves no gate."""
         search = self._start(self.settings)
         run, gates = Run(search, replace(self.budget, iterations=_LEAST_PATIENCE)), None
         while (outcome := self._finish(run))["stop_reason"] == "iterations" and not self.stop.is_set():

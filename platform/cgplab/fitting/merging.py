@@ -9,7 +9,7 @@ from cgplab.fitting.lanes import Outcome
 
 def _rank(outcome: Outcome) -> tuple[float, int]:
     """All exact solutions are equally good, and the smallest wins."""
-    return 0.0 if outcome["solved"] else outcome["loss"], outcome.get("length", outcome["active_nodes"])
+    return 0.0 if outcome["solved"] else outcome["loss"], outcome["length" if "length" in outcome else "active_nodes"]
 
 
 def _front(outcomes: Sequence[Outcome], best: Outcome) -> list[dict[str, Any]]:
@@ -29,10 +29,10 @@ def merged(lanes: Sequence[Sequence[Outcome]], threads: int) -> Outcome:
     outcomes = [outcome for lane in lanes for outcome in lane]
     best = min(outcomes, key=_rank)
     seconds = [sum(outcome["seconds"] for outcome in lane) for lane in lanes]
-    reasons = {outcome["stop_reason"] for outcome in outcomes}
+    reasons = {lane[-1]["stop_reason"] for lane in lanes}
     front = {"front": _front(outcomes, best)} if "front" in best["extra"] else {}
     return best | {
-        "stop_reason": "solved" if best["solved"] else "seconds" if "seconds" in reasons else best["stop_reason"],
+        "stop_reason": "solved" if best["solved"] else "seconds" if "seconds" in reasons else "evaluations",
         "iterations": sum(outcome["iterations"] for outcome in outcomes),
         "evaluations": sum(outcome["evaluations"] for outcome in outcomes),
         "seconds": max(*seconds, sum(seconds) / threads),

@@ -42,8 +42,8 @@ def search(task: Task, kind: Kind, settings: Settings, budget: Budget, seed: int
 
     def search_lane(lane: Lane) -> list[Outcome]:
         outcomes = lane.formulas() if isinstance(task, Dataset) else lane.circuits()
-        if outcomes[0]["solved"] and budget.evaluations is None:  # Which is first depends on the clock.
-            stop.set()
+        if budget.evaluations is None and any(outcome["solved"] for outcome in outcomes):
+            stop.set()  # Never under a limit on evaluations: which search is first depends on the clock.
         return outcomes
 
     lanes = [Lane(task, kind, settings, share, seed, i, stop) for i, share in enumerate(_shares(budget, threads))]

@@ -23,8 +23,8 @@ def predict(solution: Solution, path: Path, options: TableOptions) -> Array:
     # Without a header a name is only a position, and one missing column would shift the others.
     if not table.has_header and not set(solution.features) <= set(table.names):
         raise InputError(
-            f"{path}: has no header and {len(table.names)} columns, and the model's are {', '.join(solution.features)}; "
-            "add a header with those names"
+            f"{path}: has no header and {len(table.names)} columns, "
+            f"and the model's are {', '.join(solution.features)}; add a header with those names"
         )
     x = np.zeros((len(table.cells), program.inputs), order="F")
     x[:, used] = table.numbers([table.find(solution.features[i], "for the formula") for i in used])

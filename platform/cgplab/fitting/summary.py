@@ -91,7 +91,7 @@ def _circuit(record: Mapping[str, Any], task: TruthTable) -> list[str]:
     verdict = (
         f"Solved with {gates}: every output bit is right."
         if record["solved"]
-        else f"Not solved: this circuit of {gates} gets {wrong:,} of {task.bits:,} output bits wrong. Give it more --seconds."
+        else f"Not solved: these {gates} get {wrong:,} of {task.bits:,} output bits wrong. Give it more --seconds."
     )
     return [readable(record["expression"], task.input_names, task.output_names), "", verdict]
 

@@ -113,9 +113,8 @@ def _cubes(file: _File, inputs: int, outputs: int, row_by_row: bool) -> tuple[Ar
         raise InputError(f"its rows overlap too much: written out, they pass the limit of {_MAX_COVERED_BYTES:,} bytes")
     rows = bits(np.arange(2**inputs), inputs)
     if row_by_row and not (named := _covered(cubes, np.ones((len(cubes), 1), bool))).all():
-        raise InputError(
-            f"line {file.numbers[-1]}: ends with no row for the inputs {_pattern(rows[named.argmin()])}; is it truncated?"
-        )
+        absent = _pattern(rows[named.argmin()])
+        raise InputError(f"line {file.numbers[-1]}: ends with no row for the inputs {absent}; is it truncated?")
     if ".e" not in file.keywords:  # .p is only a hint, but too few rows and no end are two signs at once.
         file.check_not_cut_short()
     on = _covered(cubes, marks == b"1")
@@ -145,9 +144,8 @@ def _packed_words(file: _File, inputs: int, outputs: int) -> tuple[Array, Array,
     table = table.reshape(len(lines), -1, width).transpose(0, 2, 1).reshape(-1, inputs + outputs)
     _, first, inverse = np.unique(table[:, :inputs] @ (1 << np.arange(inputs)), return_index=True, return_inverse=True)
     for row in np.flatnonzero((table != table[first[inverse]]).any(axis=1))[:1]:
-        raise InputError(
-            f"line {file.numbers[row // width]}: gives the inputs {_pattern(table[row, :inputs])} a second, different output"
-        )
+        number, pattern = file.numbers[row // width], _pattern(table[row, :inputs])
+        raise InputError(f"line {number}: gives the inputs {pattern} a second, different output")
     return table[first, :inputs], table[first, inputs:], np.ones((len(first), outputs), bool)
 
 
