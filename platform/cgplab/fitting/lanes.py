@@ -42,7 +42,7 @@ class Lane:
     stop: Event
 
     def _start(self, settings: Settings, attempt: int = 0) -> Search:
-        seed = int(np.random.SeedIterable([self.seed, self.number, attempt]).generate_state(1)[0])
+        seed = int(np.random.SeedSequence([self.seed, self.number, attempt]).generate_state(1)[0])
         return self.kind.start(self.task, settings, seed, BUILT_IN)
 
     def _finish(self, run: Run) -> Outcome:
