@@ -1,4 +1,4 @@
-"""What one driver can sustain: `driver_scale.py RUNS`, with `off` after it for Parquet alone, or `driver_scale.py tasks`.
+"""What one driver can sustain. Give a number of runs, with `off` after it for Parquet alone; or give `tasks`.
 
 The runs are real but tiny. Workers, not the driver, set the pace on a small machine, so the driver's limit is taken
 from the processor time that it spends, all its threads counted, and MLflow's from that of the mirroring process.

@@ -32,7 +32,8 @@ for name in sys.argv[1:] or CASES:
     runs = cgplab.load(cgplab.run(config, mlflow="off"))
     runs["solved"] &= runs.extra.map(lambda extra: json.loads(extra).get("recovered", True))
     print(
-        f"{name}: {runs.solved.sum()} of {seeds} solved, median {runs.seconds.median():.1f} s, longest {runs.seconds.max():.1f} s, "
+        f"{name}: {runs.solved.sum()} of {seeds} solved, median {runs.seconds.median():.1f} s, "
+        f"longest {runs.seconds.max():.1f} s, "
         f"median loss {runs.loss.median():.3g}{f'; target {verdict(target(runs))}' if target else ''}",
         flush=True,
     )

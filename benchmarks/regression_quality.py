@@ -16,5 +16,6 @@ medians = cgplab.load(cgplab.run(config, mlflow="off")).groupby(["problem", "lab
 for name, wanted in WANTED.items():
     gomea, classic = medians[name, "cgp-gomea"], medians[name, "cgp-classic"]
     print(
-        f"{name}: {gomea:.4f}, and {classic:.4f} for cgp-classic; target {wanted} and ahead: {verdict(gomea >= wanted and gomea > classic)}"
+        f"{name}: {gomea:.4f}, and {classic:.4f} for cgp-classic; "
+        f"target {wanted} and ahead: {verdict(gomea >= wanted and gomea > classic)}"
     )

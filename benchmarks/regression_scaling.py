@@ -36,5 +36,6 @@ if __name__ == "__main__":
         for what, *size in ("256,000 on Boston", 0, 256_000), ("1,000 on a million rows", 10**6, 1000):
             seconds, peak = pool.submit(measure, *size, {"seconds": 15}).result()
             print(
-                f"{what}: {peak:.2f} GB, {seconds - 15:.2f} s over its budget; targets 2 and 1: {verdict(peak < 2 and seconds < 16)}"
+                f"{what}: {peak:.2f} GB, {seconds - 15:.2f} s over its budget; "
+                f"targets 2 and 1: {verdict(peak < 2 and seconds < 16)}"
             )

@@ -91,7 +91,7 @@ class Host:
         return printed
 
     def processes(self, command):
-        space = os.readlink(f"/proc/{self.init.pid}/ns/pid")
+        space = str(Path(f"/proc/{self.init.pid}/ns/pid").readlink())
         found = [p for p in psutil.process_iter(["cmdline"]) if " ".join(p.info["cmdline"] or ()).startswith(command)]
         return [process for process in found if os.path.realpath(f"/proc/{process.pid}/ns/pid").endswith(space)]
 
@@ -127,7 +127,8 @@ def network(folder):
             laptop.run(f"ip link set {host.name} master lab up")
             (host.home / ".authorized").write_text((laptop.home / ".ssh" / "cgplab.pub").read_text())
             host.run(
-                f"ip address add {host.address}/24 dev eth0 && ip link set eth0 up && ssh-keygen -q -t ed25519 -N '' -f .key && "
+                f"ip address add {host.address}/24 dev eth0 && ip link set eth0 up && "
+                "ssh-keygen -q -t ed25519 -N '' -f .key && "
                 f"/usr/sbin/sshd -f /dev/null -h {HOME}/.key -o AuthorizedKeysFile=.authorized -o StrictModes=no"
             )
         yield hosts

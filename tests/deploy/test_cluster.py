@@ -45,6 +45,8 @@ def submit(hosts, arguments):
 
 
 def logged_run_ids(hosts, name):
+    """After a `sync`, since a driver waits only briefly for a server."""
+    hosts["head"].run(f"cgplab sync cgplab/results/{name} --mlflow {MLFLOW}")
     script = f"import mlflow; print(*mlflow.search_runs(experiment_names=['{name}'])['tags.run_id'])"
     return sorted(
         on_laptop(hosts, f'{MLFLOW_VARIABLES} MLFLOW_TRACKING_URI={MLFLOW} python -c "{script}" 2>/dev/null').split()

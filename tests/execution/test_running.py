@@ -170,8 +170,8 @@ def test_tuning_confirms_its_winners_on_new_seeds_and_lists_each_trials_runs(run
     confirmed, tuning = cgplab.load(folder), cgplab.load(folder.with_name("trial"))
     [study] = trials(folder).values()
     assert folder.name == "trial-tuned"
-    assert confirmed.groupby("label").seed.apply(list).to_dict() == dict.fromkeys(
-        ["fixed", "grid", "tpe"], [0, 1, 2, 3]
+    assert confirmed.groupby("label").seed.apply(tuple).to_dict() == dict.fromkeys(
+        ["fixed", "grid", "tpe"], (0, 1, 2, 3)
     )
     assert json.loads(confirmed[confirmed.label == "grid"].params.iloc[0])["nodes"] == 100
     assert tuning.seed.min() == 10**9

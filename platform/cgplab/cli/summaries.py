@@ -74,11 +74,7 @@ def print_results(path: Path) -> int:
         if rows:
             _print_table(["problem", "setting", "runs", "solved", *medians], rows)
     print(f"{sum(len(status.runs) for status in statuses):,} runs are in {path}. Next: cgplab report {path}")
-    if failed := _failures(statuses):
-        say(
-            f"{failed:,} runs failed; {path / 'failures.json'} has their errors, and the same command tries them again."
-        )
-    return failed
+    return _failures(statuses)
 
 
 def print_status(path: Path) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.jit import SOURCE_HASH
-from cgplab.errors import InputError
+from cgplab.errors import InputError, say
 from cgplab.execution.cluster import connected
 from cgplab.execution.interrupts import Interrupts
 from cgplab.execution.progress import ProgressDisplay
@@ -160,7 +160,7 @@ class Campaign:
         self._stack.close()
 
     def pause(self) -> None:
-        """Store everything and leave the terminal and the signals to another campaign, which may share this one's Ray."""
+        """Store everything and leave the terminal to another campaign, which may share this one's Ray."""
         self.ledger.flush()
         self._interrupts.check()
         if self._display:
@@ -180,4 +180,6 @@ def campaign_for(experiment: Experiment, options: Options) -> Iterator[Campaign]
             write_atomically(folder.config, document_text(experiment.document).encode())
             stack.callback(campaign.ledger.flush)
             yield campaign
+        if campaign.failed:
+            say(f"{campaign.failed:,} runs failed, and are tried again next time; see {folder.path / 'failures.json'}.")
         interrupts.check()

@@ -29,10 +29,9 @@ _OPTIONS: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERR
 
 def _ray() -> Any:
     import ray
-    from ray._raylet import AuthenticationTokenLoader
 
     if not ray.is_initialized():  # This process may have held another cluster's token before.
-        AuthenticationTokenLoader.instance().reset_cache()
+        ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
     return ray
 
 
@@ -44,28 +43,30 @@ def _own_cores() -> int:
     return max(1, min(allowed, int(get_num_cpus())))
 
 
+def _start(ray: Any, cores: int, folder: str) -> None:
+    try:
+        ray.init("local", num_cpus=cores, num_gpus=0, include_dashboard=False, _temp_dir=folder, **_OPTIONS)
+    except Exception as error:
+        raise InputError(f"Ray could not start on this machine: {gist(error)}") from None
+
+
 @contextmanager
 def _local(workers: int | None) -> Iterator[None]:
     parent = None if len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_PATH else "/tmp"
     with tempfile.TemporaryDirectory(prefix="ray", dir=parent, ignore_cleanup_errors=True) as home:
         # Without this file Ray asks the cloud providers' metadata addresses where it is.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        (Path(home) / ".ray").mkdir()
-        (Path(home) / ".ray" / "auth_token").write_text(secrets.token_hex(32))
+        token = Path(home) / ".ray" / "auth_token"
+        token.parent.mkdir(0o700)
+        token.touch(0o600)
+        token.write_text(secrets.token_hex(32))
         private = {"HOME": home, "XDG_CACHE_HOME": str(CACHE_HOME), "PYTHONUSERBASE": getuserbase()}
         with environment(RAY_ENVIRONMENT | private | _LOCAL_ENVIRONMENT):
             ray = _ray()
             constants = ray._private.ray_constants  # They were read at import, which may have been earlier.
             clustered, constants.ENABLE_RAY_CLUSTER = constants.ENABLE_RAY_CLUSTER, False
             try:
-                ray.init(
-                    "local",
-                    num_cpus=workers or _own_cores(),
-                    num_gpus=0,
-                    include_dashboard=False,
-                    _temp_dir=home,
-                    **_OPTIONS,
-                )
+                _start(ray, workers or _own_cores(), home)
                 yield
             finally:
                 ray.shutdown()

@@ -1,8 +1,9 @@
 """The jobs that wait, and how they are grouped into tasks."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
+from cgpcore.arrays import Array
 from cgplab.execution.worker import Job
 from cgplab.experiment.cell import Cell
 
@@ -20,7 +21,7 @@ class JobQueue:
         self._unfinished = Counter[Cell]()
         self.waiting = 0
 
-    def add(self, cell: Cell, seeds: Sequence[int]) -> None:
+    def add(self, cell: Cell, seeds: Array) -> None:
         self._turns.append((cell, map(int, seeds)))
         self._unfinished[cell] += len(seeds)
         self.waiting += len(seeds)

@@ -72,7 +72,7 @@ class Scheduler:
             self._recall_unaccounted()
 
     def _recall_unaccounted(self) -> None:
-        """Ray takes minutes to retry a vanished node's tasks. Any task not seen to run on a living node is made anew."""
+        """Ray takes minutes to retry a vanished node's tasks. Any not seen to run on a living node is made anew."""
         notes = (
             internal_kv._internal_kv_get(key).decode().split() for key in internal_kv._internal_kv_list(self._name)
         )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 
@@ -46,7 +46,7 @@ class Cell:
     def from_json(cls, stored: dict[str, Any]) -> "Cell":
         seeds = stored["seeds"]
         seeds = range(seeds["start"], seeds["start"] + seeds["count"]) if isinstance(seeds, dict) else tuple(seeds)
-        return cls(**stored | {"seeds": seeds, "swept": tuple(stored["swept"])})
+        return replace(cls(**stored), seeds=seeds, swept=tuple(stored["swept"]))
 
 
 def shown(value: Any) -> str:

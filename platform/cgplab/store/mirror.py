@@ -92,7 +92,8 @@ def mirrored(folder: Folder, name: str, given: str | None, check_interrupt: Call
         yield
         if reason := mirror.finish(math.inf if uri.startswith("sqlite:") else _REMOTE_SECONDS, check_interrupt):
             say(
-                f"MLflow at {uri} is behind ({reason}). The runs are safe in Parquet; `cgplab sync {folder.path}` fills the gap."
+                f"MLflow at {uri} is behind ({reason}). The runs are safe in Parquet; "
+                f"`cgplab sync {folder.path}` fills the gap."
             )
 
 

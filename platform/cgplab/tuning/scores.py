@@ -36,7 +36,7 @@ class Score:
         return not math.isfinite(self.mean), self.unsolved, self.mean, self.loss
 
     def value(self, objective: str, budget: Mapping[str, float]) -> float:
-        """One number for TPE: each unsolved run adds more than any mean can be. A loss is 0 when solved, and needs none."""
+        """One number for TPE: each unsolved run adds more than any mean can be. A loss speaks for itself."""
         if objective == "loss":
             return self.mean
         ceiling = budget.get(objective, _NO_CEILING) + 1

@@ -73,15 +73,18 @@ class Storage:
                 connection.execute(sqlalchemy.select(sqlalchemy.func.pg_advisory_xact_lock(_LOCK_KEY)))
                 yield
 
+    @contextmanager
+    def needed(self) -> Iterator[None]:
+        """For what cannot wait for the database to come back."""
+        try:
+            yield
+        except (*OUTAGE, RuntimeError) as error:
+            raise InputError(f"cannot open the Optuna database {self.name}: {gist(error.__cause__ or error)}") from None
+
     def open(self) -> optuna.storages.BaseStorage:
         optuna.logging.set_verbosity(logging.CRITICAL)
-        try:
-            with self.exclusive():
-                if self._url is None:
-                    return JournalStorage(JournalFileBackend(str(self._file)))
-                options = {"pool_pre_ping": True, "connect_args": {"timeout": 30} if self._file else _POSTGRES}
-                return optuna.storages.RDBStorage(
-                    self._url.render_as_string(hide_password=False), engine_kwargs=options
-                )
-        except (*OUTAGE, RuntimeError, ValueError) as error:
-            raise InputError(f"cannot open the Optuna database {self.name}: {gist(error.__cause__ or error)}") from None
+        with self.needed(), self.exclusive():
+            if self._url is None:
+                return JournalStorage(JournalFileBackend(str(self._file)))
+            options = {"pool_pre_ping": True, "connect_args": {"timeout": 30} if self._file else _POSTGRES}
+            return optuna.storages.RDBStorage(self._url.render_as_string(hide_password=False), engine_kwargs=options)

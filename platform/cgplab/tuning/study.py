@@ -7,6 +7,7 @@ simply taken over, and whatever runs of it are stored are not made again.
 import hashlib
 import math
 import secrets
+import statistics
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -25,7 +26,7 @@ from cgplab.tuning.scores import Score, objective_of, summary
 from cgplab.tuning.storage import Storage
 
 _FIRST_TRIAL_SEED = FIRST_TUNING_SEED + 10**6  # After those of the grids.
-_PEERS_BEFORE_PRUNING, _KEPT_SHARE = 5, 0.5
+_PEERS_BEFORE_PRUNING = 5
 
 
 @dataclass
@@ -59,6 +60,7 @@ class TpeStudy:
         self.held: dict[int, _Held] = {}
         self._cells: dict[int, Cell] = {}
         self.finished = False
+        self._complete: list[FrozenTrial] = []
 
     @property
     def cells(self) -> list[Cell]:
@@ -115,12 +117,13 @@ class TpeStudy:
                 self._hold(self._ask(len(trials)))
                 return True
             self.finished = not running and not self.held
+            self._complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
             return False
 
     def _is_hopeless(self, value: float) -> bool:
         done = self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
         peers = [trial.intermediate_values[0] for trial in done if 0 in trial.intermediate_values]
-        return len(peers) >= _PEERS_BEFORE_PRUNING and value > np.quantile(peers, _KEPT_SHARE, method="higher")
+        return len(peers) >= _PEERS_BEFORE_PRUNING and value > statistics.median_high(peers)
 
     def _conclude(self, held: _Held) -> None:
         cell, outcomes = self._cells[held.trial.number], np.concatenate([request.outcomes for request in held.requests])
@@ -162,7 +165,7 @@ class TpeStudy:
 
     def summary(self) -> dict[str, Any]:
         scores = []
-        for trial in self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,)):
+        for trial in self._complete:
             if trial.user_attrs.get("score"):
                 cell = self._cell(trial, self._seeds(trial))
                 params = {name: cell.params[name] for name in cell.swept if name in cell.params}

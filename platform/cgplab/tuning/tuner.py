@@ -37,15 +37,16 @@ def _tpe_studies(campaign: Campaign, storage: Storage) -> list[TpeStudy]:
     entries = [entry for entry in campaign.experiment.entries if entry.ranges]
     database, place = storage.open() if entries else None, str(campaign.folder.path.resolve())
     driver = f"{platform.node()}-{hashlib.sha256(place.encode()).hexdigest()[:8]}"
-    studies = [TpeStudy(entry, campaign, storage, database, driver) for entry in entries]
-    for study in studies:
-        study.recall_own_trials()
+    with storage.needed():
+        studies = [TpeStudy(entry, campaign, storage, database, driver) for entry in entries]
+        for study in studies:
+            study.recall_own_trials()
     return studies
 
 
 def _search(campaign: Campaign, storage: Storage) -> list[dict[str, Any]]:
     experiment, sampled = campaign.experiment, _tpe_studies(campaign, storage)
-    studies = [
+    studies: list[TpeStudy | GridStudy] = [
         *sampled,
         *(GridStudy(entry, campaign) for entry in experiment.entries if entry.axes and not entry.ranges),
     ]
