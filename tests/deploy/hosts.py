@@ -55,6 +55,7 @@ class Host:
             "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
             "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": str(2**28),
             "CGPLAB_CHECKPOINT_SECONDS": "1",
+            "RAY_raylet_start_wait_time_s": "120",
             "LANG": "C.UTF-8",
         }
         exports = "".join(f"export {name}={value}\n" for name, value in self.variables.items())
@@ -74,7 +75,9 @@ class Host:
         (self.home / "bin" / "ray").chmod(0o755)
         spaces = ["--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
         self._keeper = subprocess.Popen(
-            ["unshare", *spaces, "bash", "-c", _SET_UP, "host", name, self.home], env=self.variables
+            ["unshare", *spaces, "bash", "-c", _SET_UP, "host", name, self.home],
+            env=self.variables,
+            stderr=subprocess.DEVNULL,
         )
         wait_until((self.home / ".ready").exists, 10)
         [self.init] = psutil.Process(self._keeper.pid).children()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cgplab
+from cgplab.execution.cluster import connected
 from cgplab.experiment.document import read_document
 from cgplab.quiet import MLFLOW_ENVIRONMENT
 from commands import command, results, stored_count, wait_until, write_config
@@ -54,17 +55,26 @@ def logged_run_ids(hosts, name):
 
 
 @pytest.fixture(scope="module")
-def hosts(tmp_path_factory, program, root_user):
+def one_machine(tmp_path_factory):
+    """The configs, and their results without a cluster."""
+    out = tmp_path_factory.mktemp("alone")
+    configs, rows = out / "configs", [f"{row:08b} {row * 37 % 251:08b}" for row in range(256)]
+    configs.mkdir()
+    (configs / "wide.pla").write_text("\n".join([".i 8", ".o 8", *rows]))
+    with connected(None, 2):
+        for call, config in (cgplab.run, RUN), (cgplab.tune, TUNE), (cgplab.tune, FAULTS):
+            call(write_config(configs, **config), out, mlflow="off")
+    return out
+
+
+@pytest.fixture(scope="module")
+def hosts(root_user, program, tmp_path_factory, one_machine):
     for name in ("sshd", "ssh", "rsync", "ip", "unshare", "nsenter", "pgrep"):
         program(name)
     with network(tmp_path_factory.mktemp("hosts")) as hosts:
         project = hosts["laptop"].home / "project"
         shutil.copytree(DEPLOY, project / "deploy")
-        (project / "configs").mkdir()
-        rows = [f"{row:08b} {row * 37 % 251:08b}" for row in range(256)]
-        (project / "configs" / "wide.pla").write_text("\n".join([".i 8", ".o 8", *rows]))
-        for config in (RUN, TUNE, FAULTS):
-            write_config(project / "configs", **config)
+        shutil.copytree(one_machine / "configs", project / "configs")
         # What a user edits; and there is nothing to install, nor a network to install it from.
         cluster = read_document(DEPLOY / "ssh.yaml") | {"setup_commands": []}
         cluster["provider"] |= {
@@ -87,18 +97,8 @@ def database(hosts, program):
         yield server
 
 
-@pytest.fixture(scope="module")
-def one_machine(hosts, tmp_path_factory, local_ray):
-    """The results of the same configs without a cluster."""
-    out, configs = tmp_path_factory.mktemp("alone"), hosts["laptop"].home / "project" / "configs"
-    cgplab.run(configs / "spread.yaml", out, mlflow="off")
-    for name in ("tuned", "faults"):
-        cgplab.tune(configs / f"{name}.yaml", out, mlflow="off")
-    return out
-
-
 def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(hosts, one_machine, tmp_path):
-    wait_until(lambda: all(hosts[name].processes(f"{sys.prefix}") for name in ("worker1", "worker2")))
+    wait_until(lambda: all(hosts[name].processes("ray::RuntimeEnvAgent") for name in ("worker1", "worker2")))
     assert "24 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
     on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/")
     folder = shutil.copytree(hosts["laptop"].home / "project" / "results" / "spread", tmp_path / "results" / "spread")

@@ -22,6 +22,7 @@ _CONNECT_SECONDS, _JOIN_SECONDS = 5, 18
 _LONGEST_TEMPORARY_PATH = 20  # Ray adds some 70 characters for its sockets, whose names may have 103.
 _LOCAL_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Keeps Ray on loopback, on Linux too.
+    "RAY_raylet_start_wait_time_s": "120",  # Its own 30 s are too few on a busy machine.
     "RAY_worker_niceness": "0",  # At Ray's own low priority, any other program would eat a run's seconds.
 }
 _OPTIONS: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}

@@ -47,7 +47,7 @@ class JobQueue:
             return None
         usual = self._means[None][1]
         return sum(
-            runs * (self._estimate(cell) or cell.budget.get("seconds", usual))
+            runs * (self._estimate(cell) or min(usual, cell.budget.get("seconds", usual)))
             for cell, runs in self._unfinished.items()
         )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.regression.constants import new_optimiser
-from cgpcore.regression.evaluator import front_lengths, new_evaluator
+from cgpcore.regression.evaluator import EXACT, front_lengths, new_evaluator
 from cgpcore.regression.formula import Formula, r_squared, squared_error
 from cgpcore.regression.functions import FUNCTIONS
 from cgpcore.regression.layout import Layout, decode, mark_tree, new_layout
@@ -104,13 +104,16 @@ class FormulaSearch(Search):
         genome = {"genes": genes.tolist(), "constants": constants.tolist()}
         return _Entry(length, formula, squared_error(formula, self._train), genome, active.tolist())
 
+    def _is_exact(self, entry: _Entry) -> bool:
+        return entry.loss <= 1.01 * EXACT * self.evaluator.variance  # NumPy may round otherwise than the search did.
+
     def _front(self) -> list[_Entry]:
         """Each formula that NumPy finds better than all shorter ones; the training mean if no candidate was valid."""
         entries: list[_Entry] = []
         for length in front_lengths(self.evaluator.front):
             entry = self._entry(length)
             better = entry.loss < (entries[-1].loss if entries else np.inf)
-            if better and not entry.formula.has_undefined_part(self._train.x):
+            if better and (self._is_exact(entry) or not entry.formula.has_undefined_part(self._train.x)):
                 entries.append(entry)
         mean = Formula(len(self._features), (float(self._train.y.mean()),), len(self._features))
         return entries or [_Entry(2, mean, squared_error(mean, self._train), {"genes": [], "constants": []}, [])]
@@ -126,7 +129,7 @@ class FormulaSearch(Search):
         noise = np.random.RandomState(self._seed).standard_normal((_REUSE_ROWS, len(self._features)))
         return {
             **scores[-1],
-            "solved": bool(self.counts["status"] == SOLVED),
+            "solved": self._is_exact(best) and bool(self.counts["status"] == SOLVED),
             "loss": best.loss,
             "active_nodes": len(best.active),
             "active_positions": best.active,
