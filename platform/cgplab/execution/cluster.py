@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 from cgpcore.jit import CACHE_HOME
 from cgplab.errors import InputError, gist
+from cgplab.execution.janitor import attended
 from cgplab.quiet import RAY_ENVIRONMENT, environment
 
 _CONNECT_SECONDS, _JOIN_SECONDS = 5, 18
@@ -54,7 +55,8 @@ def _start(ray: Any, cores: int, folder: str) -> None:
 @contextmanager
 def _local(workers: int | None) -> Iterator[None]:
     parent = None if len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_PATH else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="ray", dir=parent, ignore_cleanup_errors=True) as home:
+    home = tempfile.mkdtemp(prefix="ray", dir=parent)
+    with attended(home):
         # Without this file Ray asks the cloud providers' metadata addresses where it is.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         token = Path(home) / ".ray" / "auth_token"

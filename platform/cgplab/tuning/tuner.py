@@ -90,13 +90,13 @@ def tune_and_confirm(experiment: Experiment, options: Options, storage_url: str 
         studies = _search(campaign, storage)
         document, tuned = _tuned_document(experiment, studies), campaign.folder.path / "tuned.yaml"
         write_atomically(tuned, document_text(document).encode())
-        campaign.pause()
-        # Inside the first campaign, so that Ray is not started twice.
-        confirmed = make_runs(read_experiment(tuned), options)
         for folder in (campaign.folder, options.folder(document["name"])):
             folder.write_json(
                 "tuning.json", {"tuning": experiment.name, "confirmed": document["name"], "studies": studies}
             )
+        campaign.pause()
+        # Inside the first campaign, so that Ray is not started twice.
+        confirmed = make_runs(read_experiment(tuned), options)
     return confirmed
 
 
