@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import cgpcore
 import cgplab
 from cgplab.execution.cluster import connected
 from cgplab.experiment.document import read_document
@@ -117,10 +118,17 @@ def test_ray_submit_tunes_on_postgresql_with_an_mlflow_server(hosts, database, o
     assert not [path for path in workspace.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
 
 
-def test_ray_job_submit_works_too(hosts):
-    arguments = f"cgplab run spread.yaml --set seeds=2 --out {HOME}/jobs --mlflow off"
-    hosts["head"].run(f"ray job submit --address http://127.0.0.1:8265 --working-dir cgplab/configs -- {arguments}")
-    assert stored_count(hosts["head"].home / "jobs" / "spread") == 2
+def test_ray_job_submit_works_too_and_a_worker_with_another_core_is_refused_by_name(hosts):
+    arguments = f"cgplab run spread.yaml --set seeds=6 --out {HOME}/jobs --mlflow off"
+    hosts["worker1"].run(f"echo '__version__ = \"0\"' >other.py && mount --bind other.py {cgpcore.__file__}")
+    try:
+        printed = hosts["head"].run(
+            f"ray job submit --address http://127.0.0.1:8265 --working-dir cgplab/configs -- {arguments}"
+        )
+    finally:
+        hosts["worker1"].run(f"umount {cgpcore.__file__}")
+    assert "The worker worker1 has cgpcore" in printed
+    assert cgplab.load(hosts["head"].home / "jobs" / "spread").host.tolist() == ["worker2"] * 6
 
 
 def test_a_killed_worker_a_killed_driver_a_stopped_database_and_a_lost_node_cost_no_run(hosts, database, one_machine):

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -11,10 +12,12 @@ import pandas as pd
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
+import ray
 
 import cgplab
+from cgplab.experiment.experiment import read_experiment
 from cgplab.store.folder import Folder
-from commands import command, results, write_config
+from commands import command, results, wait_until, write_config
 
 pytestmark = pytest.mark.usefixtures("local_ray")
 
@@ -86,6 +89,15 @@ def test_an_edited_data_file_never_mixes_old_rows_with_new(run, tmp_path):
     assert len(cgplab.load(folder, all=True)) == 8
 
 
+def test_a_large_population_declares_its_memory_to_ray(tmp_path):
+    algorithm = {"kind": "cgp-gomea", "population": 256_000}
+    config = write_config(tmp_path, seeds=1, problems=["quartic-reuse"], algorithms=[algorithm], budget={"seconds": 2})
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(cgplab.run, config, tmp_path, mlflow="off")
+        wait_until(lambda: ray.cluster_resources()["memory"] - ray.available_resources()["memory"] > 256_000 * 193 * 4)
+    assert cgplab.load(running.result()).stop_reason.tolist() == ["seconds"]
+
+
 TROUBLE = """
     import os
     from cgpcore.plugin import Setting, search
@@ -132,8 +144,6 @@ def test_the_manuals_plug_in_runs_and_editing_it_changes_its_run_ids_only(tmp_pa
     before = cgplab.load(cgplab.run(tmp_path / "study.yaml", tmp_path, mlflow="off"))
     assert before.groupby("label").solved.sum().gt(0).to_dict() == {"burst": True, "climb": True, "standard": True}
     (tmp_path / "ideas.py").write_text(f"{source}# edited\n")
-    from cgplab.experiment.experiment import read_experiment
-
     kept = {
         cell.label
         for cell in read_experiment(tmp_path / "study.yaml").cells()

@@ -17,7 +17,7 @@ _LOOK_SECONDS = 1.0
 
 @contextmanager
 def attended(folder: str) -> Iterator[None]:
-    """For the Ray that this process starts in `folder`. The janitor acts when its input closes, however that happens."""
+    """For the Ray that this process starts in `folder`. The janitor acts when its input closes, as it will."""
     command = [sys.executable, "-P", "-m", __name__, folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True):
         yield
