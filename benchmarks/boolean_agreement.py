@@ -1,6 +1,6 @@
 """Mean iterations on all 24 rows of Table 1 against the C baseline's, in standard errors of the difference.
 
-Reads the runs of configs/reorder-table1.yaml, and makes those that are missing.
+Reads the first 30 seeds of configs/reorder-table1.yaml, and makes those that are missing.
 """
 
 import math
@@ -9,7 +9,9 @@ from pathlib import Path
 import cgplab
 from bench import table1, verdict
 
-runs = cgplab.load(cgplab.run(Path(__file__).parents[1] / "configs" / "reorder-table1.yaml", mlflow="off"))
+runs = cgplab.load(
+    cgplab.run(Path(__file__).parents[1] / "configs" / "reorder-table1.yaml", mlflow="off", set=["seeds=30"])
+)
 worst = 0.0
 for row, settings in table1():
     wanted = f'"mutation":"{settings["mutation"]}".*"reorder":"{settings["reorder"]}"'

@@ -47,6 +47,9 @@ def test_both_uis_show_the_experiment_and_stop_on_ctrl_c(tmp_path, program):
             for name, (address, text) in pages.items():
                 page.goto(address)
                 expect(page.get_by_text(text).first).to_be_visible(timeout=90_000)
+                if name == "mlflow-curve":
+                    page.get_by_placeholder("Search metric charts").fill("loss")
+                    expect(page.get_by_text("active_nodes")).to_have_count(0, timeout=90_000)
                 if name != "mlflow-runs":
                     expect(page.locator(".scatterlayer .trace").first).to_be_attached(timeout=90_000)
                 page.screenshot(path=pictures / f"{name}.png")

@@ -44,6 +44,7 @@ def entry_of(row: dict[str, Any]) -> Entry:
         tags["expression" if part == 1 else f"expression.{part}"] = row["expression"][at : at + _LONGEST_VALUE]
     curve = [point for point in row["curve"] if point["evaluations"] < last]
     metrics = [("loss", point["loss"], start + round(point["seconds"] * 1000), point["evaluations"]) for point in curve]
-    metrics += [(key, float(row[key]), end, last) for key in ("loss", *_METRICS) if row[key] is not None]
+    metrics.append(("loss", row["loss"], end, last))
+    metrics += [(key, float(row[key]), end, 0) for key in _METRICS if row[key] is not None]
     params = {re.sub(r"[^\w/.\-: ]", "_", key): _text(value) for key, value in params.items()}
     return Entry(row["run_id"], name, start, end, params, tags, metrics)
