@@ -76,6 +76,11 @@ def test_bad_input_is_refused_with_the_file_and_the_key(read, keys, message):
         read(**keys).cells()
 
 
+def test_a_label_may_be_any_text_on_one_line(read):
+    label = "<b>a_&% 👩\u200d🔬"
+    assert read(algorithms=f"[{{label: '{label}', kind: es}}]").cells()[0].label == label
+
+
 def test_grids_include_their_stop_and_skip_settings_that_do_not_apply(read):
     cells = read(**es("mutation: {grid: [single, point]}, rate: {grid: {start: 1e-1, stop: 0.3, step: 0.1}}")).cells()
     assert [cell.params.get("rate") for cell in cells] == [None, 0.1, 0.2, 0.3]

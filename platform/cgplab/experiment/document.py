@@ -1,6 +1,7 @@
 """The experiment file as plain YAML data: reading it within limits, `--set`, and writing it."""
 
 import io
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,7 +61,9 @@ def _parse(text: str) -> Any:
 
 def read_document(path: Path) -> Any:
     check_size(path, MAX_BYTES)
-    return _parse(path.read_text(encoding="utf-8-sig"))
+    if (document := _parse(path.read_text(encoding="utf-8-sig"))) is None:
+        raise InputError("is empty")
+    return document
 
 
 def document_text(document: Mapping[str, Any]) -> str:
@@ -134,6 +137,6 @@ def as_text(value: Any) -> str:
 
 
 def as_name(value: Any) -> str:
-    if len(name := as_text(value)) > 100 or not name.isprintable():
-        raise InputError("expected at most 100 printable characters")
+    if len(name := as_text(value)) > 100 or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError("expected at most 100 characters, on one line")
     return name
