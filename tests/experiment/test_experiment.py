@@ -134,3 +134,7 @@ def test_bundled_configs_are_valid_and_match_the_schema(config, request, monkeyp
 def test_the_schema_catches_a_value_out_of_range():
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"seeds": 1, "problems": [], "algorithms": [{"kind": "es", "nodes": 0}]}, json_schema())
+
+
+def test_released_run_ids_never_change(read):
+    assert read(**es("nodes: 7")).cells()[0].run_ids([0]) == ["f494eae836399efe"]

@@ -4,6 +4,7 @@ import io
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from cgplab.errors import InputError, check_size, gist
 
 MAX_BYTES = 2**20
 MAX_VALUES = 200_000
+MAX_DEPTH = 50
 
 
 class _DatesAsText(SafeConstructor):
@@ -47,6 +49,9 @@ def _check_expanded_size(root: Any) -> None:
 
 
 def _parse(text: str) -> Any:
+    # The parser would take seconds to come to this, since its time grows with the square of the open brackets.
+    if max(accumulate((letter in "[{") - (letter in "]}") for letter in text), default=0) > MAX_DEPTH:
+        raise InputError("is nested too deeply")
     try:
         _check_expanded_size(_yaml().compose(text))
         return _yaml().load(text)
