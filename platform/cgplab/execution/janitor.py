@@ -12,8 +12,6 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-_LOOK_SECONDS = 1.0
-
 
 @contextmanager
 def attended(folder: str) -> Iterator[None]:
@@ -25,8 +23,9 @@ def attended(folder: str) -> Iterator[None]:
 
 def _clear_up(folder: str) -> None:
     own, started = psutil.Process(), set[psutil.Process]()
-    driver = own.parent()
-    while driver and not select.select([sys.stdin], [], [], _LOOK_SECONDS)[0]:
+    driver, pause = own.parent(), 1.0
+    while driver and not select.select([sys.stdin], [], [], pause)[0]:
+        pause = min(1.05 * pause, 600)  # What lingers is started with Ray, so it is looked for ever more rarely.
         with suppress(psutil.Error):
             for child in driver.children():
                 if child != own and any(folder in argument for argument in child.cmdline()):
