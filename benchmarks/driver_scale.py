@@ -1,50 +1,69 @@
 """What one driver can sustain. Give a number of runs, with `off` after it for Parquet alone; or give `tasks`.
 
-The runs are real but tiny. Workers, not the driver, set the pace on a small machine, so the driver's limit is taken
-from the processor time that it spends, all its threads counted, and MLflow's from that of the mirroring process.
+A small machine has too few workers to load a driver, so its Ray tasks here make no runs: they return copies of 500
+real records under new seeds. All else is the real driver. Its limit is taken from the processor time that it spends,
+all threads counted, and MLflow's from that of the mirroring process.
 """
 
 import resource
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 
+import numpy as np
 import psutil
+import pyarrow as pa
+import ray
 
+from cgplab.execution import scheduler
 from cgplab.execution.campaign import Options, campaign_for
+from cgplab.execution.cluster import connected
+from cgplab.execution.worker import Job, Result, advance
 from cgplab.experiment.experiment import read_experiment
 
 
-def measure(runs, mlflow, seconds=None):
-    """Processor seconds of the driver and of the mirror. With `seconds`, each task has one run."""
-    problem, budget = ("multiply5", {"seconds": seconds}) if seconds else ("parity2", {"evaluations": 1})
-    config = {"seeds": runs, "budget": budget, "problems": [problem], "algorithms": [{"kind": "es"}]}
+def replaying(experiment, seconds):
+    """A task that reports each run as having taken this long, which decides how many the next task gets."""
+    [cell], [problem] = experiment.cells(), experiment.problems
+    real = ray.put(advance([Job(cell, seed) for seed in range(500)], {problem.hash: problem.task}, (), 60).runs)
+
+    def task(core, driver, number, shared, work):
+        seeds = [job.seed for job in ray.cloudpickle.loads(work)[0]]
+        runs = ray.get(real).take(np.array(seeds) % 500)
+        for name, values in ("run_id", cell.run_ids(seeds)), ("seed", seeds):
+            runs = runs.set_column(runs.column_names.index(name), name, pa.array(values))
+        return Result(list(range(len(seeds))), runs, seconds=dict.fromkeys(range(len(seeds)), seconds))
+
+    return lambda: ray.remote(task)
+
+
+def measure(runs, runs_a_task, mlflow):
+    """Processor seconds of the driver and of the mirror."""
+    config = {"seeds": runs, "budget": {"iterations": 10**6}, "problems": ["parity3"], "algorithms": [{"kind": "es"}]}
     experiment, driver = read_experiment(config), psutil.Process()
-    with tempfile.TemporaryDirectory() as out:
+    with ExitStack() as stack:
+        out = stack.enter_context(tempfile.TemporaryDirectory())
+        stack.enter_context(connected(None, 2))
+        scheduler._remote_task = replaying(experiment, 0.499 / runs_a_task)
+        before, ended_before = time.process_time(), sum(driver.cpu_times()[2:4])
         with campaign_for(experiment, Options(out, mlflow=mlflow)) as campaign:
             campaign.request(experiment.cells()[0])
-            if seconds:
-                take = campaign.queue.take
-                campaign.queue.take = lambda _, cores: take(1e-9, cores)
-            while campaign.outstanding == runs:
-                campaign.step()
-            before, left = time.process_time(), campaign.outstanding
             while campaign.outstanding:
                 campaign.step()
             campaign.ledger.flush()
-            own = (time.process_time() - before) * runs / left
-            campaign.close()
-            children = driver.cpu_times()
-        mirror = sum(driver.cpu_times()[2:4]) - sum(children[2:4])
-    return own, mirror
+            own = time.process_time() - before
+        return own, sum(driver.cpu_times()[2:4]) - ended_before
 
 
 if sys.argv[1] == "tasks":
-    print(f"{3000 / measure(3000, 'off', seconds=0.001)[0]:,.0f} tasks a second")
+    for size in (1, 10):
+        own, _ = measure(3000 * size, size, "off")
+        print(f"{size} runs a task: {3000 / own:,.0f} tasks and {3000 * size / own:,.0f} runs a second")
 else:
-    runs = int(sys.argv[1])
-    own, mirror = measure(runs, (sys.argv[2:] or [None])[0])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-    print(f"{runs:,} runs: the driver takes {runs / own:,.0f} a second, in {peak:.0f} MB")
-    if mirror:
-        print(f"MLflow takes {runs / mirror:,.0f} a second")
+    runs, mlflow = int(sys.argv[1]), (sys.argv[2:] or [None])[0]
+    own, mirror = measure(runs, 200, mlflow)
+    peaks = [resource.getrusage(who).ru_maxrss / 2**10 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    print(f"{runs:,} runs, 200 a task: the driver takes {runs / own:,.0f} a second, in {peaks[0]:.0f} MB")
+    if mlflow is None:
+        print(f"MLflow takes {runs / mirror:,.0f} a second, in at most {peaks[1]:.0f} MB")

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.cluster
 DEPLOY = Path(__file__).parents[2] / "deploy"
 MLFLOW = f"http://{address_of('laptop')}:5000"
 MLFLOW_VARIABLES = " ".join(f"{name}={value}" for name, value in MLFLOW_ENVIRONMENT.items())
-RUN = {"name": "spread", "seeds": 24, "problems": [{"file": "wide.pla"}], "budget": {"iterations": 150_000}}
+RUN = {"name": "spread", "seeds": 40, "problems": [{"file": "wide.pla"}], "budget": {"iterations": 150_000}}
 TUNE = {
     "name": "tuned",
     "algorithms": [{"kind": "es", "nodes": {"int": [20, 200]}}],
@@ -99,8 +99,8 @@ def database(hosts, program):
 
 
 def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(hosts, one_machine, tmp_path):
-    wait_until(lambda: all(hosts[name].processes("ray::RuntimeEnvAgent") for name in ("worker1", "worker2")))
-    assert "24 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
+    # `ray up` has only started the head, which has no core. Its autoscaler is still setting up the workers.
+    assert "40 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
     on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/")
     folder = shutil.copytree(hosts["laptop"].home / "project" / "results" / "spread", tmp_path / "results" / "spread")
     assert set(cgplab.load(folder).host) == {"worker1", "worker2"}

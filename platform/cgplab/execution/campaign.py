@@ -155,10 +155,6 @@ class Campaign:
             time.sleep(_WAIT_SECONDS)
         self.ledger.flush(only_if_due=True)
 
-    def close(self) -> None:
-        """Store everything and let go of Ray."""
-        self._stack.close()
-
     def pause(self) -> None:
         """Store everything and leave the terminal to another campaign, which may share this one's Ray."""
         self.ledger.flush()
