@@ -31,8 +31,8 @@ def replaying(experiment, seconds):
     def task(core, driver, number, shared, work):
         seeds = [job.seed for job in ray.cloudpickle.loads(work)[0]]
         runs = ray.get(real).take(np.array(seeds) % 500)
-        for name, values in ("run_id", cell.run_ids(seeds)), ("seed", seeds):
-            runs = runs.set_column(runs.column_names.index(name), name, pa.array(values))
+        new = {"run_id": cell.run_ids(seeds), "seed": seeds, "started": [int(1000 * time.time())] * len(seeds)}
+        runs = pa.table({name: new.get(name, runs[name]) for name in runs.column_names}, runs.schema)
         return Result(list(range(len(seeds))), runs, seconds=dict.fromkeys(range(len(seeds)), seconds))
 
     return lambda: ray.remote(task)

@@ -117,6 +117,8 @@ class BulkSink:
         )
         quote = self._engine.dialect.identifier_preparer.quote
         with self._engine.begin() as connection:
+            if self._engine.dialect.name == "sqlite":  # The indexes' busy pages do not fit in the default 2 MB.
+                connection.exec_driver_sql("PRAGMA cache_size = -65536")
             for name, columns in _TABLES.items():
                 insert = (
                     f"INSERT INTO {name} ({', '.join(map(quote, columns))}) VALUES ({', '.join([mark] * len(columns))})"
@@ -145,7 +147,7 @@ def open_sink(uri: str, name: str) -> ClientSink | BulkSink:
     if experiment.lifecycle_stage == "deleted":  # Its name could never be used again.
         client.restore_experiment(experiment.experiment_id)
     if database and database.get_backend_name() in ("sqlite", "postgresql"):
-        engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
+        engine = sqlalchemy.create_engine(uri, pool_pre_ping=True)
         if BulkSink.fits(engine):
             return BulkSink(engine, experiment)
     return ClientSink(client, experiment)
