@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install quickstart test test-system test-cluster lint reproduce-reorder reproduce-gomea
+.PHONY: install quickstart test test-system test-cluster lint
 
 install: .venv/installed
 
@@ -27,13 +27,3 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-
-reproduce-reorder: install
-	$(BIN)/cgplab run configs/reorder-table1.yaml
-	$(BIN)/cgplab report results/reorder-table1
-
-reproduce-gomea: install
-	$(BIN)/cgplab run configs/gomea-table2.yaml
-	$(BIN)/cgplab run configs/gomea-table3.yaml
-	$(BIN)/cgplab report results/gomea-table3
-	$(BIN)/cgplab report results/gomea-table2

@@ -1,10 +1,9 @@
 # yaml-language-server: $schema=schema.json
 # Table 2 of Harrison, Alderliesten and Bosman (2022): 8 algorithms × 3 data sets × 2 × 30 seeds.
-# Cost: about 2 core-hours.
 # Where the authors' logged runs differ from the paper's text, this file follows the runs.
 name: gomea-table2
 seeds: 30
-budget: {seconds: 5000}  # Never reached: every run converges first.
+budget: {seconds: 5000}
 problems: [boston, yacht, tower]
 report: {split_by: [constants], published: published/gomea-table2.csv}
 algorithms:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# For `cgplab tune`: a grid, which is run in full, against ranges, which TPE searches. Takes about a minute.
+# For `cgplab tune`: a grid, which is run in full, against ranges, which TPE searches.
 name: tuning
 seeds: 30  # For the winners; tuning has seeds of its own.
 budget: {iterations: 100000}
