@@ -1,4 +1,4 @@
-"""Two ways into MLflow: its client, and bulk inserts, which are twenty times faster but need the database."""
+"""Two ways into MLflow: its client, and bulk inserts, which are far faster but need the database."""
 
 import hashlib
 import math
