@@ -59,7 +59,6 @@ class Request:
     outcomes: Array
     """For each seed. A failed run's is unsolved, with infinite costs."""
     outstanding: int
-    failed: int = 0
     _places: dict[int, int] = field(default_factory=dict)
 
     def settle(self, seed: int, outcome: object) -> None:
@@ -124,7 +123,6 @@ class Campaign:
             cell, seed = jobs[number].cell, jobs[number].seed
             self.ledger.add_failure(cell, seed, error)
             self._of_cell[cell].settle(seed, (False, np.inf, np.inf, np.inf, np.inf))
-            self._of_cell[cell].failed += 1
             self.queue.note_end(cell, None)
         for number, content in result.checkpoints.items():
             self.ledger.add_checkpoint(jobs[number].cell, jobs[number].seed, content)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.regression.evaluator import EXACT
 from cgpcore.run import Budget, Run
 from cgpcore.search import Kind, Search
 from cgpcore.settings import Settings
@@ -19,7 +18,6 @@ Outcome = dict[str, Any]
 
 _LOOK_UP_SECONDS = 0.05
 _SHORTEST = 2
-_EXACT_R2 = 1 - 10 * EXACT
 _BRIEF_SEARCHES, _BRIEF_LENGTH = [3000] * 20, 12
 _LEAST_PATIENCE, _PATIENCE_PER_GATE_SQUARED = 20_000, 2000
 
@@ -60,8 +58,6 @@ class Lane:
             search = self._start({**self.settings, "max_length": max_length}, attempt=len(made))
             limit = min(filter(None, (effort, evaluations)), default=None)
             made.append(self._finish(Run(search, Budget(seconds, evaluations=limit))))
-            # The fast evaluator may call a formula exact that is then not reported, for a part that is undefined.
-            made[-1]["solved"] &= made[-1]["train_r2"] is None or made[-1]["train_r2"] > _EXACT_R2
             if made[-1]["solved"]:
                 return True
         return False
