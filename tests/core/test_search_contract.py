@@ -13,6 +13,7 @@ TUNED = {"constants": True, "optimize_constants": True}
 CASES = {
     "single": (TABLE, "es", {}),
     "point": (TABLE, "es", {"mutation": "point", "rate": 0.02, "offspring": 7, "reorder": "equidistant"}),
+    "reorder": (TABLE, "es", {"reorder": "original"}),
     "dag": (TABLE, "es", {"reorder": "dag", "offspring": 1}),
     "semantic": (TABLE, "es", {"mutation": "semantic", "functions": ALL_GATES, "reorder": "original"}),
     "cgp-gomea": (DATA, "cgp-gomea", {"population": 30, "rows": 3, "levels_back": 2, "truncate": 90, **TUNED}),

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.intrinsics import bits_of, float_of
-from cgpcore.jit import inner, kernel, signed, small
+from cgpcore.intrinsics import bits_of, float_of, prefer_wide_vectors
+from cgpcore.jit import compiled, inner, kernel, signed, small
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MANTISSA = (1 << 52) - 1
@@ -56,9 +56,15 @@ def uniform(rng: Array) -> float:
 
 
 @inner
-def _exponential_of(bits: np.uint64) -> float:
-    # -log(u) to nine digits from IEEE arithmetic alone: unlike libm's, it vectorises and is the same on every CPU.
-    shifted = bits_of(2.0 - float_of(signed(bits >> np.uint64(12)) | (1023 << 52))) - _ROOT_HALF
+def _above_zero(bits: np.uint64) -> float:
+    """A number above 0, up to and including 1."""
+    return float(2.0 - float_of(signed(bits >> np.uint64(12)) | (1023 << 52)))
+
+
+@inner
+def _minus_log(u: float) -> float:
+    # To nine digits from IEEE arithmetic alone: unlike libm's, it vectorises and is the same on every CPU.
+    shifted = bits_of(u) - _ROOT_HALF
     mantissa = float_of((shifted & _MANTISSA) + _ROOT_HALF)
     s = (mantissa - 1.0) / (mantissa + 1.0)
     z = s * s
@@ -69,17 +75,23 @@ def _exponential_of(bits: np.uint64) -> float:
 @inner
 def exponential(rng: Array) -> float:
     """A draw from the exponential distribution with mean 1."""
-    return _exponential_of(random_bits(rng))
+    return _minus_log(_above_zero(random_bits(rng)))
 
 
-@inner
+@compiled(no_cpython_wrapper=True)
 def fill_exponential(rng: Array, out: Array) -> None:
-    """As many draws as `out` holds. The generator is a counter, so they are made side by side."""
+    """As many draws as `out` holds. The generator is a counter, so they are made side by side.
+
+    Two short loops keep more vectors in flight than one long one.
+    """
+    prefer_wide_vectors()
     state = rng[0]
     for i in range(out.size):
         state += _STEP
-        out[i] = _exponential_of(mix(state))
+        out[i] = _above_zero(mix(state))
     rng[0] = state
+    for i in range(out.size):
+        out[i] = _minus_log(out[i])
 
 
 @inner

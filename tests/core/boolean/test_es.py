@@ -28,7 +28,7 @@ def changed(genes, changes):
 
 
 @pytest.mark.parametrize("rows", [1, 63, 64, 65, 700])
-@pytest.mark.parametrize("reorder", ["none", "equidistant", "dag"])
+@pytest.mark.parametrize("reorder", ["none", "original", "equidistant", "dag"])
 @pytest.mark.parametrize("mutation", [{}, {"mutation": "point", "rate": 0.15}])
 def test_every_childs_score_agrees_with_the_oracle(rows, reorder, mutation):
     table = random_table(rows, rows)
@@ -88,6 +88,20 @@ def test_mean_iterations_agree_with_the_baseline(row):
     )
     error = float(row["baseline_sd"]) * math.sqrt(1 / runs + 1 / int(row["baseline_runs"]))
     assert abs(mean - float(row["baseline_mean"])) < 4 * error
+
+
+@pytest.mark.parametrize("inputs", [1, 5])
+@pytest.mark.parametrize("reorder", ["original", "dag"])
+def test_a_stored_genome_has_no_forward_link_and_gives_the_stored_loss(inputs, reorder):
+    table = random_table(0, 40, inputs)
+    for seed in range(20):
+        run = start(table[0], "es", seed, {"iterations": 50}, nodes=30, reorder=reorder, functions=ALL_GATES)
+        run.advance()
+        outcome, genome = run.outcome(), run.search.genome
+        genes, flat = np.zeros_like(genome.genes), outcome["genome"]["genes"]
+        genes[inputs:-3], genes[-3:, 1] = np.reshape(flat[:-3], (-1, 3)), flat[-3:]
+        assert (genes[inputs:, 1:].max(axis=1) < np.arange(inputs, len(genes))).all()
+        assert wrong_bits(genes, genome, table) / table[3].sum() == outcome["loss"]
 
 
 def test_a_child_with_no_active_change_is_not_evaluated():

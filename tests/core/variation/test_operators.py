@@ -7,8 +7,9 @@ from scipy.stats import chisquare
 import naive
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.rng import generator
-from cgpcore.variation.genome import count_uses, empty_changes, empty_genome, randomise
-from cgpcore.variation.mutation import point, single
+from cgpcore.variation.arrival import original_reorder
+from cgpcore.variation.genome import empty_changes, empty_genome, randomise
+from cgpcore.variation.mutation import mutate_slot, point, single
 from cgpcore.variation.reorder import identity_places, move
 from searches import ALL_GATES, random_table
 
@@ -58,24 +59,43 @@ def test_equidistant_reorder_follows_its_formula_and_then_moves_nothing():
         assert (places("equidistant", genome, rng) == identity_places(genome)).all()
 
 
+SOURCES = [[0, 1], [3, 0], [1, 2], [4, 5], [3, 3]]  # of the nodes in slots 3 to 7
+
+
+def reorder_chances(order=(), chance=1.0):
+    """Each order with its chance, from picking a random addable node again and again."""
+    addable = [n for n in range(3, 8) if n not in order and all(s < 3 or s in order for s in SOURCES[n - 3])]
+    if not addable:
+        yield order, chance
+    for node in addable:
+        yield from reorder_chances((*order, node), chance / len(addable))
+
+
+def agrees(seen, chances):
+    expected = [seen.total() * chance for chance in chances.values()]
+    return seen.keys() == chances.keys() and chisquare([seen[key] for key in chances], expected).pvalue > 0.001
+
+
 def test_original_reorder_has_the_distribution_of_picking_a_random_addable_node():
-    genome, rng, chances = empty_genome(3, 5, 1, np.full(6, 2)), generator(0), {}
-    genome.genes[3:8, 1:] = [[0, 1], [3, 0], [1, 2], [4, 5], [3, 3]]
-    count_uses(genome)
-
-    def extend(order, chance):
-        addable = [n for n in range(3, 8) if n not in order and all(s < 3 or s in order for s in genome.genes[n, 1:])]
-        for node in addable:
-            extend((*order, node), chance / len(addable))
-        if not addable:
-            chances[order] = chance
-
-    extend((), 1.0)
+    genome, rng = empty_genome(3, 5, 1, np.full(6, 2)), generator(0)
+    genome.genes[3:8, 1:] = SOURCES
     seen = Counter(tuple(np.argsort(places("original", genome, rng))[3:8].tolist()) for _ in range(20_000))
-    assert seen.keys() == chances.keys()
-    assert (
-        chisquare([seen[order] for order in chances], [20_000 * chance for chance in chances.values()]).pvalue > 0.001
-    )
+    assert agrees(seen, dict(reorder_chances()))
+
+
+@pytest.mark.parametrize("slot", range(3, 8))
+def test_mutating_by_times_draws_the_sources_that_mutating_after_reorder_would(slot):
+    genome, rng, seen, chances = empty_genome(3, 5, 1, np.full(6, 2), True, True), generator(slot), Counter(), Counter()
+    for order, chance in reorder_chances():
+        others = {0, 1, 2, *order[: order.index(slot)]} - {SOURCES[slot - 3][0]}
+        chances.update(dict.fromkeys(others, chance / len(others)))
+    for _ in range(10_000):
+        genome.genes[3:8, 1:] = SOURCES
+        original_reorder(genome, rng, NO_PARAMETERS, identity_places(genome), genome.times)
+        mutate_slot(genome, slot, rng)
+        seen[int(genome.genes[slot, 1])] += 1
+    del seen[SOURCES[slot - 3][0]]
+    assert agrees(seen, chances)
 
 
 @pytest.mark.parametrize(("name", "mean"), [("uniform", 1 / 2), ("skewed", 6 / 7), ("end", 0.97)])

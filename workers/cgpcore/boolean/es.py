@@ -12,6 +12,7 @@ from cgpcore.jit import driver, inner, kernel
 from cgpcore.search import SOLVED, UNLIMITED, Progress, Search, improve, may_go_on
 from cgpcore.settings import Settings
 from cgpcore.tasks import TruthTable
+from cgpcore.variation.arrival import REORDER, REORDER_BY_TIMES
 from cgpcore.variation.genome import (
     Genome,
     active_positions,
@@ -25,7 +26,14 @@ from cgpcore.variation.genome import (
     undo,
 )
 from cgpcore.variation.operators import MUTATE, PLACE
-from cgpcore.variation.strategy import Parent, new_parent, parent_arrays, reorder_parent, without_forward_links
+from cgpcore.variation.strategy import (
+    Parent,
+    new_parent,
+    parent_arrays,
+    reorder_parent,
+    replace_parent,
+    without_forward_links,
+)
 
 if TYPE_CHECKING:
     from cgpcore.catalogue import Catalogue
@@ -132,8 +140,7 @@ def _select(es: Strategy, progress: Progress) -> None:
     progress.counts.iterations += 1
     status.made = 0
     if status.best_wrong <= status.wrong and status.best_growth <= 0:
-        on, off = adopt(es.parent.genome, es.changes[LANES], status.best_count, False)
-        es.parent.flags.active_set_changed = on + off > 0
+        replace_parent(es.parent, es.changes[LANES], status.best_count)
         if status.best_wrong < status.wrong:
             note_wrong_bits(es, progress, status.best_wrong)
 
@@ -150,6 +157,7 @@ def _evolve(mutate: Any, reorder: Any, es: Strategy, progress: Progress, rng: Ar
             if reorder_parent(reorder, es.parent, rng):
                 brood.cursor.active = list_active(genome, brood.order)
                 effort -= 5 * len(genome.genes)
+            effort -= 2 * genome.times.size
         if brood.cursor.word == 0:
             effort -= 200 + 20 * _breed(mutate, es, progress, rng)
         if min(brood.wrong[0], brood.wrong[1], brood.wrong[2], brood.wrong[3]) < _ABSENT:
@@ -168,7 +176,13 @@ class CircuitStrategy(Search):
         super().__init__(seed)
         self._task, self._gates = task, settings["functions"]
         arity = np.full(len(self._gates), 2)
-        parent = new_parent(len(task.input_names), len(task.output_names), arity, settings, catalogue)
+        # Semantic mutation is no operator of this loop, and leaves the minimising to Single.
+        mutation = catalogue.mutations.get(settings["mutation"], catalogue.mutations["single"])
+        inputs, reorder = len(task.input_names), catalogue.reorders[settings["reorder"]]
+        if reorder is REORDER and inputs > 1 and mutation.follows_dag and mutation.name == settings["mutation"]:
+            reorder = REORDER_BY_TIMES
+        self._mutate, self._reorder = mutation.function, reorder.function
+        parent = new_parent(inputs, len(task.output_names), arity, settings, mutation, reorder)
         status = record(_STATUS)
         status.wrong = UNLIMITED
         self.es = Strategy(
@@ -183,9 +197,6 @@ class CircuitStrategy(Search):
             task.bits,
         )
         self._first = np.zeros_like(parent.genome.genes)
-        # Semantic mutation is no operator of this loop, and leaves the minimising to Single.
-        self._mutate = catalogue.mutations.get(settings["mutation"], catalogue.mutations["single"]).function
-        self._reorder = catalogue.reorders[settings["reorder"]].function
 
     @property
     def _drawing(self) -> bool:

@@ -22,7 +22,7 @@ from cgpcore.search import Progress, may_go_on
 from cgpcore.settings import Settings
 from cgpcore.tasks import TruthTable
 from cgpcore.variation.genome import Genome, draw_node, list_active, set_gene
-from cgpcore.variation.operators import PLACE
+from cgpcore.variation.operators import PLACE, WHEN_ACTIVE_SET_CHANGES
 from cgpcore.variation.strategy import reorder_parent
 
 if TYPE_CHECKING:
@@ -226,7 +226,7 @@ def _rewire(reorder: Any, es: Strategy, probe: Probe, progress: Progress, rng: A
         present = _find_demand(es, probe, slot, field)
         source = _best_source(es, probe, end, present, rng)
         on, off = set_gene(genome, slot, field, source)
-        es.parent.flags.active_set_changed = on + off > 0
+        es.parent.flags.happened = WHEN_ACTIVE_SET_CHANGES * (on + off > 0)
         progress.counts.iterations += 1
         progress.counts.evaluations += 1
         if probe.costs[source] < present:

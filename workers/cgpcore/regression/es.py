@@ -18,7 +18,6 @@ from cgpcore.settings import Settings
 from cgpcore.tasks import Dataset
 from cgpcore.variation.genome import (
     Genome,
-    adopt,
     copy_genes,
     count_uses,
     empty_changes,
@@ -27,7 +26,7 @@ from cgpcore.variation.genome import (
     undo,
 )
 from cgpcore.variation.operators import MUTATE, PLACE
-from cgpcore.variation.strategy import Parent, new_parent, parent_arrays, reorder_parent
+from cgpcore.variation.strategy import Parent, new_parent, parent_arrays, reorder_parent, replace_parent
 
 if TYPE_CHECKING:
     from cgpcore.catalogue import Catalogue
@@ -109,8 +108,7 @@ def _evolve(
             progress.counts.iterations += 1
             status.made, before = 0, es.individual.loss[0]
             if status.best_loss <= before:
-                on, off = adopt(es.parent.genome, es.changes[status.best], status.best_count, False)
-                es.parent.flags.active_set_changed = on + off > 0
+                replace_parent(es.parent, es.changes[status.best], status.best_count)
                 es.individual.loss[0] = status.best_loss
             if resumed or status.best_loss < before:
                 return
@@ -126,7 +124,9 @@ class FormulaStrategy(FormulaSearch):
         super().__init__(task, settings, seed, catalogue, (1, settings["nodes"], settings["nodes"]))
         layout = self.layout
         terminals = layout.features + layout.constants
-        parent = new_parent(terminals, 1, layout.arity, settings, catalogue)
+        mutation, reorder = catalogue.mutations[settings["mutation"]], catalogue.reorders[settings["reorder"]]
+        self._operators = mutation.function, reorder.function
+        parent = new_parent(terminals, 1, layout.arity, settings, mutation, reorder)
         # The output has a slot like a node's, with its source in the middle.
         self.layout = layout._replace(output=layout.output + 1)
         genes = parent.genome.genes[terminals:].reshape(1, -1)
@@ -136,10 +136,6 @@ class FormulaStrategy(FormulaSearch):
         individual = Individuals(genes, np.array([constants]), np.array([np.inf]))
         first, changes = np.zeros_like(parent.genome.genes), empty_changes(parent.genome, 2)
         self.es = Strategy(parent, individual, first, changes, record(_STATUS), settings["offspring"])
-        self._operators = (
-            catalogue.mutations[settings["mutation"]].function,
-            catalogue.reorders[settings["reorder"]].function,
-        )
 
     def advance(self, effort: int) -> None:
         es = self.es

@@ -4,11 +4,13 @@ A node's place then plays no part in the search, so the genome is sorted between
 like any other.
 """
 
+import numpy as np
+
 from cgpcore.arrays import Array
 from cgpcore.jit import compiled, operator, signed
 from cgpcore.rng import below
 from cgpcore.variation.genome import Genome
-from cgpcore.variation.operators import Reorder
+from cgpcore.variation.operators import WHEN_A_LINK_POINTS_FORWARD, Reorder
 
 _UNKNOWN, _FREE, _DEPENDS = range(3)
 
@@ -46,10 +48,13 @@ def acyclic_source(genome: Genome, slot: int, old: int, rng: Array) -> int:
 def topological(genome: Genome, rng: Array, parameters: Array, place: Array, work: Array) -> bool:
     """Put every node after its sources."""
     genes, path = genome.genes, genome.scratch
-    unplaced = len(genes)
-    place[genome.inputs : genome.nodes_end] = unplaced
-    free, moved = genome.inputs, False
-    for start in range(genome.inputs, genome.nodes_end):
+    first, end, unplaced = np.uint64(genome.inputs), np.uint64(genome.nodes_end), np.uint32(len(genes))
+    place[first:end] = unplaced
+    free = np.uint32(first)
+    for start in range(first, end):
+        if place[start] == unplaced and max(place[genes[start, 1]], place[genes[start, 2]]) < unplaced:
+            place[start], free = free, np.uint32(free + 1)
+            continue
         path[0], depth = start, 0
         while place[start] == unplaced:
             node = path[depth]
@@ -58,10 +63,8 @@ def topological(genome: Genome, rng: Array, parameters: Array, place: Array, wor
                 depth += 1
                 path[depth] = a if place[a] == unplaced else b
             else:
-                place[node] = free
-                moved |= node != free
-                free, depth = free + 1, depth - 1
-    return moved
+                place[node], free, depth = free, np.uint32(free + 1), depth - 1
+    return True
 
 
-DAG = Reorder("dag", topological, any_direction=True)
+DAG = Reorder("dag", topological, when=WHEN_A_LINK_POINTS_FORWARD, any_direction=True)

@@ -26,15 +26,19 @@ class Genome(NamedTuple):
     inputs: int
     nodes_end: int
     any_direction: bool
-    """Whether a link may point forward, as long as it makes no cycle (DAG)."""
+    """Whether a link may point forward, as long as it makes no cycle."""
+    times: Array
+    """Empty, or when each input and node arrives under Reorder; a link may then go to any that arrives earlier."""
     scratch: Array
 
 
-def empty_genome(inputs: int, nodes: int, outputs: int, arity: Array, any_direction: bool = False) -> Genome:
+def empty_genome(
+    inputs: int, nodes: int, outputs: int, arity: Array, any_direction: bool = False, timed: bool = False
+) -> Genome:
     slots = inputs + nodes + outputs
     genes, uses = np.zeros((slots, 3), np.uint32), np.zeros(slots, np.uint32)
-    scratch = np.zeros(8 * slots + 8, np.uint32)
-    return Genome(genes, uses, arity.astype(np.uint32), inputs, inputs + nodes, any_direction, scratch)
+    times, scratch = np.zeros(inputs + nodes if timed else 0), np.zeros(8 * slots + 8, np.uint32)
+    return Genome(genes, uses, arity.astype(np.uint32), inputs, inputs + nodes, any_direction, times, scratch)
 
 
 def empty_changes(genome: Genome, children: int) -> Array:

@@ -26,7 +26,9 @@ def _same(a: Array, b: Array) -> bool:
 @compiled(_nrt=True)
 def _copy(genome: Genome) -> Genome:
     genes, uses, arity = genome.genes.copy(), genome.uses.copy(), genome.arity.copy()
-    return Genome(genes, uses, arity, genome.inputs, genome.nodes_end, genome.any_direction, genome.scratch)
+    return Genome(
+        genes, uses, arity, genome.inputs, genome.nodes_end, genome.any_direction, genome.times, genome.scratch
+    )
 
 
 def guarded_mutation(name: str, function: Any, layout: np.dtype[Any]) -> Any:

@@ -9,6 +9,7 @@ from cgpcore.intrinsics import choose
 from cgpcore.jit import inner, operator, signed, small
 from cgpcore.rng import below, exponential, random_bits, scaled
 from cgpcore.settings import Setting
+from cgpcore.variation.arrival import earlier_source
 from cgpcore.variation.dag import acyclic_source
 from cgpcore.variation.genome import Genome, choices, is_active_gene
 from cgpcore.variation.operators import Mutation
@@ -21,7 +22,7 @@ def _change(genome: Genome, slot: int, rng: Array) -> tuple[int, int]:
     field = choose(slot < genome.nodes_end, scaled(bits >> np.uint64(32), 3), 1)
     old = signed(genome.genes[np.uint64(slot), np.uint64(field)])
     if genome.any_direction and field > 0 and slot < genome.nodes_end:
-        new = acyclic_source(genome, slot, old, rng)
+        new = earlier_source(genome, slot, old, rng) if genome.times.size else acyclic_source(genome, slot, old, rng)
     else:
         others = choices(genome, slot, field) - 1
         new = scaled(bits, others)

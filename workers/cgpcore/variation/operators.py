@@ -19,7 +19,8 @@ MUTATE = numba.int64(_GENOME, _RNG, _PARAMETERS, numba.uint32[:, ::1])
 PLACE = numba.boolean(_GENOME, _RNG, _PARAMETERS, numba.uint32[::1], numba.float64[::1])
 """Writes each node's new slot, with a float a slot to work in. Tells whether any node may have moved."""
 
-NEVER, WHEN_ACTIVE_SET_CHANGES, ALWAYS = range(3)
+# When a reorder operator is due. Each is a bit, to be matched with what has happened since the last iteration.
+NEVER, WHEN_ACTIVE_SET_CHANGES, WHEN_A_LINK_POINTS_FORWARD, ALWAYS = 0, 1, 2, 4
 
 
 def parameter_layout(settings: tuple[Setting, ...]) -> np.dtype[Any]:
@@ -53,3 +54,5 @@ class Reorder(Operator):
     when: int = ALWAYS
     """An operator that depends on the set of active nodes alone would move nothing while that set stands."""
     any_direction: bool = False
+    timed: bool = False
+    """Whether the order that counts is that of `Genome.times`."""

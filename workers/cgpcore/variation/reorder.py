@@ -3,9 +3,10 @@
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.intrinsics import choose, prefer_wide_vectors
-from cgpcore.jit import inner, kernel, operator, small
-from cgpcore.rng import below, fill_exponential, random_bits, scaled
+from cgpcore.intrinsics import choose
+from cgpcore.jit import kernel, operator, small
+from cgpcore.rng import below, random_bits, scaled
+from cgpcore.variation.arrival import REORDER
 from cgpcore.variation.dag import DAG
 from cgpcore.variation.genome import Genome
 from cgpcore.variation.operators import NEVER, WHEN_ACTIVE_SET_CHANGES, Reorder
@@ -18,23 +19,23 @@ def identity_places(genome: Genome) -> Array:
 @kernel
 def move(genome: Genome, place: Array, rng: Array) -> None:
     """Move each node to its place. A link that would point forward, which no active one does, is drawn again."""
-    genes, uses, moved = genome.genes, genome.uses, genome.scratch
-    first, end = np.uint64(genome.inputs), np.uint64(genome.nodes_end)
-    for node in range(first, end):
+    genes, uses, end = genome.genes.reshape(genome.genes.size), genome.uses, np.uint64(genome.nodes_end)
+    old_genes, old_uses = genome.scratch[: genes.size], genome.scratch[genes.size :]
+    for i in range(genes.size):
+        old_genes[i] = genes[i]
+    for i in range(uses.size):
+        old_uses[i] = uses[i]
+    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
+    for node in range(np.uint64(genome.inputs), end):
         to = place[node]
-        a, b = place[genes[node, 1]], place[genes[node, 2]]
+        a, b = place[old_genes[three * node + one]], place[old_genes[three * node + two]]
         if max(a, b) >= to:
             a = a if a < to else np.uint32(below(rng, to))
             b = b if b < to else np.uint32(below(rng, to))
-        at = np.uint64(4 * to)
-        moved[at], moved[at + np.uint64(1)], moved[at + np.uint64(2)] = genes[node, 0], a, b
-        moved[at + np.uint64(3)] = uses[node]
-    for node in range(first, end):
-        at = np.uint64(4) * node
-        genes[node, 0], genes[node, 1], genes[node, 2] = moved[at], moved[at + np.uint64(1)], moved[at + np.uint64(2)]
-        uses[node] = moved[at + np.uint64(3)]
-    for output in range(genome.nodes_end, len(genes)):
-        genes[output, 1] = place[genes[output, 1]]
+        genes[three * to], genes[three * to + one], genes[three * to + two] = old_genes[three * node], a, b
+        uses[to] = old_uses[node]
+    for output in range(genome.nodes_end, uses.size):
+        genes[3 * output + 1] = place[genes[3 * output + 1]]
 
 
 @small
@@ -74,52 +75,6 @@ def equidistant_reorder(genome: Genome, rng: Array, parameters: Array, place: Ar
         taken[np.uint64(genome.inputs - 1 + int(j * nodes / active))] = 1
     place_in_order(genome, taken, place)
     return True
-
-
-@operator
-def original_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, work: Array) -> bool:
-    """Reorder (Goldman and Punch, 2013): place, again and again, a random node whose sources are all placed.
-
-    Let each node wait an exponential time once its sources are placed. Such waits have no memory, so every waiting
-    node is equally likely to be next, and sorting by time gives Reorder's distribution with no list of dependents.
-    """
-    prefer_wide_vectors()
-    genes, time, latest = genome.genes, work, 0.0
-    time[: genome.inputs] = 0.0
-    fill_exponential(rng, time[genome.inputs : genome.nodes_end])
-    for node in range(np.uint64(genome.inputs), np.uint64(genome.nodes_end)):
-        a, b = time[genes[node, 1]], time[genes[node, 2]]
-        time[node] += choose(a > b, a, b)
-        latest = choose(time[node] > latest, time[node], latest)
-    _rank(time[genome.inputs : genome.nodes_end], latest, genome.scratch, place[genome.inputs :], genome.inputs)
-    return True
-
-
-@inner
-def _rank(keys: Array, largest: float, scratch: Array, ranks: Array, first: int) -> None:
-    """A stable sort in linear time: a counting sort into fine buckets, then an insertion sort within them."""
-    n = keys.size
-    order, starts = scratch[:n], scratch[n : 5 * n + 2]
-    scale = 4 * n / (largest + 1e-9)
-    starts[:] = 0
-    for i in range(n):
-        ranks[i] = np.int32(keys[i] * scale)
-    for i in range(n):
-        starts[ranks[i]] += 1
-    total = np.uint32(0)
-    for bucket in range(starts.size):
-        starts[bucket], total = total, np.uint32(total + starts[bucket])
-    for i in range(n):
-        order[starts[ranks[i]]] = i
-        starts[ranks[i]] += 1
-    for i in range(1, n):
-        item, j = order[i], i
-        while j > 0 and keys[order[np.uint64(j - 1)]] > keys[item]:
-            order[np.uint64(j)] = order[np.uint64(j - 1)]
-            j -= 1
-        order[np.uint64(j)] = item
-    for i in range(n):
-        ranks[order[i]] = first + i
 
 
 @operator
@@ -173,7 +128,7 @@ def no_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, work
 
 REORDERS = (
     Reorder("none", no_reorder, when=NEVER),
-    Reorder("original", original_reorder),
+    REORDER,
     Reorder("equidistant", equidistant_reorder, when=WHEN_ACTIVE_SET_CHANGES),
     Reorder("uniform", uniform_reorder),
     Reorder("end", end_reorder, when=WHEN_ACTIVE_SET_CHANGES),

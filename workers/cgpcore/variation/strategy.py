@@ -9,9 +9,17 @@ import numpy as np
 from cgpcore.arrays import Array, record, scalars
 from cgpcore.jit import inner
 from cgpcore.settings import Setting, SettingError, Settings
+from cgpcore.variation.arrival import draw_arrivals
 from cgpcore.variation.dag import topological
-from cgpcore.variation.genome import Genome, empty_genome
-from cgpcore.variation.operators import ALWAYS, NEVER, Operator
+from cgpcore.variation.genome import Genome, adopt, empty_genome
+from cgpcore.variation.operators import (
+    ALWAYS,
+    WHEN_A_LINK_POINTS_FORWARD,
+    WHEN_ACTIVE_SET_CHANGES,
+    Mutation,
+    Operator,
+    Reorder,
+)
 from cgpcore.variation.reorder import identity_places, move
 
 if TYPE_CHECKING:
@@ -19,7 +27,7 @@ if TYPE_CHECKING:
 
 NODES = Setting("nodes", 100, "The nodes in the genome.", low=1, high=100_000)
 
-_FLAGS = scalars("active_set_changed")
+_FLAGS = scalars("happened")
 
 
 def strategy_settings(catalogue: "Catalogue", more_mutations: tuple[str, ...] = ()) -> list[Setting]:
@@ -52,14 +60,15 @@ class Parent(NamedTuple):
     flags: Any
 
 
-def new_parent(inputs: int, outputs: int, arity: Array, settings: Settings, catalogue: "Catalogue") -> Parent:
-    mutation, reorder = catalogue.mutations.get(settings["mutation"]), catalogue.reorders[settings["reorder"]]
-    genome = empty_genome(inputs, settings["nodes"], outputs, arity, reorder.any_direction)
+def new_parent(
+    inputs: int, outputs: int, arity: Array, settings: Settings, mutation: Mutation, reorder: Reorder
+) -> Parent:
+    genome = empty_genome(inputs, settings["nodes"], outputs, arity, reorder.any_direction, reorder.timed)
     flags = record(_FLAGS)
-    flags.active_set_changed = True
+    flags.happened = WHEN_ACTIVE_SET_CHANGES
     return Parent(
         genome,
-        mutation.parameters(settings) if mutation else np.zeros(1),
+        mutation.parameters(settings),
         reorder.parameters(settings),
         reorder.when,
         identity_places(genome),
@@ -69,27 +78,45 @@ def new_parent(inputs: int, outputs: int, arity: Array, settings: Settings, cata
 
 
 def parent_arrays(parent: Parent) -> dict[str, Array]:
-    return {"genes": parent.genome.genes, "uses": parent.genome.uses, "flags": parent.flags.base}
+    genome = parent.genome
+    return {"genes": genome.genes, "uses": genome.uses, "times": genome.times, "flags": parent.flags.base}
+
+
+@inner
+def replace_parent(parent: Parent, changes: Array, count: int) -> None:
+    """Adopt a child, and note what that makes due."""
+    genes = parent.genome.genes
+    on, off = adopt(parent.genome, changes, count, False)
+    parent.flags.happened = WHEN_ACTIVE_SET_CHANGES * (on + off > 0)
+    for i in range(count if parent.genome.any_direction else 0):
+        slot = changes[i, 0]
+        parent.flags.happened |= WHEN_A_LINK_POINTS_FORWARD * (max(genes[slot, 1], genes[slot, 2]) > slot)
 
 
 @inner
 def reorder_parent(reorder: Any, parent: Parent, rng: Array) -> bool:
     """Reorder as an iteration begins. Tells whether the active nodes may be in other slots than last time."""
-    changed = parent.flags.active_set_changed != 0
-    parent.flags.active_set_changed = False
-    due = parent.reorder_when == ALWAYS or (changed and parent.reorder_when != NEVER)
-    if due and reorder(parent.genome, rng, parent.reorder_parameters, parent.place, parent.work):
-        move(parent.genome, parent.place, rng)
-        return True
-    return bool(changed)
+    genome, happened = parent.genome, parent.flags.happened | ALWAYS
+    parent.flags.happened = 0
+    moved = happened & parent.reorder_when != 0 and reorder(
+        genome, rng, parent.reorder_parameters, parent.place, parent.work
+    )
+    if moved:
+        move(genome, parent.place, rng)
+    if genome.times.size:
+        draw_arrivals(genome, rng, genome.times)
+    return bool(moved or happened & WHEN_ACTIVE_SET_CHANGES)
 
 
 def without_forward_links(genome: Genome) -> Genome:
-    """The genome as it is stored. Only under DAG can the last accepted child have a forward link."""
+    """The genome as it is stored: in its order of arrival if it has one, and with the last accepted links backward."""
     if not genome.any_direction:
         return genome
     copy = genome._replace(genes=genome.genes.copy(), uses=genome.uses.copy())
     place, unused = identity_places(copy), np.zeros(1, np.uint64)
-    topological(copy, unused, np.zeros(1), place, np.zeros(1))
+    if genome.times.size:
+        place[np.argsort(genome.times, kind="stable")] = np.arange(genome.nodes_end)
+    else:
+        topological(copy, unused, np.zeros(1), place, np.zeros(1))
     move(copy, place, unused)
     return copy
