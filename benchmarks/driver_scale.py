@@ -57,7 +57,7 @@ def measure(runs, runs_a_task, mlflow):
 
 
 if sys.argv[1] == "tasks":
-    for size in (1, 10):
+    for size in (1, 20):
         own, _ = measure(3000 * size, size, "off")
         print(f"{size} runs a task: {3000 / own:,.0f} tasks and {3000 * size / own:,.0f} runs a second")
 else:

@@ -13,6 +13,7 @@ from commands import wait_until
 
 HOME = "/mnt"
 NAMES = ("laptop", "head", "worker1", "worker2")
+_OLD_CPU = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": ""}  # No AVX, and the same cache as the others.
 _BIN = Path(sys.executable).parent
 
 # `ray start` finds its own address by asking for the route to a public server.
@@ -57,7 +58,7 @@ class Host:
             "CGPLAB_CHECKPOINT_SECONDS": "1",
             "RAY_raylet_start_wait_time_s": "120",
             "LANG": "C.UTF-8",
-        }
+        } | (_OLD_CPU if name == "worker2" else {})
         exports = "".join(f"export {name}={value}\n" for name, value in self.variables.items())
         others = [line for line in Path("/etc/passwd").read_text().splitlines() if not line.startswith("root:")]
         files = {

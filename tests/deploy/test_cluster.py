@@ -104,6 +104,7 @@ def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(
     on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/")
     folder = shutil.copytree(hosts["laptop"].home / "project" / "results" / "spread", tmp_path / "results" / "spread")
     assert set(cgplab.load(folder).host) == {"worker1", "worker2"}
+    assert cgplab.load(folder).cpu.nunique() == 2
     assert results(folder) == results(one_machine / "spread")
     assert "has every run" in command("sync", folder, cwd=tmp_path)
     assert "wide" in cgplab.report(folder).read_text()

@@ -23,7 +23,7 @@ def _provenance() -> dict[str, Any]:
     return {
         "versions": canonical(versions | {"python": platform.python_version()}),
         "host": platform.node(),
-        "cpu": f"{platform.machine()} {llvmlite.binding.get_host_cpu_name()}",
+        "cpu": f"{platform.machine()} {numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()}",
         "format_version": FORMAT_VERSION,
     }
 

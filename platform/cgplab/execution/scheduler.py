@@ -20,7 +20,7 @@ from cgplab.experiment.experiment import Experiment
 
 _TASKS_A_CORE = 2
 _SPARE_TASKS = 2  # Waiting tasks are what makes an autoscaler add machines, also to a cluster with no core yet.
-_TASKS_A_SECOND = 100
+_TASKS_A_SECOND = 50
 _CRASHES = 3
 _SURVEY_SECONDS = 2.0
 _MEMORY_WORTH_DECLARING = 2**28
@@ -104,7 +104,7 @@ class Scheduler:
         held_back = self._most_cores is not None and self._most_cores < self._cluster_cores
         room = self.cores if held_back else _TASKS_A_CORE * self.cores + _SPARE_TASKS
         # The more cores, the longer a task, so that the driver's share of the work stays the same.
-        seconds = min(max(0.5, self.cores / _TASKS_A_SECOND), 20.0)
+        seconds = min(max(0.5, self.cores / _TASKS_A_SECOND), 30.0)
         while self._queue.waiting and len(self._flying) < room:
             jobs = self._queue.take(seconds, max(1, self.cores))
             limit = self._checkpoint_seconds if len(jobs) == 1 else min(self._checkpoint_seconds, 2 * seconds)
