@@ -10,12 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from pyoperon.sklearn import SymbolicRegressor
-from sklearn.datasets import make_friedman1, make_friedman2
 
 from bench import DATA_SETS, PAPER_FUNCTIONS, finish, verdict
-from cgpcore.tasks import Dataset, Rows
 from cgplab.fitting.choices import FOR_TABLES
-from cgplab.problems.problem import built_in_problem
+from generated import UNSEEN, task_of
 
 SECONDS, SYMBOLS, SCALING_SYMBOLS, TUNING_SEED = 10, 32, 4, 1000
 SYMBOL_NAMES = ",".join(
@@ -26,28 +24,6 @@ CANDIDATES = [
     for length in (15, 19)
     for steps, size in ((1, 1000), (5, 300))
 ]
-
-
-def physics(formula, variables):
-    rng = np.random.default_rng(0)
-    x = rng.uniform(1, 3, (600, variables))
-    y = formula(*x.T)
-    return x, y + rng.normal(0, 0.01 * y.std(), len(y))
-
-
-UNSEEN = {
-    "friedman1": lambda: make_friedman1(600, noise=0.5, random_state=0),
-    "friedman2": lambda: make_friedman2(600, noise=5, random_state=0),
-    "planck": lambda: physics(lambda nu, t, h: h * nu**3 / np.expm1(h * nu / t), 3),
-    "oscillator": lambda: physics(lambda a, g, w, t: a * np.exp(-0.3 * g * t) * np.cos(w * t), 4),
-}
-
-
-def task_of(name):
-    if name not in UNSEEN:
-        return built_in_problem(name).task
-    x, y = UNSEEN[name]()
-    return Dataset(Rows(x, y), tuple(map(str, range(x.shape[1]))), "y")
 
 
 def ours(name, seed):

@@ -51,9 +51,13 @@ def test_no_reorder_changes_a_phenotype_or_leaves_a_forward_link(name, nodes):
 
 def test_equidistant_reorder_follows_its_formula_and_then_moves_nothing():
     rng = generator(0)
-    for nodes in range(1, 120):
+    for nodes in [*range(1, 120), 100_000]:
         genome = random_genome(rng, nodes)
-        move(genome, places("equidistant", genome, rng), rng)
+        genome.uses[3 : genome.nodes_end] |= np.random.default_rng(nodes).random(nodes) < nodes % 7 / 6
+        place = places("equidistant", genome, rng)
+        assert sorted(place) == list(range(len(place)))
+        assert (np.diff(place[genome.uses == 0].astype(int)) > 0).all()
+        move(genome, place, rng)
         active = np.flatnonzero(genome.uses[3 : genome.nodes_end]).tolist()
         assert active == [j * nodes // len(active) - 1 for j in range(1, len(active) + 1)]
         assert (places("equidistant", genome, rng) == identity_places(genome)).all()

@@ -39,7 +39,7 @@ def move(genome: Genome, place: Array, rng: Array) -> None:
 
 
 @small
-def active_count(genome: Genome) -> int:
+def _active_count(genome: Genome) -> int:
     """The number of active nodes."""
     count = 0
     for node in range(np.uint64(genome.inputs), np.uint64(genome.nodes_end)):
@@ -48,7 +48,7 @@ def active_count(genome: Genome) -> int:
 
 
 @small
-def place_in_order(genome: Genome, taken: Array, place: Array) -> None:
+def _place_in_order(genome: Genome, taken: Array, place: Array) -> None:
     """Put the active nodes in the taken slots and the others in the free ones, both in their present order."""
     first, end = np.uint64(genome.inputs), np.uint64(genome.nodes_end)
     # Taken slots are listed upwards from the start and free ones downwards from the end, with no branch on which.
@@ -67,25 +67,33 @@ def place_in_order(genome: Genome, taken: Array, place: Array) -> None:
 
 @operator
 def equidistant_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, work: Array) -> bool:
-    """Algorithm 2 of Cui, Margraf and Hähner (2023): the j-th of n active nodes goes to the ⌊j·N/n⌋-th of N places."""
-    taken, nodes, active = genome.scratch, genome.nodes_end - genome.inputs, active_count(genome)
-    taken[: genome.nodes_end] = 0
-    for j in range(1, active + 1):
-        # Dividing floats is exact enough here (both sides are below 2^53), and several times faster.
-        taken[np.uint64(genome.inputs - 1 + int(j * nodes / active))] = 1
-    place_in_order(genome, taken, place)
+    """Algorithm 2 of Cui, Margraf and Hähner (2023): the j-th of n active nodes goes to the ⌊j·N/n⌋-th of N places.
+
+    That leaves the ⌊(k·N - 1)/(N - n)⌋-th place for the k-th of the others, or the k-th if none is active.
+    """
+    uses, places = genome.uses[genome.inputs : genome.nodes_end], place[genome.inputs : genome.nodes_end]
+    nodes, active = uses.size, 0
+    for node in range(nodes):
+        active += uses[node] > 0
+        places[node] = active
+    # Half a unit keeps a quotient far enough from the whole numbers for multiplying by an inverse to be exact.
+    per_active, per_other, half = 1 / active, 1 / (nodes - active), -0.5 if active else 0.5
+    for node in range(nodes):
+        j, k = float(np.int32(places[node])), float(np.int32(node + 1 - places[node]))
+        number = choose(uses[node] > 0, (j * nodes + 0.5) * per_active, (k * nodes + half) * per_other)
+        places[node] = genome.inputs - 1 + np.int32(number)
     return True
 
 
 @operator
 def uniform_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, work: Array) -> bool:
     """Put the active nodes in a uniformly random set of places."""
-    taken, left = genome.scratch, active_count(genome)
+    taken, left = genome.scratch, _active_count(genome)
     for slot in range(genome.inputs, genome.nodes_end):
         here = below(rng, genome.nodes_end - slot) < left
         taken[slot] = here
         left -= here
-    place_in_order(genome, taken, place)
+    _place_in_order(genome, taken, place)
     return True
 
 
@@ -94,15 +102,15 @@ def end_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, wor
     """Put the active nodes last."""
     taken = genome.scratch[: genome.nodes_end]
     taken[:] = 0
-    taken[genome.nodes_end - active_count(genome) :] = 1
-    place_in_order(genome, taken, place)
+    taken[genome.nodes_end - _active_count(genome) :] = 1
+    _place_in_order(genome, taken, place)
     return True
 
 
 @operator
 def skewed_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, work: Array) -> bool:
     """Draw the active nodes' places from Beta(6, 1), the largest of six uniform draws."""
-    taken, left = genome.scratch, active_count(genome)
+    taken, left = genome.scratch, _active_count(genome)
     taken[: genome.nodes_end] = 0
     for _ in range(left):
         largest = np.uint64(0)
@@ -117,7 +125,7 @@ def skewed_reorder(genome: Genome, rng: Array, parameters: Array, place: Array, 
         here = (spilled > 0) | (left > slot - genome.inputs)
         taken[slot] = here
         spilled, left = spilled - here, left - here
-    place_in_order(genome, taken, place)
+    _place_in_order(genome, taken, place)
     return True
 
 
