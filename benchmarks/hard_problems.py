@@ -10,7 +10,7 @@ SEMANTIC = {"kind": "es", "mutation": "semantic", "functions": ["and", "or", "na
 ANNEALING = {"kind": "cgp-anneal", "functions": ["add", "sub", "mul", "div"], "linear_scaling": False}
 CASES = {  # seeds, seconds, algorithm, target
     "multiply4": (9, 60, SEMANTIC | {"nodes": 3000}, lambda runs: runs.seconds.median() < 15),
-    "add8": (9, 60, SEMANTIC | {"nodes": 700}, lambda runs: runs.solved.all()),
+    "add8": (9, 60, SEMANTIC | {"nodes": 300}, lambda runs: runs.solved.all()),
     "multiply5": (1, 200, SEMANTIC | {"nodes": 6000}, None),
     "quartic-reuse": (
         30,

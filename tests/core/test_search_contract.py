@@ -5,6 +5,7 @@ import pytest
 
 import naive
 from cgpcore.catalogue import BUILT_IN
+from cgplab.problems.problem import built_in_problem
 from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
 
 TABLE, ROWS, WANTED, CARE = random_table(0, 300)
@@ -24,6 +25,16 @@ CASES = {
     "es on a table": (DATA, "es", {"nodes": 30, "reorder": "uniform", **TUNED}),
 }
 every_case = pytest.mark.parametrize(("task", "kind", "settings"), CASES.values(), ids=CASES)
+
+
+def test_a_search_on_a_sample_of_rows_resumes_exactly():
+    task, budget = built_in_problem("add6").task, {"iterations": 8000}
+    settings = {"mutation": "semantic", "functions": ALL_GATES, "reorder": "equidistant"}
+    run = start(task, "es", 1, budget, **settings)
+    while run.stop_reason is None:
+        run.search.advance(10**6)
+        run = start(task, "es", 1, budget, {name: a.copy() for name, a in run.checkpoint().items()}, **settings)
+    assert timeless(run.outcome()) == timeless(finish(task, "es", 1, budget, **settings))
 
 
 def test_every_built_in_kind_is_under_contract():

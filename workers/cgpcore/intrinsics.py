@@ -4,6 +4,7 @@ A *quad* is four adjacent 64-bit words of an array, addressed by its number. LLV
 the CPU has one that wide, and splits it elsewhere.
 """
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -77,7 +78,17 @@ def _lanewise(instruction: str) -> Any:
     return apply
 
 
-both, differ, plus, shifted = map(_lanewise, ("and_", "xor", "add", "shl"))
+both, either, differ, plus, shifted = map(_lanewise, ("and_", "or_", "xor", "add", "shl"))
+
+
+@intrinsic
+def total(typing: Any, quad: Any) -> Any:
+    """The sum of a quad's words."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return reduce(builder.add, (builder.extract_element(arguments[0], _WORD(i)) for i in range(LANES)))
+
+    return types.int64(quad), generate
 
 
 @intrinsic

@@ -68,6 +68,28 @@ def test_semantic_mutation_takes_the_best_source_for_its_wire(rows):
                 assert wrong_bits(other, genome, table) >= search.es.status.wrong
 
 
+def test_on_a_long_table_the_parent_is_the_best_circuit_by_all_rows():
+    table = random_table(0, 2500, inputs=12)
+    search, losses = start(table[0], nodes=40, mutation="semantic", functions=ALL_GATES).search, []
+    while search.counts.iterations < 30_000:
+        search.advance(10**7)
+        if search.counts.iterations:
+            losses.append(wrong_bits(search.genome.genes, search.genome, table))
+            assert search.es.status.wrong == losses[-1]
+    assert losses == sorted(losses, reverse=True)
+
+
+def test_counterexamples_lead_to_a_six_bit_adder_that_is_right_on_every_row_and_then_smaller():
+    settings = {"mutation": "semantic", "functions": ALL_GATES, "nodes": 300}
+    task, numbers = built_in_problem("add6").task, np.arange(4096)
+    first = finish(task, budget={"iterations": 10**6}, **settings)
+    smaller = finish(task, budget={"iterations": first["iterations"] + 20_000}, minimize=True, **settings)
+    assert smaller["active_nodes"] < first["active_nodes"]
+    for outcome in (first, smaller):
+        sums = naive.circuit_outputs(outcome["expression"], bits(numbers, 12))
+        assert (sums == bits(numbers % 64 + numbers // 64, 7)).all()
+
+
 @pytest.mark.parametrize("settings", [*({"reorder": name} for name in BUILT_IN.reorders), {"mutation": "semantic"}])
 def test_a_circuit_reported_as_solved_computes_its_table(settings):
     outcome = finish(built_in_problem("multiply2").task, budget={"iterations": 10**6}, **settings)

@@ -8,7 +8,7 @@ from cgpcore.arrays import Array, record, scalars
 from cgpcore.boolean.brood import Brood, Table, clear_patches, empty_brood, score, table_of, write_patches
 from cgpcore.boolean.gates import expression, gate_masks
 from cgpcore.intrinsics import LANES
-from cgpcore.jit import driver, inner, kernel
+from cgpcore.jit import driver, inner, kernel, small
 from cgpcore.search import SOLVED, UNLIMITED, Progress, Search, improve, may_go_on
 from cgpcore.settings import Settings
 from cgpcore.tasks import TruthTable
@@ -55,7 +55,7 @@ class Strategy(NamedTuple):
     bits: int
 
 
-@inner
+@small
 def note_wrong_bits(es: Strategy, progress: Progress, wrong: int) -> None:
     """Take note of a parent that is better than any before."""
     es.status.wrong = wrong
@@ -228,6 +228,12 @@ class CircuitStrategy(Search):
 
     def evolve(self, effort: int) -> None:
         _evolve(self._mutate, self._reorder, self.es, self.progress, self.rng, effort)
+
+    def take_parent(self, genes: Array, wrong: int) -> None:
+        """Go on from a circuit that is better than any before."""
+        self.genome.genes[:] = genes
+        count_uses(self.genome)
+        note_wrong_bits(self.es, self.progress, wrong)
 
     def _take_first_parent(self) -> None:
         self.es.parent.genome.genes[:] = self._first

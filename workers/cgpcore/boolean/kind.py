@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from cgpcore.boolean.counterexamples import LONGEST_WHOLE, SampledStrategy
 from cgpcore.boolean.es import CircuitStrategy
 from cgpcore.boolean.gates import GATES
 from cgpcore.boolean.semantic import MAX_NODES_TIMES_ROWS, SemanticStrategy
@@ -32,7 +33,8 @@ def _check(task: TruthTable, settings: Settings, catalogue: "Catalogue") -> None
 
 
 def _start(task: TruthTable, settings: Settings, seed: int, catalogue: "Catalogue") -> Search:
-    strategy = SemanticStrategy if settings["mutation"] == "semantic" else CircuitStrategy
+    semantic = SampledStrategy if 64 * len(task.inputs) > LONGEST_WHOLE else SemanticStrategy
+    strategy = semantic if settings["mutation"] == "semantic" else CircuitStrategy
     return strategy(task, settings, seed, catalogue)
 
 

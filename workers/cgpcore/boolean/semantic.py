@@ -15,7 +15,7 @@ from cgpcore.arrays import Array, aligned
 from cgpcore.boolean.brood import run_gates
 from cgpcore.boolean.es import CircuitStrategy, Strategy, note_wrong_bits
 from cgpcore.boolean.gates import gate_of_quads
-from cgpcore.intrinsics import LANES, both, differ, lane, load, ones, plus, shifted, splat, store
+from cgpcore.intrinsics import LANES, both, differ, lane, load, ones, plus, shifted, splat, store, total
 from cgpcore.jit import driver, inner, signed
 from cgpcore.rng import below
 from cgpcore.search import Progress, may_go_on
@@ -55,7 +55,7 @@ def _in_quads(words: Array) -> Array:
     return padded.reshape(-1, LANES, words.shape[1]).transpose(0, 2, 1).reshape(len(padded) // LANES, -1).copy()
 
 
-def _new_probe(task: TruthTable, slots: int) -> Probe:
+def new_probe(task: TruthTable, slots: int) -> Probe:
     inputs, outputs, care = map(_in_quads, (task.inputs, task.outputs, task.care))
     width = LANES * (len(task.output_names).bit_length() + 2)
     return Probe(
@@ -72,14 +72,17 @@ def _new_probe(task: TruthTable, slots: int) -> Probe:
 
 
 @inner
-def _total(quad: Any) -> int:
-    return int(lane(quad, 0) + lane(quad, 1) + lane(quad, 2) + lane(quad, 3))
-
-
-@inner
 def _load_inputs(genome: Genome, probe: Probe, values: Array, quad: int) -> None:
     for i in range(genome.inputs):
         store(values, i, load(probe.inputs[quad], i))
+
+
+@inner
+def simulate(es: Strategy, probe: Probe, quad: int) -> None:
+    """Run the listed active gates on a quad of rows."""
+    genome, brood = es.parent.genome, es.brood
+    _load_inputs(genome, probe, brood.values, quad)
+    run_gates(genome, es.table.masks, brood.values, brood.order, 0, brood.cursor.active, genome.nodes_end)
 
 
 @inner
@@ -131,8 +134,7 @@ def _find_demand(es: Strategy, probe: Probe, slot: int, field: int) -> int:
     for quad in range(len(probe.inputs)):
         counter = probe.demand[quad]  # The wrong bits with the wire at 1, less those with it at 0.
         counter[:] = 0
-        _load_inputs(genome, probe, values, quad)
-        run_gates(genome, masks, values, es.brood.order, 0, es.brood.cursor.active, end)
+        simulate(es, probe, quad)
         for level in (np.uint64(0), _ALL):
             if slot < end:
                 store(
@@ -157,7 +159,7 @@ def _cost(demand: Array, digits: int, value: Any) -> int:
     unwanted, cost = differ(value, load(demand, 0)), splat(np.uint64(0))
     for digit in range(digits):
         cost = plus(cost, shifted(ones(both(unwanted, load(demand, digit + 1))), splat(np.uint64(digit))))
-    return _total(cost)
+    return total(cost)
 
 
 @inner
@@ -210,7 +212,7 @@ def _best_source(es: Strategy, probe: Probe, end: int, bound: int, rng: Array) -
 
 
 @driver(PLACE)
-def _rewire(reorder: Any, es: Strategy, probe: Probe, progress: Progress, rng: Array, effort: int) -> None:
+def rewire(reorder: Any, es: Strategy, probe: Probe, progress: Progress, rng: Array, effort: int) -> None:
     genome, order = es.parent.genome, es.brood.order
     outputs = len(genome.genes) - genome.nodes_end
     while effort > 0 and es.status.wrong > 0 and may_go_on(progress):
@@ -237,10 +239,10 @@ def _rewire(reorder: Any, es: Strategy, probe: Probe, progress: Progress, rng: A
 class SemanticStrategy(CircuitStrategy):
     def __init__(self, task: TruthTable, settings: Settings, seed: int, catalogue: "Catalogue") -> None:
         super().__init__(task, settings, seed, catalogue)
-        self.probe = _new_probe(task, len(self.es.parent.genome.genes))
+        self.probe = new_probe(task, len(self.es.parent.genome.genes))
 
     def evolve(self, effort: int) -> None:
         if self.es.status["wrong"] > 0:
-            _rewire(self._reorder, self.es, self.probe, self.progress, self.rng, effort)
+            rewire(self._reorder, self.es, self.probe, self.progress, self.rng, effort)
         else:
             super().evolve(effort)

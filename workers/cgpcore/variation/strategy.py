@@ -77,6 +77,16 @@ def new_parent(
     )
 
 
+def copy_of(parent: Parent) -> Parent:
+    flags = record(_FLAGS)
+    flags.happened = parent.flags.happened
+    return parent._replace(genome=_with_own_genes(parent.genome), flags=flags)
+
+
+def _with_own_genes(genome: Genome) -> Genome:
+    return genome._replace(genes=genome.genes.copy(), uses=genome.uses.copy())
+
+
 def parent_arrays(parent: Parent) -> dict[str, Array]:
     genome = parent.genome
     return {"genes": genome.genes, "uses": genome.uses, "times": genome.times, "flags": parent.flags.base}
@@ -112,7 +122,7 @@ def without_forward_links(genome: Genome) -> Genome:
     """The genome as it is stored: in its order of arrival if it has one, and with the last accepted links backward."""
     if not genome.any_direction:
         return genome
-    copy = genome._replace(genes=genome.genes.copy(), uses=genome.uses.copy())
+    copy = _with_own_genes(genome)
     place, unused = identity_places(copy), np.zeros(1, np.uint64)
     if genome.times.size:
         place[np.argsort(genome.times, kind="stable")] = np.arange(genome.nodes_end)
