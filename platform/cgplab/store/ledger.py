@@ -71,6 +71,10 @@ class Ledger:
         places = np.minimum(np.searchsorted(self._ids, wanted), len(self._ids) - 1)
         return np.where(self._ids[places] == wanted, places, -1)
 
+    def holds_any(self, run_ids: Sequence[str]) -> bool:
+        """Of the runs that were stored before this driver started."""
+        return bool((self._find(run_ids) >= 0).any())
+
     def _under_other_budgets(self, cell: Cell, seeds: Array) -> Array:
         """A budget only cuts a run short, so a run that ended by itself within two budgets is the same under both."""
         found = np.full(len(seeds), -1)

@@ -158,9 +158,9 @@ class TpeStudy:
         return bool(ready)
 
     def recall_own_trials(self) -> None:
-        """List again the trials that this folder's driver finished earlier."""
+        """List again the trials whose runs this folder holds, also if it has been moved since."""
         for trial in self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED)):
-            if trial.user_attrs.get("driver") == self.roster.driver:
+            if self._campaign.ledger.holds_any(trial.user_attrs["run_ids"]):
                 self._cells[trial.number] = self._cell(trial, self._seeds(trial, len(trial.user_attrs["run_ids"])))
 
     def summary(self) -> dict[str, Any]:
