@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install quickstart test test-system test-cluster lint
+reproduce = $(BIN)/cgplab $1 configs/$2.yaml $(OPTIONS) && $(BIN)/cgplab report results/$2 || exit
+
+.PHONY: install quickstart reproduce-reorder reproduce-gomea test test-system test-cluster lint
 
 install: .venv/installed
 
@@ -14,6 +16,14 @@ install: .venv/installed
 quickstart: install
 	$(BIN)/cgplab run configs/quickstart.yaml
 
+# Each goes on where it was interrupted. OPTIONS go to every experiment, as in OPTIONS='--set seeds=5 --workers 4'.
+reproduce-reorder: install
+	for name in table1 operators; do $(call reproduce,run,reorder-$$name); done
+	$(call reproduce,tune,reorder-protocol)
+
+reproduce-gomea: install
+	for name in table2 table3 table4 figure2; do $(call reproduce,run,gomea-$$name); done
+
 test: install
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m 'not system and not cluster'
 
@@ -21,7 +31,7 @@ test-system: install
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m system
 
 test-cluster: install
-	$(BIN)/pytest -m cluster
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m cluster
 
 lint: install
 	$(BIN)/ruff check .

@@ -50,6 +50,15 @@ def test_a_sweep_plots_each_value_against_its_result(tmp_path):
     assert plot.figure.axes[0].lines[0].get_xydata().tolist() == [[10, 70], [20, 140], [30, 210]]
 
 
+def test_a_sweep_of_formulas_has_a_panel_for_training_and_one_for_testing(tmp_path):
+    cells = [cell("a", "boston", swept=["population"], population=size) for size in (10, 20)]
+    runs = {each: regression_runs(each, [0.5]) for each in cells}
+    for each, (run,) in runs.items():
+        run.update(train_r2=each.params["population"] / 20, test_r2=0.25)
+    (plot,) = sweeps.sweeps(comparison_of(tmp_path, runs))
+    assert [axes.lines[0].get_ydata().tolist() for axes in plot.figure.axes] == [[0.5, 1], [0.25, 0.25]]
+
+
 def test_trials_get_a_panel_for_each_setting_of_any_type():
     trials = [{"params": {"rate": 0.1**n, "functions": ["and", str(n)]}, "score": n, "unsolved": 0} for n in range(4)]
     study = {"problem": "p", "label": "a", "objective": "loss", "best": trials[0]["params"], "trials": trials}

@@ -29,38 +29,43 @@ def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
     return np.array([names.index(shown(value)) for value in values], dtype=float)
 
 
-def _result(comparison: Comparison, entrant: Entrant) -> tuple[float, float, float]:
+def _result(entrant: Entrant, measure: str) -> tuple[float, float, float]:
     """With the bounds of its band."""
-    measure = entrant.measures.get
-    if comparison.family == "boolean":
-        mean = max(measure("mean_iterations", measure("mean_iterations_at_least", np.nan)), 0.5)
-        return mean, measure("hpdi_low", mean), measure("hpdi_high", mean)
-    scores = np.nan_to_num(entrant.setting[comparison.accuracy], nan=WILD_R2, posinf=WILD_R2).clip(WILD_R2)
+    if measure == "iterations":
+        known = entrant.measures.get
+        mean = max(known("mean_iterations", known("mean_iterations_at_least", np.nan)), 0.5)
+        return mean, known("hpdi_low", mean), known("hpdi_high", mean)
+    scores = np.nan_to_num(entrant.setting[measure], nan=WILD_R2, posinf=WILD_R2).clip(WILD_R2)
     median, low, high = np.quantile(scores, [0.5, 0.25, 0.75])
     return median, low, high
 
 
+def _draw_label(axes: Axes, by_place: Mapping[float, Entrant], measure: str, colour: str) -> None:
+    places = np.array(sorted(by_place))
+    result, low, high = np.transpose([_result(by_place[place], measure) for place in places])
+    hollow = np.array([measure == "iterations" and not by_place[at].setting.solved.all() for at in places])
+    axes.fill_between(places, low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.plot(places, result, "o-", color=colour, markersize=3)
+    axes.plot(places[hollow], result[hollow], "^", color=colour, markerfacecolor="white", markersize=5)
+
+
 def _sweep(comparison: Comparison, name: str, entrants: Sequence[Entrant]) -> Plot:
-    figure, (axes,) = panels()
-    colours = label_colours(comparison)
-    best: dict[str, dict[float, Entrant]] = {}
-    for entrant, place in zip(entrants, _places(axes, [each.cell.params[name] for each in entrants]), strict=True):
-        best.setdefault(entrant.cell.label, {}).setdefault(place, entrant)
-    for label, by_place in best.items():
-        places = np.array(sorted(by_place))
-        result, low, high = np.transpose([_result(comparison, by_place[place]) for place in places])
-        hollow = np.array([comparison.family == "boolean" and not by_place[at].setting.solved.all() for at in places])
-        axes.fill_between(places, low, high, color=colours[label], alpha=0.15, linewidth=0)
-        axes.plot(places, result, "o-", color=colours[label], markersize=3)
-        axes.plot(places[hollow], result[hollow], "^", color=colours[label], markerfacecolor="white", markersize=5)
-    if comparison.family == "boolean":
-        logarithmic(axes, "y")
-        result_name, band = "Mean iterations", "the 95% HPDI. A triangle marks unsolved runs"
+    boolean, colours = comparison.family == "boolean", label_colours(comparison)
+    measures = ["iterations"] if boolean else list(dict.fromkeys(["train_r2", comparison.accuracy]))
+    figure, grid = panels(len(measures), 2)
+    for axes, measure in zip(grid, measures, strict=True):
+        best: dict[str, dict[float, Entrant]] = {}
+        for entrant, place in zip(entrants, _places(axes, [each.cell.params[name] for each in entrants]), strict=True):
+            best.setdefault(entrant.cell.label, {}).setdefault(place, entrant)
+        for label, by_place in best.items():
+            _draw_label(axes, by_place, measure, colours[label])
+        axes.set(xlabel=name, ylabel="Mean iterations" if boolean else f"Median {ACCURACY_NAMES[measure]}")
+    if boolean:
+        logarithmic(grid[0], "y")
+        caption = f"Mean iterations against {name}, with the 95% HPDI. A triangle marks unsolved runs."
     else:
-        result_name, band = f"Median {ACCURACY_NAMES[comparison.accuracy]}", f"the quartiles, cut off at {WILD_R2:g}"
-    axes.set(xlabel=name, ylabel=result_name)
+        caption = f"Median R² against {name}, with the quartiles, cut off at {WILD_R2:g}."
     legend(figure, [(label, colours[label]) for label in best])
-    caption = f"{result_name} against {name}, with {band}."
     if sum(map(len, best.values())) < len(entrants):
         caption += " Each point is the best over the other swept settings."
     return Plot(f"sweep-{name}", caption, figure)
