@@ -13,6 +13,7 @@ from cgplab.export.names import printable
 from cgplab.export.numeric import values
 from cgplab.export.parsing import parse
 from cgplab.export.readable import DIGITS, quoted, readable, reused
+from cgplab.reporting.notation import counted
 
 _R2_DECIMALS = 6
 _FULL_DIGITS = 17
@@ -20,18 +21,14 @@ _NAMES_LISTED = 50
 _WORTH_SHOWING = 0.9
 
 
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
 def _listed(names: Sequence[str], thing: str) -> str:
     more = ", …" if len(names) > _NAMES_LISTED else ""
-    return f"{_counted(len(names), thing)}: {', '.join(map(printable, names[:_NAMES_LISTED]))}{more}"
+    return f"{counted(len(names), thing)}: {', '.join(map(printable, names[:_NAMES_LISTED]))}{more}"
 
 
 def what_was_read(task: Task) -> str:
     if isinstance(task, TruthTable):
-        lines = [f"Read a truth table with {_counted(task.bits, 'output bit')} to get right"]
+        lines = [f"Read a truth table with {counted(task.bits, 'output bit')} to get right"]
         return "\n  ".join([*lines, _listed(task.input_names, "input"), _listed(task.output_names, "output")])
     rows, training = len(task.rows.y), task.training_size
     testing = rows - training if task.test_rows is None else len(task.test_rows.y)
@@ -87,7 +84,7 @@ def _formula(record: Mapping[str, Any], task: Dataset) -> list[str]:
 
 
 def _circuit(record: Mapping[str, Any], task: TruthTable) -> list[str]:
-    gates, wrong = _counted(record["active_nodes"], "gate"), round(record["loss"] * task.bits)
+    gates, wrong = counted(record["active_nodes"], "gate"), round(record["loss"] * task.bits)
     verdict = (
         f"Solved with {gates}: every output bit is right."
         if record["solved"]
@@ -98,4 +95,4 @@ def _circuit(record: Mapping[str, Any], task: TruthTable) -> list[str]:
 
 def summary(record: Mapping[str, Any], task: Task) -> str:
     lines = _circuit(record, task) if isinstance(task, TruthTable) else _formula(record, task)
-    return "\n".join([*lines, "", f"{_counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])
+    return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])
