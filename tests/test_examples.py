@@ -46,6 +46,7 @@ def test_the_first_experiment_prints_what_its_page_says(tmp_path):
     assert [timeless(printed) for *_, printed in steps] == [timeless(shown) for _, shown, _ in steps]
 
 
+@pytest.mark.system
 def test_the_examples_on_your_own_data_print_what_their_page_says(tmp_path):
     fit, circuit, predict, export = (step[1:] for step in follow("docs/data.md", tmp_path))
     assert timeless(circuit[1]) == timeless(circuit[0])
