@@ -107,6 +107,9 @@ small = compiled(forceinline=True)
 inner = compiled(no_cpython_wrapper=True, forceinline=True)
 """For what only kernels call. It compiles faster, having no entry from Python."""
 
+apart = compiled(no_cpython_wrapper=True, forceinline=False)
+"""For a loop over wide vectors. Inlined, as it would be under an `inner` caller, it lowers the CPU's clock for all."""
+
 
 class Driver:
     """A kernel whose leading arguments are operators.

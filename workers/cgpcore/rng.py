@@ -4,7 +4,7 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.intrinsics import bits_of, float_of, prefer_wide_vectors
-from cgpcore.jit import compiled, inner, kernel, signed, small
+from cgpcore.jit import apart, inner, kernel, signed, small
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MANTISSA = (1 << 52) - 1
@@ -78,7 +78,7 @@ def exponential(rng: Array) -> float:
     return _minus_log(_above_zero(random_bits(rng)))
 
 
-@compiled(no_cpython_wrapper=True)
+@apart
 def fill_exponential(rng: Array, out: Array) -> None:
     """As many draws as `out` holds. The generator is a counter, so they are made side by side.
 

@@ -11,14 +11,14 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.intrinsics import choose
-from cgpcore.jit import compiled, inner, operator
+from cgpcore.jit import apart, inner, operator
 from cgpcore.rng import below, fill_exponential
 from cgpcore.variation.dag import topological
 from cgpcore.variation.genome import Genome
 from cgpcore.variation.operators import WHEN_A_LINK_POINTS_FORWARD, Reorder
 
 
-@compiled(no_cpython_wrapper=True)
+@apart
 def draw_arrivals(genome: Genome, rng: Array, time: Array) -> None:
     """Write when each input and node arrives. No link may point forward."""
     genes = genome.genes
