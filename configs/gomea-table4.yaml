@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=schema.json
 # Table 4 of Harrison, Alderliesten and Bosman (2022): each algorithm at the population that was best in its Figure 2.
 # The settings and the budget are those of gomea-figure2.yaml.
+# Cost: about 2 core-hours.
 name: gomea-table4
 seeds: 30
-budget: {evaluations: 2000000}
+budget: {evaluations: 5000000}
 problems: [boston, yacht, tower]
 report: {published: published/gomea-table4.csv}
 algorithms:
