@@ -216,7 +216,7 @@ class CircuitStrategy(Search):
         _score_alone(es, self._first, self.progress, int(es.status["wrong"]), effort)
         es.status["drawn"] += self.settled
         if not self._drawing:
-            self._take_first_parent()
+            self._set_genes(self._first)
 
     @property
     def genome(self) -> Genome:
@@ -231,13 +231,12 @@ class CircuitStrategy(Search):
 
     def take_parent(self, genes: Array, wrong: int) -> None:
         """Go on from a circuit that is better than any before."""
-        self.genome.genes[:] = genes
-        count_uses(self.genome)
+        self._set_genes(genes)
         note_wrong_bits(self.es, self.progress, wrong)
 
-    def _take_first_parent(self) -> None:
-        self.es.parent.genome.genes[:] = self._first
-        count_uses(self.es.parent.genome)
+    def _set_genes(self, genes: Array) -> None:
+        self.genome.genes[:] = genes
+        count_uses(self.genome)
 
     @property
     def settled(self) -> bool:
@@ -248,7 +247,7 @@ class CircuitStrategy(Search):
 
     def solution(self) -> dict[str, Any]:
         if self._drawing:
-            self._take_first_parent()
+            self._set_genes(self._first)
         genome = without_forward_links(self.es.parent.genome)
         positions = active_positions(genome)
         solved = bool(self.es.status["wrong"] == 0)

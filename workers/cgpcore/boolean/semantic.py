@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from cgpcore.catalogue import Catalogue
 
 MAX_NODES_TIMES_ROWS = 2**31
-"""A step cannot be interrupted, and beyond this would take longer than a time budget may overshoot."""
+"""A pass over all rows cannot be interrupted, and beyond this would take longer than a time budget may overshoot."""
 
 _ALL = np.uint64(2**64 - 1)
 _SCRAMBLE = 0x9E3779B1  # A prime, so its multiples visit every quad of the table, far apart.
