@@ -14,10 +14,14 @@ algorithms:
     functions: [add, sub, mul, div, min, max, exp, pow, log, sin, cos]  # The text also lists sqrt, asin and acos.
     constants: {grid: [false, true]}
     constant_range: first_input  # The text says the target's range.
-  - {<<: *all, label: 16x4, kind: cgp-gomea, rows: 16, columns: 4}
-  - {<<: *all, label: 16x4 truncated, kind: cgp-gomea, rows: 16, columns: 4, truncate: 61}
-  - {<<: *all, label: 8x8, kind: cgp-gomea}
-  - {<<: *all, label: 1x10, kind: cgp-gomea, rows: 1, columns: 10}
-  - {<<: *all, label: 16x4 lb1, kind: cgp-gomea, rows: 16, columns: 4, levels_back: 1}
-  - {<<: *all, label: 1x64, kind: cgp-gomea, rows: 1, columns: 64, max_length: 16}  # The text says 32.
-  - {<<: *all, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4}  # The text does not give its grid.
+  - &grid
+    <<: *all
+    label: 8x8
+    kind: cgp-gomea
+    constant_count: 31  # The text says 8.
+  - {<<: *grid, label: 16x4, rows: 16, columns: 4}
+  - {<<: *grid, label: 16x4 truncated, rows: 16, columns: 4, truncate: 61}
+  - {<<: *grid, label: 16x4 lb1, rows: 16, columns: 4, levels_back: 1}
+  - {<<: *grid, label: 1x10, rows: 1, columns: 10}
+  - {<<: *grid, label: 1x64, rows: 1, columns: 64, max_length: 16}  # The text says 32.
+  - {<<: *grid, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4}  # The text does not give its grid.
