@@ -1,7 +1,8 @@
 PYTHON ?= python3
+OUT ?= results
 BIN := .venv/bin
 
-reproduce = $(BIN)/cgplab $1 configs/$2.yaml $(OPTIONS) && $(BIN)/cgplab report results/$2 || exit
+reproduce = $(BIN)/cgplab $1 configs/$2.yaml --out '$(OUT)' $(OPTIONS) && $(BIN)/cgplab report '$(OUT)'/$2 || exit
 
 .PHONY: install quickstart reproduce-reorder reproduce-gomea test test-system test-cluster lint
 
@@ -16,10 +17,11 @@ install: .venv/installed
 quickstart: install
 	$(BIN)/cgplab run configs/quickstart.yaml
 
-# Each goes on where it was interrupted. OPTIONS go to every experiment, as in OPTIONS='--set seeds=5 --workers 4'.
+# Each goes on where it was interrupted. OUT is the workspace, and OPTIONS go to every experiment, as in
+# OPTIONS='--set seeds=5 --workers 4'.
 reproduce-reorder: install
 	for name in table1 operators; do $(call reproduce,run,reorder-$$name); done
-	$(call reproduce,tune,reorder-protocol)
+	for name in protocol protocol-multiply; do $(call reproduce,tune,reorder-$$name); done
 
 reproduce-gomea: install
 	for name in table2 table3 table4 figure2; do $(call reproduce,run,gomea-$$name); done

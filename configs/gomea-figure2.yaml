@@ -1,17 +1,27 @@
 # yaml-language-server: $schema=schema.json
-# Figure 2 of Harrison, Alderliesten and Bosman (2022): the population's size, 3 algorithms × 12 sizes × 30 seeds.
+# Figure 2 of Harrison, Alderliesten and Bosman (2022): the population's size, 3 algorithms × 11 sizes × 30 seeds.
 # The text gives the main experiment's settings. This file has the smaller ones of the authors' logged runs.
-# Cost: about 2 core-hours.
+# Each budget is the work that their program did in its 5,000 s; see docs/reproduction.md.
+# Cost: about 1 core-hour.
 name: gomea-figure2
 seeds: 30
-budget: {evaluations: 5000000}  # About what the authors' 5,000 s bought; see docs/reproduction.md.
 problems: [boston]
+report: {published: published/gomea-figure2.csv}
 algorithms:
   - label: gp-gomea
     kind: gp-gomea
     height: 3
     functions: &functions [add, sub, mul, div, min, max, exp, pow, log, sin, cos]
     max_length: 16
-    population: &sizes {grid: [250, 500, 1000, 2000, 4000, 8000, 16000, 32000, 64000, 128000, 256000, 512000]}
-  - &grid {label: cgp-gomea, kind: cgp-gomea, rows: 8, columns: 3, functions: *functions, max_length: 16, population: *sizes}
-  - {<<: *grid, label: cgp-classic, kind: cgp-classic}
+    population: &sizes {grid: [500, 1000, 2000, 4000, 8000, 16000, 32000, 64000, 128000, 256000, 512000]}
+    budget: {evaluations: 22000000}  # 19 generations of 128,000.
+  - &grid
+    label: cgp-gomea
+    kind: cgp-gomea
+    rows: 8
+    columns: 3
+    functions: *functions
+    max_length: 16
+    population: *sizes
+    budget: {evaluations: 13000000}  # 13 generations of 32,000.
+  - {<<: *grid, label: cgp-classic, kind: cgp-classic, budget: {evaluations: 12000000}}  # 188 of 64,000.
