@@ -25,7 +25,7 @@ from cgpcore.variation.genome import (
     randomise,
     undo,
 )
-from cgpcore.variation.operators import MUTATE, PLACE
+from cgpcore.variation.operators import MUTATE, PLACE, Mutation, Reorder
 from cgpcore.variation.strategy import (
     Parent,
     new_parent,
@@ -171,16 +171,22 @@ def _evolve(mutate: Any, reorder: Any, es: Strategy, progress: Progress, rng: Ar
                 return
 
 
+def _operators(inputs: int, settings: Settings, catalogue: "Catalogue") -> tuple[Mutation, Reorder]:
+    reorder = catalogue.reorders[settings["reorder"]]
+    if settings["mutation"] == "semantic":  # No operator of this loop. It leaves the minimising to Single.
+        return catalogue.mutations["single"], reorder
+    mutation = catalogue.mutations[settings["mutation"]]
+    by_times = reorder is REORDER and mutation.follows_dag and inputs > 1
+    return mutation, REORDER_BY_TIMES if by_times else reorder
+
+
 class CircuitStrategy(Search):
     def __init__(self, task: TruthTable, settings: Settings, seed: int, catalogue: "Catalogue") -> None:
         super().__init__(seed)
         self._task, self._gates = task, settings["functions"]
         arity = np.full(len(self._gates), 2)
-        # Semantic mutation is no operator of this loop, and leaves the minimising to Single.
-        mutation = catalogue.mutations.get(settings["mutation"], catalogue.mutations["single"])
-        inputs, reorder = len(task.input_names), catalogue.reorders[settings["reorder"]]
-        if reorder is REORDER and inputs > 1 and mutation.follows_dag and mutation.name == settings["mutation"]:
-            reorder = REORDER_BY_TIMES
+        inputs = len(task.input_names)
+        mutation, reorder = _operators(inputs, settings, catalogue)
         self._mutate, self._reorder = mutation.function, reorder.function
         parent = new_parent(inputs, len(task.output_names), arity, settings, mutation, reorder)
         status = record(_STATUS)
