@@ -23,18 +23,20 @@ def measure(rows, population, budget):
     task = generated(rows) if rows else built_in_problem("boston").task
     outcome = finish(task, "cgp-gomea", 0, budget, population=population)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return outcome["seconds"], peak / 2**30
+    return outcome["seconds"], outcome["evaluations"], peak / 2**30
 
 
 if __name__ == "__main__":
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for what, sizes in ("rows", [(2000, 500), (20_000, 500)]), ("population", [(0, 1000), (0, 10_000)]):
-            small, large = (pool.submit(measure, *size, {"iterations": 3}).result()[0] for size in sizes)
+            small, large = (pool.submit(measure, *size, {"iterations": 3}).result() for size in sizes)
+            time, evaluations, _ = np.divide(large, small)
             print(
-                f"ten times the {what}: {large / small:.1f} times the time; target 10: {verdict(large / small <= 10)}"
+                f"ten times the {what}: {time:.1f} times the time, for {evaluations:.1f} times the evaluations; "
+                f"target 10: {verdict(time <= 10)}"
             )
         for what, *size in ("256,000 on Boston", 0, 256_000), ("1,000 on a million rows", 10**6, 1000):
-            seconds, peak = pool.submit(measure, *size, {"seconds": 15}).result()
+            seconds, _, peak = pool.submit(measure, *size, {"seconds": 15}).result()
             print(
                 f"{what}: {peak:.2f} GB, {seconds - 15:.2f} s over its budget; "
                 f"targets 2 and 1: {verdict(peak < 2 and seconds < 16)}"
