@@ -122,6 +122,19 @@ def test_dot_quotes_names_and_numbers_the_arguments_whose_order_matters():
     assert "n1 -> n2 [label=2];" in text
 
 
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ("0.0 + 0.5 * (x0 - x1)", "0.5 * (a - `0`)"),
+        ("2.0 + 0.9999999999 * (x0 - x1)", "2 + (a - `0`)"),
+        ("0.0 + 1.0 * (x1 + x0)", "`0` + a"),
+        ("0.0 - 1.0 / x0", "0 - 1 / a"),
+    ],
+)
+def test_readable_text_leaves_out_a_scaling_that_does_nothing(stored, shown):
+    assert readable(stored, ["a", "0"]) == shown
+
+
 def test_readable_text_quotes_names_that_look_like_formulas():
     assert readable("1.23456789 - 2.0 * (x0 - (x1 + (-3.0)))", ["a-b", "x0"]) == "1.23457 - 2 * (`a-b` - (x0 + (-3)))"
 

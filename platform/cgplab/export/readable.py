@@ -18,6 +18,11 @@ class _Rounded(Notation):
         text = repr(float(f"{value:.{self._digits}g}")).removesuffix(".0")
         return Text(text, SUM if text.startswith("-") else ATOM)
 
+    def operation(self, name: str, arguments: Sequence[Text]) -> Text:
+        if (arguments[0].text, name) in (("0", "+"), ("1", "*")):  # The scaling of an exact law.
+            return arguments[1]
+        return super().operation(name, arguments)
+
 
 def quoted(name: str) -> str:
     """In backticks if it could be taken for a piece of the formula."""
