@@ -5,7 +5,9 @@ import pytest
 
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.plugin import Setting, function, mutate_slot, mutation, reorder, search
+from cgpcore.settings import SettingError
 from cgpcore.variation.guards import RuleError
+from cgpcore.variation.strategy import check_operators
 from cgplab import InputError
 from cgplab.experiment.plugins import Plugin, check_compiles
 from searches import dataset, finish, noisy_dataset, random_table, start, timeless
@@ -16,6 +18,7 @@ FAULT = Setting("fault", 0)
 
 @mutation(FAULT)
 def careless(genome, rng, settings):
+    before = genome.genes[genome.nodes_end, 1]
     mutate_slot(genome, genome.nodes_end, rng)
     if settings.fault == 1:
         genome.genes[genome.inputs, 1] = genome.inputs
@@ -23,6 +26,10 @@ def careless(genome, rng, settings):
         genome.genes[0, 0] = 1
     if settings.fault == 3:
         genome.genes[10**6, 0] = 1
+    if settings.fault == 4:
+        mutate_slot(genome, len(genome.genes), rng)
+    if settings.fault == 5:
+        genome.genes[genome.nodes_end, 1] = before
 
 
 @reorder(FAULT)
@@ -42,11 +49,18 @@ def squash(x):
 def sampling(problem, state, rng, settings):
     state["steps"] = state.get("steps", 0) + 1
     for _ in range(3):
-        problem.evaluate(rng.integers(problem.choices) + 1000 * settings.fault)
-    return state["steps"] == 20
+        problem.evaluate(rng.integers(problem.choices) + 1000 * (settings.fault == 1))
+    if settings.fault == 2:
+        state["losses"] = [0.5]
+    return 0.5 if settings.fault == 3 else state["steps"] == 20
 
 
-CATALOGUE = BUILT_IN.extended(part for each in (careless, clumsy, squash, sampling) for part in each.parts)
+@reorder(Setting("fault", 50))
+def namesake(genome, rng, settings, place):
+    pass
+
+
+CATALOGUE = BUILT_IN.extended(part for each in (careless, clumsy, namesake, squash, sampling) for part in each.parts)
 
 
 @pytest.mark.parametrize(
@@ -55,14 +69,31 @@ CATALOGUE = BUILT_IN.extended(part for each in (careless, clumsy, squash, sampli
         ({"mutation": "careless", "fault": 1}, RuleError, "'careless' gave a gene an invalid value"),
         ({"mutation": "careless", "fault": 2}, RuleError, "'careless' changed an input"),
         ({"mutation": "careless", "fault": 3}, IndexError, "out of bounds"),
+        ({"mutation": "careless", "fault": 4}, IndexError, "mutate_slot needs a slot from genome.inputs"),
         ({"reorder": "clumsy", "fault": 1}, RuleError, "'clumsy' must give each node a node's slot of its own"),
         ({"reorder": "clumsy", "fault": 2}, RuleError, "'clumsy' put an active node before one of its sources"),
         ({"kind": "sampling", "fault": 1}, RuleError, "gene 0 is 100., and must be from 0 to 3"),
+        ({"kind": "sampling", "fault": 2}, RuleError, r"state\['losses'\] cannot be checkpointed"),
+        ({"kind": "sampling", "fault": 3}, RuleError, "returns True once it has converged, or nothing, and not 0.5"),
     ],
 )
 def test_breaking_the_genomes_rules_is_an_error_and_no_crash(settings, error, message):
     with pytest.raises(error, match=message):
         finish(TABLE, budget={"iterations": 50}, catalogue=CATALOGUE, **settings)
+
+
+def test_a_mutation_that_changes_nothing_does_not_wait_for_its_evaluations_for_ever():
+    run = start(TABLE, budget={"evaluations": 1000}, catalogue=CATALOGUE, mutation="careless", fault=5)
+    run.advance(0)
+    run.search.counts.iterations = 10**7
+    with pytest.raises(RuntimeError, match="iterations made only . evaluations"):
+        run.advance()
+
+
+def test_two_operators_cannot_give_one_name_to_different_settings():
+    settings = {"mutation": "careless", "reorder": "namesake"}
+    with pytest.raises(SettingError, match="fault: both careless and namesake declare it"):
+        check_operators(settings, CATALOGUE)
 
 
 @pytest.mark.parametrize("task", [TABLE, noisy_dataset()])
@@ -93,13 +124,19 @@ def test_a_python_search_keeps_its_budget_and_resumes_from_a_checkpoint(task):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("x = (", "line 1: SyntaxError"),
-        ("\nimport absent", "line 2: ModuleNotFoundError"),
+        ("x = (", "line 2: SyntaxError"),
+        ("\nimport absent", "line 3: ModuleNotFoundError"),
         ("x = 1", "defines nothing"),
-        ("from cgpcore.plugin import *\n@function\ndef f(x): return open(x)", "numba cannot compile f"),
-        ("from cgpcore.plugin import *\nmutation(Setting('nodes', 1))", "cannot be called 'nodes'"),
+        ("@function\ndef f(x): return open(x)", "numba cannot compile f: line 3"),
+        ("def g(x): return x\n@function\ndef f(x): return g(x)", "line 4: .*'g'.*a helper needs @numba.njit"),
+        ("@function\ndef f(x, slope=0.1): return x", "without defaults"),
+        ("mutation(Setting('nodes', 1))", "cannot be called 'nodes'"),
+        ("@mutation\ndef m(genome, rng): pass", r"m must take the arguments \(genome, rng, settings\)"),
+        ("@search\ndef s(problem): pass", r"s must take the arguments \(problem, state, rng, settings\)"),
+        ("@mutation\ndef m(genome, rng, settings): below(rng, settings.sze)", "declares no setting 'sze'"),
+        ("@reorder\ndef r(genome, rng, settings, place): return place[::-1]", "must return nothing"),
     ],
 )
 def test_a_faulty_file_is_refused_before_anything_runs(tmp_path, source, message):
     with pytest.raises(InputError, match=f"mine.py: .*{message}"):
-        check_compiles(Plugin(tmp_path / "mine.py", source))
+        check_compiles(Plugin(tmp_path / "mine.py", f"from cgpcore.plugin import *\n{source}"))

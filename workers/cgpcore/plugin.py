@@ -36,6 +36,19 @@ def _jitted(user: Any) -> Any:
     return compiled(_nrt=True, boundscheck=True)(getattr(user, "py_func", user))
 
 
+def _check_arguments(user: Any, *names: str) -> None:
+    try:
+        inspect.signature(user).bind(*names)
+    except TypeError:
+        raise TypeError(f"{user.__name__} must take the arguments ({', '.join(names)})") from None
+
+
+def _compile_operator(guarded: Any, signature: Any, jitted: Any) -> None:
+    guarded.compile(signature)
+    if any(each.return_type != numba.types.none for each in jitted.nopython_signatures):
+        raise TypeError("an operator changes its arguments in place, and must return nothing")
+
+
 def _decorator(make: Callable[[Any, tuple[Setting, ...]], Contribution], settings: tuple[Any, ...]) -> Any:
     """Serves both `@mutation` and `@mutation(Setting(...))`."""
     if len(settings) == 1 and callable(settings[0]):
@@ -51,9 +64,9 @@ def _decorator(make: Callable[[Any, tuple[Setting, ...]], Contribution], setting
 def function(user: Any) -> Contribution:
     """A regression operator: a function of one or two floats."""
     plain = getattr(user, "py_func", user)
-    arity = len(inspect.signature(plain).parameters)
-    if arity not in (1, 2):
-        raise ValueError(f"the function {plain.__name__!r} must take one or two numbers")
+    arity = len(inspect.signature(plain).parameters) if inspect.isfunction(plain) else 0
+    if arity not in (1, 2) or plain.__defaults__:
+        raise ValueError(f"{plain.__name__!r} must be written with def, and take one or two numbers without defaults")
     scalar = _jitted(plain)
     elementwise = numba.vectorize((lambda a: scalar(a)) if arity == 1 else (lambda a, b: scalar(a, b)))
     signature = numba.float64(*[numba.float64] * arity)
@@ -66,8 +79,10 @@ def mutation(*settings: Any) -> Any:
     """A mutation: `(genome, rng, settings)` changes `genome.genes`."""
 
     def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
-        mutate = guarded_mutation(user.__name__, _jitted(user), parameter_layout(own))
-        return Contribution((Mutation(user.__name__, mutate, own),), lambda: mutate.compile(MUTATE))
+        _check_arguments(user, "genome", "rng", "settings")
+        jitted = _jitted(user)
+        mutate = guarded_mutation(user.__name__, jitted, parameter_layout(own))
+        return Contribution((Mutation(user.__name__, mutate, own),), lambda: _compile_operator(mutate, MUTATE, jitted))
 
     return _decorator(make, settings)
 
@@ -76,12 +91,19 @@ def reorder(*settings: Any) -> Any:
     """A reorder operator: `(genome, rng, settings, place)` sets `place[slot]` to where each node goes."""
 
     def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
-        place = guarded_reorder(user.__name__, _jitted(user), parameter_layout(own))
-        return Contribution((Reorder(user.__name__, place, own),), lambda: place.compile(PLACE))
+        _check_arguments(user, "genome", "rng", "settings", "place")
+        jitted = _jitted(user)
+        place = guarded_reorder(user.__name__, jitted, parameter_layout(own))
+        return Contribution((Reorder(user.__name__, place, own),), lambda: _compile_operator(place, PLACE, jitted))
 
     return _decorator(make, settings)
 
 
 def search(*settings: Any) -> Any:
     """A whole search: `(problem, state, rng, settings)` makes one iteration, and returns True once converged."""
-    return _decorator(lambda user, own: Contribution(tuple(stepped_kinds(user.__name__, user, own))), settings)
+
+    def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
+        _check_arguments(user, "problem", "state", "rng", "settings")
+        return Contribution(tuple(stepped_kinds(user.__name__, user, own)))
+
+    return _decorator(make, settings)

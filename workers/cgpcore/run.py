@@ -12,6 +12,7 @@ from cgpcore.search import CONVERGED, SOLVED, UNLIMITED, Search
 
 _SLICE_SECONDS = 0.02
 _FIRST_EFFORT = 500_000
+_MOST_ITERATIONS_AN_EVALUATION = 10**6
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,19 @@ class Run:
         until = self.seconds + seconds
         while self.stop_reason is None:
             self._slice()
+            self._check_that_it_can_end()
             if self.seconds >= until and self.search.settled:
                 break
         return self.stop_reason is not None
+
+    def _check_that_it_can_end(self) -> None:
+        counts = self.search.counts
+        stalled = counts["iterations"] > _MOST_ITERATIONS_AN_EVALUATION * counts["evaluations"]
+        if stalled and self.budget.seconds is None and self.budget.iterations is None:
+            raise RuntimeError(
+                f"{counts['iterations']:,} iterations made only {counts['evaluations']:,} evaluations, so the budget "
+                "would never be spent; a child is evaluated only if an active gene has changed"
+            )
 
     def _slice(self) -> None:
         before = self.search.counts["evaluations"]

@@ -62,6 +62,14 @@ class Problem:
         return self._scorer.loss_of_genome()
 
 
+def _check_state(state: dict[str, Any]) -> None:
+    """Refuses from the first step on what a checkpoint, a minute later, would not give back as it was."""
+    for name, value in state.items():
+        is_numeric = isinstance(value, int | float | np.generic | np.ndarray) and np.asarray(value).dtype.kind in "biuf"
+        if not (is_numeric and isinstance(name, str)):
+            raise RuleError(f"state[{name!r}] cannot be checkpointed; keep only numbers and NumPy arrays, under names")
+
+
 class SteppedSearch(Search):
     def __init__(self, step: Step, scorer: CircuitStrategy | FormulaStrategy, settings: Settings, seed: int) -> None:
         self.rng, self.counts, self.progress = scorer.rng, scorer.counts, scorer.progress
@@ -71,8 +79,12 @@ class SteppedSearch(Search):
 
     def advance(self, effort: int) -> None:
         with suppress(_Over):
-            if self._step(self._problem, self._own, self._generator, self._settings) and self.counts.status == RUNNING:
+            converged = self._step(self._problem, self._own, self._generator, self._settings)
+            if not isinstance(converged, bool | np.bool_ | None):
+                raise RuleError(f"a search returns True once it has converged, or nothing, and not {converged!r:.40}")
+            if converged and self.counts.status == RUNNING:
                 self.counts.status = CONVERGED
+        _check_state(self._own)
         self.counts.iterations += 1
         if self.counts.evaluations == 0:
             raise RuleError("the first step of a search must evaluate something")
@@ -82,8 +94,6 @@ class SteppedSearch(Search):
 
     def arrays(self) -> dict[str, Array]:
         own = {f"own.{name}": np.asarray(value) for name, value in self._own.items()}
-        if unfit := [name[4:] for name, array in own.items() if array.dtype.kind not in "biuf"]:
-            raise RuleError(f"state[{unfit[0]!r}] cannot be checkpointed; keep only numbers and NumPy arrays there")
         return self._scorer.arrays() | own | {"generator": np.array(json.dumps(self._generator.bit_generator.state))}
 
     def restore(self, saved: dict[str, Array]) -> None:

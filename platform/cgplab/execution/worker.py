@@ -77,5 +77,7 @@ def advance(jobs: list[Job], tasks: dict[str, Task], plugins: tuple[Plugin, ...]
             result.seconds[number] = max(run.seconds, min(time.thread_time() - before, run.seconds + 0.01))
         except Exception:
             result.failed[number] = traceback.format_exc()
+            for plugin in plugins:
+                result.failed[number] = result.failed[number].replace(str(plugin.copy), str(plugin.path))
     result.runs = pa.Table.from_pylist(records, SCHEMA)
     return result

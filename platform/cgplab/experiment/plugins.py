@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import re
 import sys
 import traceback
 from dataclasses import dataclass
@@ -32,10 +33,15 @@ class Plugin:
     def hash(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()[:16]
 
+    @property
+    def copy(self) -> Path:
+        """Where the source is imported from, on any machine."""
+        return CACHE_HOME / "cgplab" / "plugins" / f"cgplab_plugin_{self.hash}.py"
+
 
 @cache
 def contributions(plugin: Plugin) -> list[Contribution]:
-    file = CACHE_HOME / "cgplab" / "plugins" / f"cgplab_plugin_{plugin.hash}.py"
+    file = plugin.copy
     write_atomically(file, plugin.source.encode())
     spec = importlib.util.spec_from_file_location(file.stem, file)
     assert spec
@@ -55,14 +61,22 @@ def contributions(plugin: Plugin) -> list[Contribution]:
     return list(found.values())
 
 
+def _compilers_reason(error: Exception) -> str:
+    if isinstance(error, KeyError):  # What numba raises for an unknown field of a record.
+        return f"it declares no setting {error}"
+    reason = next(line for line in str(error).splitlines() if line.strip() and not line.startswith("Failed in"))
+    place = re.search(r'cgplab_plugin_\w+\.py", (line \d+)', str(error))
+    remedy = "; a helper needs @numba.njit" if "Untyped global name" in reason else ""
+    return f"{place[1] + ': ' if place else ''}{reason}{remedy}"
+
+
 def check_compiles(plugin: Plugin) -> None:
     for contribution in contributions(plugin):
         try:
             contribution.compile()
         except Exception as error:
-            lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Failed in")]
             name = contribution.parts[0].name
-            raise InputError(f"{plugin.path}: numba cannot compile {name}: {' '.join(lines[:2])}") from None
+            raise InputError(f"{plugin.path}: numba cannot compile {name}: {_compilers_reason(error)}") from None
 
 
 @cache

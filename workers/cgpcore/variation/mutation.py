@@ -34,6 +34,8 @@ def _change(genome: Genome, slot: int, rng: Array) -> tuple[int, int]:
 @small
 def mutate_slot(genome: Genome, slot: int, rng: Array) -> None:
     """Give one random gene of a node or an output another valid value."""
+    if not genome.inputs <= slot < len(genome.genes):
+        raise IndexError("mutate_slot needs a slot from genome.inputs up to, but not including, len(genome.genes)")
     _change(genome, slot, rng)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -45,8 +46,11 @@ def strategy_settings(catalogue: "Catalogue", more_mutations: tuple[str, ...] = 
 
 
 def check_operators(settings: Settings, catalogue: "Catalogue") -> None:
-    mutation = catalogue.mutations.get(settings["mutation"])
-    if catalogue.reorders[settings["reorder"]].any_direction and not (mutation and mutation.follows_dag):
+    mutation, reorder = catalogue.mutations.get(settings["mutation"]), catalogue.reorders[settings["reorder"]]
+    for one, other in product(mutation.settings if mutation else (), reorder.settings):
+        if one.name == other.name and one != other:
+            raise SettingError(one.name, f"both {settings['mutation']} and {reorder.name} declare it; rename one")
+    if reorder.any_direction and not (mutation and mutation.follows_dag):
         raise SettingError("reorder", f"dag works with single or point mutation, not with {settings['mutation']}")
 
 
