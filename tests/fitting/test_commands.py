@@ -69,6 +69,15 @@ def test_predict_matches_the_used_columns_by_name_and_counts_what_is_not_finite(
     assert (result.stdout, result.stderr) == ("prediction\n0.25\ninf\nnan\n", "2 of 3 results are not finite\n")
 
 
+def test_predict_keeps_apart_features_that_differ_only_in_case(folder):
+    (folder / "model.json").write_text(json.dumps(MODEL | {"features": ["T", "v", "t"], "expression": "x1 / x2"}))
+    (folder / "new.csv").write_text("T,V,t\n1,6,2\n")
+    assert cgplab("predict model.json new.csv").stdout == "prediction\n3.0\n"
+    (folder / "new.csv").write_text("T,V\n1,6\n")
+    with pytest.raises(InputError, match="has no column 't'"):
+        cgplab("predict model.json new.csv")
+
+
 @pytest.mark.parametrize(("text", "message"), [("a,d\n1,2\n", "no column 'b c'"), ("1,2,3\n4,5,6\n", "has no header")])
 def test_predict_never_guesses_a_column(folder, text, message):
     (folder / "new.csv").write_text(text)

@@ -46,6 +46,12 @@ def test_a_test_file_is_matched_by_name(problem, tmp_path):
     assert (len(train.y), test.x.tolist(), test.y.tolist()) == (8, [[1, 2], [4, 5]], [3, 6])
 
 
+def test_a_test_files_column_does_not_stand_in_for_one_that_differs_in_case(problem, tmp_path):
+    (tmp_path / "test.csv").write_text("T,Y\n1,2\n4,5\n")
+    with pytest.raises(InputError, match="has no column 't'"):
+        _ = problem("T,t,y\n" + ROWS, test_file=tmp_path / "test.csv").task
+
+
 def test_the_hash_follows_the_content_and_not_the_spelling(problem):
     text = "a,b,c\n" + ROWS
     assert problem(text).hash == problem(text.replace(",", "\t"), "other.tsv").hash

@@ -27,5 +27,5 @@ def predict(solution: Solution, path: Path, options: TableOptions) -> Array:
             f"and the model's are {', '.join(solution.features)}; add a header with those names"
         )
     x = np.zeros((len(table.cells), program.inputs), order="F")
-    x[:, used] = table.numbers([table.find(solution.features[i], "for the formula") for i in used])
+    x[:, used] = table.numbers([table.find(solution.features[i], "for the formula", solution.features) for i in used])
     return values(program, x)

@@ -27,10 +27,11 @@ class Table:
     def names(self) -> list[str]:
         return list(self.cells.columns)
 
-    def find(self, name: str, role: str) -> str:
-        """The column of this name or, failing that, the one that differs from it only in case."""
-        alike = [each for each in self.names if each.casefold() == name.strip().casefold()]
-        if name not in self.names and len(alike) != 1:
+    def find(self, name: str, role: str, among: Sequence[str] = ()) -> str:
+        """The column of this name or, unless case tells apart the names that it is `among`, of it in another case."""
+        folded = name.strip().casefold()
+        alike = [each for each in self.names if each.casefold() == folded]
+        if name not in self.names and (len(alike) != 1 or sum(each.casefold() == folded for each in among) > 1):
             raise InputError(f"{self.path}: has no column {name!r} {role}; {nearest(name, self.names[:50])}")
         return name if name in self.names else alike[0]
 

@@ -48,7 +48,7 @@ def read_dataset(path: Path, options: TableOptions) -> Dataset:
     rows, test_rows = Rows(table.numbers(features), table.numbers([target])[:, 0]), None
     if options.test_file is not None:
         test = read_table(options.test_file, options)
-        *columns, last = (test.find(name, f"as {path.name} has") for name in (*features, target))
+        *columns, last = (test.find(name, f"as {path.name} has", table.names) for name in (*features, target))
         test_rows = Rows(test.numbers(columns), test.numbers([last])[:, 0])
     fraction = 0.25 if options.test_fraction is None else options.test_fraction
     dataset = Dataset(rows, features, target, fraction, test_rows)
