@@ -1,5 +1,6 @@
 """The command as a process: what it prints, whom it contacts, and what is left when it is stopped."""
 
+import os
 import re
 import signal
 import subprocess
@@ -43,11 +44,16 @@ def test_a_run_contacts_nothing_outside_and_fills_both_stores(tmp_path, program,
 
 def test_however_the_driver_is_stopped_nothing_stays_behind_and_the_result_is_the_same(tmp_path):
     config, folder = write_config(tmp_path, **LONG), tmp_path / "results" / "trial"
-    for number, status in (signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9):
+    for send, number, status in (
+        (os.killpg, signal.SIGINT, 130),
+        (os.killpg, signal.SIGTERM, 130),
+        (os.kill, signal.SIGTERM, 130),
+        (os.kill, signal.SIGKILL, -9),
+    ):
         before, driver = stored_count(folder), launch("run", config, cwd=tmp_path)
         wait_until(lambda: stored_count(folder) > before)  # noqa: B023
         family = psutil.Process(driver.pid).children(recursive=True)
-        driver.send_signal(number)
+        send(driver.pid, number)
         finished(driver, status)
         wait_until(lambda: not alive(family), 30)  # noqa: B023
         assert before < len(results(folder)) < 40

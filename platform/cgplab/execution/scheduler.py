@@ -1,6 +1,7 @@
 """Keeping a Ray cluster busy with tasks, and recovering those that it loses."""
 
 import os
+import threading
 import time
 import uuid
 from collections import Counter
@@ -23,6 +24,7 @@ _SPARE_TASKS = 2  # Waiting tasks are what makes an autoscaler add machines, als
 _TASKS_A_SECOND = 50
 _CRASHES = 3
 _SURVEY_SECONDS = 2.0
+_CLOSING_SECONDS = 5.0
 _MEMORY_WORTH_DECLARING = 2**28
 
 
@@ -168,7 +170,13 @@ class Scheduler:
                     yield jobs, self._collect(reference, jobs)
             self._submit()
 
-    def close(self) -> None:
+    def _withdraw(self) -> None:
         for reference in self._flying:
             ray.cancel(reference, force=True)
         internal_kv._internal_kv_del(self._name, del_by_prefix=True)
+
+    def close(self) -> None:
+        """The signal that stops the driver may have ended Ray too, which would then be waited for in vain."""
+        withdrawing = threading.Thread(target=self._withdraw, daemon=True)
+        withdrawing.start()
+        withdrawing.join(_CLOSING_SECONDS)
