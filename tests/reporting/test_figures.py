@@ -50,6 +50,12 @@ def test_a_sweep_plots_each_value_against_its_result(tmp_path):
     assert plot.figure.axes[0].lines[0].get_xydata().tolist() == [[10, 70], [20, 140], [30, 210]]
 
 
+def test_a_sweep_over_numbers_and_words_has_the_numbers_first_and_in_order(tmp_path):
+    cells = [cell("a", "boston", swept=["population"], population=size) for size in ("auto", 64, 256)]
+    (plot,) = sweeps.sweeps(comparison_of(tmp_path, {each: regression_runs(each, [0.5]) for each in cells}))
+    assert [label.get_text() for label in plot.figure.axes[0].get_xticklabels()] == ["64", "256", "auto"]
+
+
 def test_a_sweep_of_formulas_has_a_panel_for_training_and_one_for_testing(tmp_path):
     cells = [cell("a", "boston", swept=["population"], population=size) for size in (10, 20)]
     runs = {each: regression_runs(each, [0.5]) for each in cells}

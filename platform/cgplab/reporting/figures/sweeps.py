@@ -13,9 +13,13 @@ from cgplab.reporting.measures import WILD_R2
 from cgplab.reporting.verdict import ACCURACY_NAMES
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
     """Where the values lie on the x axis, which this sets up for numbers or for names."""
-    if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+    if all(map(_is_number, values)):
         distinct = np.unique(values)
         if distinct[0] > 0 and distinct[-1] > 8 * distinct[0] and np.median(distinct) < distinct[-1] / 4:
             axes.set_xlim(distinct[0] / 1.3, distinct[-1] * 1.3)
@@ -23,7 +27,8 @@ def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
         elif len(distinct) <= 5:
             axes.set_xticks(distinct, [shown(value) for value in distinct.tolist()])
         return np.array(values, dtype=float)
-    names = list(dict.fromkeys(sorted(map(shown, values))))
+    numbers, words = sorted(filter(_is_number, values)), sorted(shown(each) for each in values if not _is_number(each))
+    names = list(dict.fromkeys([*map(shown, numbers), *words]))
     axes.set_xticks(range(len(names)), [short(name, 14) for name in names])
     axes.set_xlim(-0.5, len(names) - 0.5)
     return np.array([names.index(shown(value)) for value in values], dtype=float)
