@@ -101,8 +101,10 @@ def database(hosts, program):
 def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(hosts, one_machine, tmp_path):
     # `ray up` has only started the head, which has no core. Its autoscaler is still setting up the workers.
     assert "40 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
-    on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/")
-    folder = shutil.copytree(hosts["laptop"].home / "project" / "results" / "spread", tmp_path / "results" / "spread")
+    on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/from-cluster/")
+    folder = shutil.copytree(
+        hosts["laptop"].home / "project/results/from-cluster/spread", tmp_path / "results" / "spread"
+    )
     assert set(cgplab.load(folder).host) == {"worker1", "worker2"}
     assert cgplab.load(folder).cpu.nunique() == 2
     assert results(folder) == results(one_machine / "spread")
