@@ -7,9 +7,10 @@ import pytest
 from cgplab.analysis.engines import engine_named
 from cgplab.reporting.comparison import compare
 from cgplab.reporting.provenance import caveats
+from cgplab.reporting.published import published_values
 from cgplab.reporting.results import read_results
-from cgplab.reporting.summary import published_for, summary_of
-from cgplab.reporting.tables.beside import tuning_table
+from cgplab.reporting.summary import summary_of
+from cgplab.reporting.tables.beside import published_table, tuning_table
 from cgplab.reporting.tables.papers import paper_tables
 from cgplab.reporting.verdict import verdict_on
 from cgplab.store.folder import Folder
@@ -108,9 +109,25 @@ def test_a_published_row_must_agree_with_the_settings_that_it_names(tmp_path):
     rows = [
         {"problem": "boston", "label": "a", "constants": value, "mean_length": value} for value in ("false", "true")
     ]
-    results = read_results(write(tmp_path, {cell("a", "boston"): []}, published=rows))
-    assert published_for(cell("a", "boston", constants=True), results) == {"mean_length": "true"}
-    assert published_for(cell("b", "boston", constants=True), results) == {}
+    cells = [cell("A", "boston", constants=True), cell("b", "boston", constants=True), cell("a", "boston")]
+    results = read_results(write(tmp_path, {each: [] for each in cells}, published=rows))
+    assert list(published_values(results).values()) == [{"mean_length": "true"}, {}, {}]
+
+
+def test_a_mistyped_published_column_is_named_and_puts_no_value_beside_the_wrong_setting(tmp_path):
+    rows = [{"problem": "parity3", "label": "a", "node": size, "solved": size} for size in ("10", "20")]
+    results = read_results(write(tmp_path, {cell("a", nodes=size): [] for size in (10, 20)}, published=rows))
+    assert list(published_values(results).values()) == [{}, {}]
+    assert list(caveats(results))[-2:] == [
+        "These published columns name no setting and no measure, and are ignored: node.",
+        "For 2 settings, several published rows fit, and none is shown.",
+    ]
+
+
+def test_any_measure_can_stand_beside_its_published_value(tmp_path):
+    only, rows = cell("a", seeds=2), [{"problem": "parity3", "label": "a", "solved": "75"}]
+    results = read_results(write(tmp_path, {only: boolean_runs(only, [200, 400])}, published=rows))
+    assert published_table(results, compare(results, ENGINE)).sections[0][1] == [["a", "2", "75"]]
 
 
 def tuned(folder):
@@ -130,5 +147,13 @@ def test_after_tuning_either_folder_reports_the_confirmed_runs_beside_the_score_
     assert (row["tuning_score"], row["confirmed_score"]) == ("120.0", "300.0")
 
 
+def test_a_setting_that_was_edited_after_tuning_confirms_no_winner(tmp_path):
+    edited = cell("a", seeds=2, nodes=400)
+    results = read_results(tuned(write(tmp_path / "search-tuned", {edited: boolean_runs(edited, [200, 400])})))
+    assert tuning_table(results).sections[0][1][0][-2:] == ["–", "–"]
+
+
 def test_winners_that_are_not_confirmed_yet_are_called_so(tmp_path):
-    assert "not been confirmed" in next(caveats(read_results(tuned(Folder(tmp_path / "search")))))
+    assert "no runs on new seeds in the folder search-tuned" in next(
+        caveats(read_results(tuned(Folder(tmp_path / "search"))))
+    )

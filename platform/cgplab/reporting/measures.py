@@ -6,6 +6,14 @@ from cgplab.analysis.gamma import MeanPosterior
 from cgplab.analysis.wilcoxon import FLOOR, floored
 from cgplab.reporting.results import Setting
 
+MEASURES = (
+    *("runs", "solved", "failed", "missing"),
+    *("mean_iterations", "hpdi_low", "hpdi_high", "posterior_mean_iterations", "mean_iterations_at_least"),
+    *("p_best", "p_largest_weight", "mean_evaluations", "mean_seconds", "mean_loss", "mean_active_nodes"),
+    *("median_train_r2", "sd_train_r2", "wild_train_r2", "median_test_r2", "sd_test_r2", "wild_test_r2"),
+    *("mean_length", "sd_length", "mean_reuse", "sd_reuse", "recovered"),
+)
+
 WILD_R2 = -1.0
 """An R² below this is an unprotected operator at work. It counts in medians and tests, but not in deviations."""
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cgplab.errors import without_password
 from cgplab.reporting.notation import counted, number
+from cgplab.reporting.published import doubts_about_published
 from cgplab.reporting.results import Results
 
 _MOST_LISTED = 10
@@ -18,7 +19,9 @@ def caveats(results: Results) -> Iterator[str]:
     wanted, done = sum(len(each.cell.seeds) for each in results.settings), sum(map(len, results.settings))
     failures = [failure for setting in results.settings for failure in setting.failures]
     if results.studies and not done:
-        yield "The winners of tuning have not been confirmed on new seeds yet: run cgplab tune again."
+        yield f"The winners of tuning have no runs on new seeds in the folder {results.name}: run cgplab tune again."
+    if results.unlisted:
+        yield f"Tuning is unfinished: trials with up to {counted(results.unlisted, 'run')} have not begun."
     if missing := wanted - done - len(failures):
         yield (
             f"The experiment is unfinished: {missing:,} of {counted(wanted, 'run')} missing. "
@@ -31,6 +34,7 @@ def caveats(results: Results) -> Iterator[str]:
     )
     for (problem, label, error), count in causes.most_common(_MOST_LISTED):
         yield f"{label} on {problem}, {counted(count, 'failed run')}: {without_password(error)[:300]}"
+    yield from doubts_about_published(results)
 
 
 def _tally(runs: pa.Table, column: str) -> list[tuple[str, int]]:

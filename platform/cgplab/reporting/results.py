@@ -76,6 +76,16 @@ class Results:
     studies: Sequence[Mapping[str, Any]]
     """How tuning chose the settings, if it did."""
     config: str
+    unlisted: int = 0
+    """As in the manifest."""
+
+    def study_of(self, cell: Cell) -> Mapping[str, Any]:
+        """The study that chose the cell's settings; empty if none did, as after an edit of tuned.yaml."""
+        for study in self.studies:
+            named = (study["problem"], study["label"]) == (cell.problem, cell.label)
+            if named and all(cell.params.get(name) == value for name, value in study["best"].items()):
+                return study
+        return {}
 
 
 def _config(folder: Folder) -> str:
@@ -103,6 +113,7 @@ def read_results(folder: Folder) -> Results:
         manifest = folder.manifest()
     else:
         source = Folder(folder.path.resolve().parent / tuning["confirmed"])
-        manifest = source.manifest() if source.read_json("manifest.json") else Manifest(tuning["tuning"], [], {})
+        manifest = source.manifest() if source.read_json("manifest.json") else Manifest(tuning["confirmed"], [], {})
     studies = tuning["studies"] if tuning else []
-    return Results(manifest.name, manifest.report, _settings(source, manifest.cells), studies, _config(folder))
+    settings = _settings(source, manifest.cells)
+    return Results(manifest.name, manifest.report, settings, studies, _config(folder), manifest.unlisted)

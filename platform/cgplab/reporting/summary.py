@@ -1,43 +1,14 @@
-"""summary.csv, with a row for each problem and setting, and the published values that belong to a setting."""
+"""summary.csv, with a row for each problem and setting."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from cgplab.experiment.cell import Cell, canonical, shown
+from cgplab.experiment.cell import canonical
 from cgplab.reporting.comparison import Comparison
+from cgplab.reporting.measures import MEASURES
+from cgplab.reporting.published import published_values
 from cgplab.reporting.results import Results
 from cgplab.reporting.tables.table import csv_of
-
-MEASURES = (
-    *("runs", "solved", "failed", "missing"),
-    *("mean_iterations", "hpdi_low", "hpdi_high", "posterior_mean_iterations", "mean_iterations_at_least"),
-    *("p_best", "p_largest_weight", "mean_evaluations", "mean_seconds", "mean_loss", "mean_active_nodes"),
-    *("median_train_r2", "sd_train_r2", "wild_train_r2", "median_test_r2", "sd_test_r2", "wild_test_r2"),
-    *("mean_length", "sd_length", "mean_reuse", "sd_reuse", "recovered"),
-)
-
-
-def _is_written(value: Any, text: str) -> bool:
-    try:
-        return text.lower() == shown(value).lower() or float(text) == value
-    except ValueError:
-        return False
-
-
-def published_for(cell: Cell, results: Results) -> dict[str, str]:
-    """From the first row with the cell's problem and label whose columns of settings agree with it."""
-    for row in results.options.get("published") or ():
-        named = (row.get("problem"), row.get("label")) == (cell.problem, cell.label)
-        if named and all(_is_written(cell.params[name], row[name]) for name in row.keys() & cell.params.keys()):
-            return {name: row[name] for name in MEASURES if name in row}
-    return {}
-
-
-def study_of(cell: Cell, results: Results) -> Mapping[str, Any]:
-    """The study that chose the cell's settings; empty if none did."""
-    key = cell.problem, cell.label
-    return next((study for study in results.studies if (study["problem"], study["label"]) == key), {})
 
 
 def _is_nan(value: object) -> bool:
@@ -45,13 +16,13 @@ def _is_nan(value: object) -> bool:
 
 
 def summary_of(results: Results, comparisons: Sequence[Comparison]) -> str:
-    rows = []
+    rows, published = [], published_values(results)
     for entrant in (entrant for comparison in comparisons for entrant in comparison.entrants):
         cell = entrant.cell
         row: dict[str, object] = {"problem": cell.problem, "label": cell.label, "kind": cell.kind}
         row |= {"params": canonical(cell.params), **entrant.measures}
-        row |= {f"published_{name}": text for name, text in published_for(cell, results).items()}
-        if study := study_of(cell, results):
+        row |= {f"published_{name}": text for name, text in published[cell].items()}
+        if study := results.study_of(cell):
             row |= {"tuning_objective": study["objective"], "tuning_score": study["score"]}
             row["confirmed_score"] = entrant.setting[study["objective"]].mean() if len(entrant.setting) else None
         rows.append(row)

@@ -24,6 +24,8 @@ class Manifest:
     cells: Sequence[Cell]
     report: Mapping[str, Any]
     """`split_by`, `labels` and the rows of `published`, where they are given."""
+    unlisted: int = 0
+    """The runs of tuning's trials that have not begun, and so have no cell yet."""
 
 
 class Folder:
@@ -53,11 +55,17 @@ class Folder:
         if (stored := self.read_json("manifest.json")) is None:
             inside = sorted(str(path.parent) for path in self.path.glob("*/manifest.json"))
             raise InputError(f"{self.path}: holds no experiment; give {' or '.join(inside[:5]) or 'results/NAME'}")
-        return Manifest(stored["name"], [Cell.from_json(cell) for cell in stored["cells"]], stored["report"])
+        cells = [Cell.from_json(cell) for cell in stored["cells"]]
+        return Manifest(stored["name"], cells, stored["report"], stored.get("unlisted", 0))
 
     def write_manifest(self, manifest: Manifest) -> None:
         cells = [cell.to_json() for cell in manifest.cells]
-        self.write_json("manifest.json", {"name": manifest.name, "cells": cells, "report": manifest.report})
+        self.write_json("manifest.json", vars(manifest) | {"cells": cells})
+
+    def forget_winners(self, name: str) -> None:
+        """New runs in a folder of tuning end its standing for the winners, whose own folder keeps this file too."""
+        if (tuning := self.read_json("tuning.json")) and tuning["confirmed"] != name:
+            (self.path / "tuning.json").unlink()
 
     def failures(self) -> dict[str, dict[str, Any]]:
         """By run id: the problem, label, seed and error of each run that failed when it was last tried."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from cgplab.experiment.cell import shown
 from cgplab.reporting.comparison import Comparison, Entrant
+from cgplab.reporting.measures import MEASURES
 from cgplab.reporting.notation import ABSENT, number, probability, r_squared
+from cgplab.reporting.published import published_values
 from cgplab.reporting.results import Results
-from cgplab.reporting.summary import published_for
 from cgplab.reporting.tables.papers import mean_iterations
 from cgplab.reporting.tables.table import Row, Table
 
@@ -27,7 +28,7 @@ _HEADINGS = {
 def _ours(entrant: Entrant, name: str) -> str:
     if name == "mean_iterations":
         return mean_iterations(entrant)
-    write = probability if name == "p_best" else r_squared if name.endswith("_r2") else number
+    write = probability if name.startswith("p_") else r_squared if name.startswith(("median_t", "sd_t")) else number
     return write(entrant.measures.get(name))
 
 
@@ -37,33 +38,40 @@ def _theirs(text: str) -> str:
 
 
 def published_table(results: Results, comparisons: Sequence[Comparison]) -> Table:
-    published = {entrant: published_for(entrant.cell, results) for each in comparisons for entrant in each.entrants}
-    names = [name for name in _HEADINGS if any(name in values for values in published.values())]
+    published, headings = published_values(results), _HEADINGS | {n: n for n in MEASURES if n not in _HEADINGS}
+    names = [name for name in headings if any(name in values for values in published.values())]
 
     def row(entrant: Entrant) -> Row:
-        theirs = published[entrant]
+        theirs = published[entrant.cell]
         pairs = [
             (_ours(entrant, name), _theirs(theirs[name])) if name in theirs else (ABSENT, ABSENT) for name in names
         ]
         return [entrant.title, *(text for pair in pairs for text in pair)]
 
-    sections = [(each.title, [row(entrant) for entrant in each.entrants if published[entrant]]) for each in comparisons]
+    sections = [
+        (each.title, [row(entrant) for entrant in each.entrants if published[entrant.cell]]) for each in comparisons
+    ]
     return Table(
         "published",
         "Beside the published values",
         "The published values are those in the experiment's report.published file.",
         ["Setting", *["ours", "published"] * len(names)],
         [section for section in sections if section[1]],
-        spans=[(_HEADINGS[name], 2) for name in names],
+        spans=[(headings[name], 2) for name in names],
     )
 
 
 def tuning_table(results: Results) -> Table:
-    confirmed = {(each.cell.problem, each.cell.label): each for each in results.settings if len(each)}
+    confirmed = {
+        (each.cell.problem, each.cell.label): each
+        for each in results.settings
+        if len(each) and results.study_of(each.cell)
+    }
     sections: dict[str, list[Row]] = {}
     for study in results.studies:
         best = " ".join(f"{name}={shown(value)}" for name, value in (study["best"] or {}).items())
-        row = [study["label"], best or ABSENT, study["method"], study["objective"], number(len(study["trials"]))]
+        trials = number(len(study["trials"])) + (f" + {study['pruned']:,} pruned" if study.get("pruned") else "")
+        row = [study["label"], best or ABSENT, study["method"], study["objective"], trials]
         row += [number(study["score"]), f"{study['runs'] - study['unsolved']}/{study['runs']}"]
         if again := confirmed.get((study["problem"], study["label"])):
             row += [number(again[study["objective"]].mean()), f"{again.solved.sum()}/{len(again)}"]
