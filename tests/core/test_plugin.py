@@ -86,7 +86,7 @@ def test_a_mutation_that_changes_nothing_does_not_wait_for_its_evaluations_for_e
     run = start(TABLE, budget={"evaluations": 1000}, catalogue=CATALOGUE, mutation="careless", fault=5)
     run.advance(0)
     run.search.counts.iterations = 10**7
-    with pytest.raises(RuntimeError, match="iterations made only . evaluations"):
+    with pytest.raises(RuntimeError, match=r"iterations made only \d evaluations"):
         run.advance()
 
 

@@ -16,7 +16,10 @@ import ray
 
 import cgplab
 from cgplab.experiment.experiment import read_experiment
+from cgplab.reporting.results import read_results
 from cgplab.store.folder import Folder
+from cgplab.tuning import roster
+from cgplab.tuning.study import TpeStudy
 from commands import command, results, wait_until, write_config
 
 pytestmark = pytest.mark.usefixtures("local_ray")
@@ -42,6 +45,9 @@ def test_checkpointed_runs_equal_uninterrupted_ones(run, monkeypatch):
     folder = run("sliced", **config)
     assert results(folder) == whole
     assert list((folder / "checkpoints").iterdir()) == []
+    monkeypatch.setenv("CGPLAB_CHECKPOINT_SECONDS", "5m")
+    with pytest.raises(cgplab.InputError, match="expected a number of seconds above 0, not '5m'"):
+        run("refused", **config)
 
 
 def test_circuits_and_formulas_share_a_folder_that_every_reader_opens(run):
@@ -204,6 +210,52 @@ def test_a_seeded_search_repeats_and_more_trials_extend_it_but_another_budget_do
     assert sorted(map(len, searched("steps", 2, budget={"iterations": 2000}).values())) == [2, 13]
 
 
+class Stop(Exception):
+    pass
+
+
+def test_a_seeded_search_that_is_stopped_says_what_is_left_and_repeats_from_another_place(run, tmp_path, monkeypatch):
+    config = TUNED | {"algorithms": TUNED["algorithms"][1:2], "tuning": {"trials": 13, "seeds_per_trial": 1, "seed": 3}}
+    tell_finished = TpeStudy.tell_finished
+
+    def stop_in_the_twelfth(study):
+        if 11 in study.held:
+            raise Stop
+        return tell_finished(study)
+
+    with monkeypatch.context() as patch, pytest.raises(Stop):  # noqa: PT012
+        patch.setattr(TpeStudy, "tell_finished", stop_in_the_twelfth)
+        run("here", **config)
+    assert "Trials that have not begun need up to 1 more" in command("status", "here/trial", cwd=tmp_path)
+    (tmp_path / "here").rename(tmp_path / "there")
+    monkeypatch.setattr(roster, "SILENCE_SECONDS", 0.5)
+    [moved], [at_once] = trials(run("there", **config)).values(), trials(run("once", **config)).values()
+    assert moved[11].datetime_complete <= moved[12].datetime_start
+    assert [(t.params, t.value) for t in moved] == [(t.params, t.value) for t in at_once]
+
+
+def test_trials_that_failed_are_replaced_once_the_cause_is_mended(run, tmp_path):
+    config = troubled(tmp_path, trouble="raises", until=str(tmp_path / "mended"), nodes={"int": [5, 50]})
+    config |= {"call": cgplab.tune, "tuning": {"trials": 2, "seeds_per_trial": 1}}
+    with pytest.raises(cgplab.InputError, match="every trial of troubled on parity3 had a failed run"):
+        run(**config)
+    (tmp_path / "mended").touch()
+    [study] = trials(run(**config)).values()
+    assert [trial.value < float("inf") for trial in study] == [False, False, True, True]
+
+
+def test_a_run_after_tuning_is_what_its_folder_reports(run):
+    config = {"algorithms": TUNED["algorithms"][:1], "budget": TUNED["budget"], "tuning": {"grid_seeds": 2}}
+    confirmed = Folder(run(call=cgplab.tune, **config))
+    assert list(map(len, read_results(Folder(run(seeds=3, **config))).settings)) == [3, 3]
+    assert [study["best"] for study in read_results(confirmed).studies] == [{"nodes": 100}]
+
+
+def test_minimize_is_not_tuned_since_all_its_runs_cost_the_same(run):
+    with pytest.raises(cgplab.InputError, match="with minimize every run spends its whole budget"):
+        run(call=cgplab.tune, algorithms=[{"kind": "es", "minimize": True, "nodes": {"grid": [30, 60]}}])
+
+
 def test_pruning_ends_hopeless_trials_of_a_regression_study_in_a_journal_file(tmp_path):
     algorithm = {
         "kind": "cgp-gomea",
@@ -219,4 +271,6 @@ def test_pruning_ends_hopeless_trials_of_a_regression_study_in_a_journal_file(tm
     storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(tmp_path / "journal")))
     study = optuna.load_study(study_name=None, storage=storage)
     assert {(t.state.name, len(t.user_attrs["run_ids"])) for t in study.trials} == {("COMPLETE", 3), ("PRUNED", 1)}
+    [summary] = Folder(tmp_path / "trial").read_json("tuning.json")["studies"]
+    assert len(summary["trials"]) + summary["pruned"] == 14
     assert json.loads(winner.params[0])["functions"] == ["add", "mul"]

@@ -88,8 +88,11 @@ def print_status(path: Path) -> None:
     )
     done, failed, missing = sum(counts.values(), np.zeros(3, int)).tolist()
     summary = f"{done} done, {failed} failed, {missing} missing."
-    if missing:
-        cores, left = max(1, (folder.read_json("driver.json") or {}).get("cores", 1)), core_seconds_left(statuses)
+    if unlisted := folder.manifest().unlisted:
+        summary += f" Trials that have not begun need up to {unlisted} more."
+    if missing or unlisted:
+        cores = max(1, (folder.read_json("driver.json") or {}).get("cores", 1))
+        left = core_seconds_left(statuses, unlisted)
         summary += f" Time left on {cores} cores: {duration(left and left / cores)}."
     print(summary + (" Its driver is running." if folder.is_driven() else ""))
     _failures(statuses)

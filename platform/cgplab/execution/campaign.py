@@ -172,6 +172,7 @@ def campaign_for(experiment: Experiment, options: Options) -> Iterator[Campaign]
         with ExitStack() as stack:
             campaign = Campaign(experiment, options, stack, interrupts)
             write_atomically(folder.config, document_text(experiment.document).encode())
+            folder.forget_winners(experiment.name)
             stack.callback(campaign.ledger.flush)
             yield campaign
         if campaign.failed:

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,14 @@ _CRASHES = 3
 _SURVEY_SECONDS = 2.0
 _CLOSING_SECONDS = 5.0
 _MEMORY_WORTH_DECLARING = 2**28
+
+
+def _checkpoint_seconds() -> float:
+    given = os.environ.get("CGPLAB_CHECKPOINT_SECONDS", "60")
+    with suppress(ValueError):
+        if float(given) > 0:
+            return float(given)
+    raise InputError(f"CGPLAB_CHECKPOINT_SECONDS: expected a number of seconds above 0, not {given!r}")
 
 
 def _remote_task() -> Any:
@@ -54,7 +63,7 @@ class Scheduler:
         self._queue, self._plugins, self._most_cores = queue, experiment.plugins, most_cores
         self._problems = {problem.hash: ray.put(problem.task) for problem in experiment.problems}
         self._task, self._name = _remote_task(), f"cgplab/{uuid.uuid4().hex}"
-        self._checkpoint_seconds = float(os.environ.get("CGPLAB_CHECKPOINT_SECONDS", 60))
+        self._checkpoint_seconds = _checkpoint_seconds()
         self._flying: dict[Any, tuple[int, list[Job]]] = {}
         self._crashes = Counter[tuple[object, int]]()
         self._nodes: dict[str, Any] = {}

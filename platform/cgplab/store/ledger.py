@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from json import loads
 
 import numpy as np
@@ -128,7 +129,8 @@ class Ledger:
 
     def checkpoint(self, cell: Cell, seed: int) -> bytes | None:
         if self._checkpointed and (run_id := cell.run_ids([seed])[0]) in self._checkpointed:
-            return (self._folder.checkpoints / f"{run_id}-{self._core}.npz").read_bytes()
+            with suppress(FileNotFoundError):
+                return (self._folder.checkpoints / f"{run_id}-{self._core}.npz").read_bytes()
         return None
 
     def add_checkpoint(self, cell: Cell, seed: int, content: bytes) -> None:

@@ -34,9 +34,10 @@ def cell_statuses(folder: Folder) -> list[CellStatus]:
     return statuses
 
 
-def core_seconds_left(statuses: list[CellStatus]) -> float | None:
+def core_seconds_left(statuses: list[CellStatus], unlisted: int) -> float | None:
     """A cell's missing runs are taken to last as long as its stored ones, or its budget, or the others' runs."""
     means = {status.cell: status.runs["seconds"].to_numpy().mean() for status in statuses if len(status.runs)}
     usual = np.mean(list(means.values())) if means else np.nan
     left = sum(s.missing * means.get(s.cell, s.cell.budget.get("seconds", usual)) for s in statuses if s.missing)
+    left += unlisted and unlisted * usual
     return None if np.isnan(left) else float(left)

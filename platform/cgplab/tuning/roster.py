@@ -15,6 +15,8 @@ class Roster:
         self._study, self.driver = study, driver
         self._beaten = -BEAT_SECONDS
         self._seen: dict[str, tuple[object, float]] = {}
+        self.heard = set[str]()
+        """The other drivers that have shown a sign of life since this one started."""
 
     def beat(self) -> None:
         if time.monotonic() - self._beaten >= BEAT_SECONDS:
@@ -31,5 +33,6 @@ class Roster:
             return True
         note = self._study.user_attrs.get(f"heartbeat {driver}")
         if driver not in self._seen or self._seen[driver][0] != note:
+            self.heard |= {driver} & self._seen.keys()
             self._seen[driver] = note, time.monotonic()
         return time.monotonic() - self._seen[driver][1] > SILENCE_SECONDS

@@ -15,7 +15,7 @@ import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, Trial, TrialState
 
-from cgplab.errors import InputError
+from cgplab.errors import InputError, say
 from cgplab.execution.campaign import Campaign, Request
 from cgplab.experiment.cell import Cell, canonical
 from cgplab.experiment.entry import Entry
@@ -27,6 +27,7 @@ from cgplab.tuning.storage import Storage
 
 _FIRST_TRIAL_SEED = FIRST_TUNING_SEED + 10**6  # After those of the grids.
 _PEERS_BEFORE_PRUNING = 5
+_ENDED = TrialState.COMPLETE, TrialState.PRUNED
 
 
 @dataclass
@@ -60,7 +61,14 @@ class TpeStudy:
         self.held: dict[int, _Held] = {}
         self._cells: dict[int, Cell] = {}
         self.finished = False
-        self._complete: list[FrozenTrial] = []
+        self._ended = self._study.get_trials(deepcopy=False, states=_ENDED)
+        self._spoilt = sum(not trial.user_attrs["score"] for trial in self._ended)
+        """Earlier trials with a failed run. Its cause may be mended now, so others are made in their place."""
+        self._count_trials(self._study.get_trials(deepcopy=False))
+
+    def _count_trials(self, trials: list[FrozenTrial]) -> None:
+        begun = sum(trial.state not in (TrialState.FAIL, TrialState.WAITING) for trial in trials)
+        self.trials_left: int = max(0, self._tuning["trials"] + self._spoilt - begun)
 
     @property
     def cells(self) -> list[Cell]:
@@ -110,14 +118,15 @@ class TpeStudy:
                     self._handle(trial).set_user_attr("driver", self.roster.driver)
                     self._hold(trial)
                     return True
-            if (
-                sum(trial.state not in (TrialState.FAIL, TrialState.WAITING) for trial in trials)
-                < self._tuning["trials"]
-            ):
+            # A driver not yet heard may be this one, on its last host or path. A seeded search must not pass its trial.
+            doubtful = {trial.user_attrs["driver"] for trial in running} - self.roster.heard
+            self._count_trials(trials)
+            if self.trials_left and not (doubtful and self._tuning["seed"] != "none"):
+                self.trials_left -= 1
                 self._hold(self._ask(len(trials)))
                 return True
             self.finished = not running and not self.held
-            self._complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
+            self._ended = [trial for trial in trials if trial.state in _ENDED]
             return False
 
     def _is_hopeless(self, value: float) -> bool:
@@ -159,14 +168,19 @@ class TpeStudy:
 
     def recall_own_trials(self) -> None:
         """List again the trials whose runs this folder holds, also if it has been moved since."""
-        for trial in self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED)):
+        for trial in self._ended:
             if self._campaign.ledger.holds_any(trial.user_attrs["run_ids"]):
                 self._cells[trial.number] = self._cell(trial, self._seeds(trial, len(trial.user_attrs["run_ids"])))
+        if elsewhere := sum(bool(t.user_attrs["score"]) and t.number not in self._cells for t in self._ended):
+            say(
+                f"The study {self._study.study_name} in {self._storage.name} goes on from earlier trials, "
+                f"{elsewhere:,} of them with no runs in this folder."
+            )
 
     def summary(self) -> dict[str, Any]:
         scores = []
-        for trial in self._complete:
-            if trial.user_attrs.get("score"):
+        for trial in self._ended:
+            if trial.state == TrialState.COMPLETE and trial.user_attrs["score"]:
                 cell = self._cell(trial, self._seeds(trial))
                 params = {name: cell.params[name] for name in cell.swept if name in cell.params}
                 scores.append(Score(params, len(cell.seeds), **trial.user_attrs["score"]))
@@ -175,4 +189,5 @@ class TpeStudy:
             raise InputError(
                 f"every trial of {self.entry.label} on {self.entry.problem.name} had a failed run; see {failures}"
             )
-        return summary(self.entry, "tpe", self._objective, min(scores, key=lambda score: score.rank), scores)
+        best, pruned = min(scores, key=lambda s: s.rank), sum(t.state == TrialState.PRUNED for t in self._ended)
+        return summary(self.entry, "tpe", self._objective, best, scores) | {"pruned": pruned}

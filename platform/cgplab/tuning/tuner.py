@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from cgplab.errors import InputError
 from cgplab.execution.campaign import Campaign, Options, campaign_for
 from cgplab.execution.running import make_runs
 from cgplab.experiment.document import document_text
@@ -24,6 +25,12 @@ _MANIFEST_SECONDS = 5.0
 
 
 def planned_runs(experiment: Experiment) -> list[tuple[Entry, int]]:
+    for entry in experiment.entries:
+        if entry.axes and any(cell.params.get("minimize") for cell in entry.cells(())):
+            raise InputError(
+                f"{entry.label}: with minimize every run spends its whole budget, so tuning cannot tell settings "
+                "apart; tune without it, or compare the grid's gates with `cgplab run`"
+            )
     tuning = experiment.tuning
     by_trials = tuning["trials"] * tuning["seeds_per_trial"]
     plan = [
@@ -54,7 +61,8 @@ def _search(campaign: Campaign, storage: Storage) -> list[dict[str, Any]]:
 
     def write_manifest() -> float:
         cells = [cell for study in studies for cell in study.cells]
-        campaign.folder.write_manifest(Manifest(experiment.name, cells, experiment.report))
+        unlisted = sum(study.trials_left for study in sampled) * experiment.tuning["seeds_per_trial"]
+        campaign.folder.write_manifest(Manifest(experiment.name, cells, experiment.report, unlisted))
         return time.monotonic()
 
     keeper, written = TrialKeeper(sampled, campaign, storage), write_manifest()
