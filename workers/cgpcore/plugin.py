@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numba
@@ -21,6 +22,7 @@ from cgpcore.variation.operators import MUTATE, PLACE, Mutation, Reorder, parame
 __all__ = ["Setting", "below", "choices", "function", "mutate_slot", "mutation", "reorder", "search", "uniform"]
 
 _ENTRY_KEYS = {"label", "kind", "only", "budget", "seed", "problem"}
+_GUARDS = {Mutation: (guarded_mutation, MUTATE, ()), Reorder: (guarded_reorder, PLACE, ("place",))}
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,18 @@ def _check_arguments(user: Any, *names: str) -> None:
         raise TypeError(f"{user.__name__} must take the arguments ({', '.join(names)})") from None
 
 
-def _compile_operator(guarded: Any, signature: Any, jitted: Any) -> None:
-    guarded.compile(signature)
-    if any(each.return_type != numba.types.none for each in jitted.nopython_signatures):
-        raise TypeError("an operator changes its arguments in place, and must return nothing")
+def _operator(kind: type[Mutation | Reorder], user: Any, own: tuple[Setting, ...]) -> Contribution:
+    guard, signature, more = _GUARDS[kind]
+    _check_arguments(user, "genome", "rng", "settings", *more)
+    jitted = _jitted(user)
+    guarded = guard(user.__name__, jitted, parameter_layout(own))
+
+    def compile_checked() -> None:
+        guarded.compile(signature)
+        if any(each.return_type != numba.types.none for each in jitted.nopython_signatures):
+            raise TypeError("an operator changes its arguments in place, and must return nothing")
+
+    return Contribution((kind(user.__name__, guarded, own),), compile_checked)
 
 
 def _decorator(make: Callable[[Any, tuple[Setting, ...]], Contribution], settings: tuple[Any, ...]) -> Any:
@@ -77,26 +87,12 @@ def function(user: Any) -> Contribution:
 
 def mutation(*settings: Any) -> Any:
     """A mutation: `(genome, rng, settings)` changes `genome.genes`."""
-
-    def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
-        _check_arguments(user, "genome", "rng", "settings")
-        jitted = _jitted(user)
-        mutate = guarded_mutation(user.__name__, jitted, parameter_layout(own))
-        return Contribution((Mutation(user.__name__, mutate, own),), lambda: _compile_operator(mutate, MUTATE, jitted))
-
-    return _decorator(make, settings)
+    return _decorator(partial(_operator, Mutation), settings)
 
 
 def reorder(*settings: Any) -> Any:
     """A reorder operator: `(genome, rng, settings, place)` sets `place[slot]` to where each node goes."""
-
-    def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
-        _check_arguments(user, "genome", "rng", "settings", "place")
-        jitted = _jitted(user)
-        place = guarded_reorder(user.__name__, jitted, parameter_layout(own))
-        return Contribution((Reorder(user.__name__, place, own),), lambda: _compile_operator(place, PLACE, jitted))
-
-    return _decorator(make, settings)
+    return _decorator(partial(_operator, Reorder), settings)
 
 
 def search(*settings: Any) -> Any:
