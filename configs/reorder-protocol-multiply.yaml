@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 # The protocol of reorder-protocol.yaml on Multiply, for `cgplab tune`.
-# Cost: some 10 core-hours, estimated from the runs of Table 1.
+# Cost: about 4 core-hours, scaled up from the part in docs/reproduction.md.
 name: reorder-protocol-multiply
 seeds: 75
 budget: {iterations: 1000000}  # Where the authors' program stops.
