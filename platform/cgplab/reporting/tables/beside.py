@@ -48,9 +48,13 @@ def published_table(results: Results, comparisons: Sequence[Comparison]) -> Tabl
         ]
         return [entrant.title, *(text for pair in pairs for text in pair)]
 
-    sections = [
-        (each.title, [row(entrant) for entrant in each.entrants if published[entrant.cell]]) for each in comparisons
-    ]
+    places = {cell: place for place, cell in enumerate(published) if published[cell]}  # In the config's order.
+
+    def rows(comparison: Comparison) -> list[Row]:
+        listed = [entrant for entrant in comparison.entrants if entrant.cell in places]
+        return [row(entrant) for entrant in sorted(listed, key=lambda entrant: places[entrant.cell])]
+
+    sections = [(each.title, rows(each)) for each in comparisons]
     return Table(
         "published",
         "Beside the published values",
