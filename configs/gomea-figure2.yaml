@@ -2,7 +2,7 @@
 # Figure 2 of Harrison, Alderliesten and Bosman (2022): the population's size, 3 algorithms × 11 sizes × 30 seeds.
 # The text gives the main experiment's settings. This file has the smaller ones of the authors' logged runs.
 # Each budget is the work that their program did in its 5,000 s; see docs/reproduction.md.
-# Cost: about 1 core-hour.
+# Cost: about 2.2 core-hours.
 name: gomea-figure2
 seeds: 30
 problems: [boston]
@@ -24,4 +24,8 @@ algorithms:
     max_length: 16
     population: *sizes
     budget: {evaluations: 13000000}  # 13 generations of 32,000.
-  - {<<: *grid, label: cgp-classic, kind: cgp-classic, budget: {evaluations: 12000000}}  # 188 of 64,000.
+  - <<: *grid
+    label: cgp-classic
+    kind: cgp-classic
+    tournament: 5  # The text says 4.
+    budget: {evaluations: 12000000}  # 188 generations of 64,000.

@@ -24,4 +24,5 @@ algorithms:
   - {<<: *grid, label: 16x4 lb1, rows: 16, columns: 4, levels_back: 1}
   - {<<: *grid, label: 1x10, rows: 1, columns: 10}
   - {<<: *grid, label: 1x64, rows: 1, columns: 64, max_length: 16}  # The text says 32.
-  - {<<: *grid, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4}  # The text does not give its grid.
+  # The text does not give this grid. Its tournaments of 4 are of 5 in the authors' program.
+  - {<<: *grid, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4, tournament: 5}

@@ -11,4 +11,4 @@ algorithms:
   - {<<: *all, label: 16x4, kind: cgp-gomea, rows: 16, columns: 4}
   - {<<: *all, label: 8x8, kind: cgp-gomea}
   - {<<: *all, label: 16x4 lb1, kind: cgp-gomea, rows: 16, columns: 4, levels_back: 1}
-  - {<<: *all, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4}
+  - {<<: *all, label: cgp-classic, kind: cgp-classic, rows: 16, columns: 4, tournament: 5}  # The text says 4.

@@ -2,7 +2,7 @@
 # Table 4 of Harrison, Alderliesten and Bosman (2022): each algorithm at the population that was best in its Figure 2,
 # with the settings of gomea-figure2.yaml. Where the clock ended the authors' logged runs, the budget is their median
 # number of generations. On Boston the populations of 256,000 had 10,000 s, not the text's 5,000.
-# Cost: about 1.8 core-hours.
+# Cost: about 1.6 core-hours.
 name: gomea-table4
 seeds: 30
 budget: {seconds: 5000}
@@ -31,6 +31,12 @@ algorithms:
     only: boston
   - {<<: *grid, only: yacht, budget: {iterations: 37}}
   - {<<: *grid, only: tower, budget: {iterations: 32}}
-  - &classic {<<: *grid, label: cgp-classic, kind: cgp-classic, population: 256000, budget: {iterations: 87}}
+  - &classic
+    <<: *grid
+    label: cgp-classic
+    kind: cgp-classic
+    tournament: 5  # The text says 4.
+    population: 256000
+    budget: {iterations: 87}
   - {<<: *classic, only: yacht, budget: {iterations: 41}}
   - {<<: *classic, only: tower, budget: {iterations: 20}}
