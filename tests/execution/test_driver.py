@@ -26,7 +26,7 @@ from servers import free_port
 
 pytestmark = pytest.mark.system
 
-LONG = {"seeds": 40, "problems": ["multiply4"], "budget": {"iterations": 60_000}}
+LONG = {"seeds": 1000, "problems": ["multiply4"], "budget": {"iterations": 60_000}}
 
 
 def test_a_run_contacts_nothing_outside_and_fills_both_stores(tmp_path, program, root_user):
@@ -56,7 +56,8 @@ def test_however_the_driver_is_stopped_nothing_stays_behind_and_the_result_is_th
         send(driver.pid, number)
         finished(driver, status)
         wait_until(lambda: not alive(family), 30)  # noqa: B023
-        assert before < len(results(folder)) < 40
+        assert before < len(results(folder)) < 1000
+    write_config(tmp_path, **LONG | {"seeds": max(run["seed"] for run in results(folder)) + 15})
     driver = launch("run", config, cwd=tmp_path)
     wait_until(lambda: "driver is running" in command("status", folder, cwd=tmp_path))
     assert "another driver is already running" in command("run", config, cwd=tmp_path, status=2)

@@ -104,6 +104,7 @@ class Campaign:
         options = self._options
         self._display = ProgressDisplay(self.experiment.name)
         self._stack.callback(self._display.close)
+        self._stack.callback(self._interrupts.install)
         self._stack.enter_context(connected(options.address or os.environ.get("RAY_ADDRESS"), options.workers))
         self._interrupts.install()
         from cgplab.execution.scheduler import Scheduler  # It imports Ray, which `connected` must do first.

@@ -20,7 +20,7 @@ class Interrupts:
         self._received = True
 
     def install(self) -> None:
-        """Ray puts in a handler of its own as it starts, so this is called again after that."""
+        """Ray changes the handlers as it starts and as it stops, so this is called again after both."""
         for number in self._before:
             signal.signal(number, self._note)
 
