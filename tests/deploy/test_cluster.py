@@ -101,6 +101,7 @@ def database(hosts, program):
 def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(hosts, one_machine, tmp_path):
     # `ray up` has only started the head, which has no core. Its autoscaler is still setting up the workers.
     assert "40 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
+    on_laptop(hosts, "mkdir -p results")
     on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/from-cluster/")
     folder = shutil.copytree(
         hosts["laptop"].home / "project/results/from-cluster/spread", tmp_path / "results" / "spread"
