@@ -63,9 +63,8 @@ class Run:
         return self.stop_reason is not None
 
     def _check_that_it_can_end(self) -> None:
-        counts = self.search.counts
-        stalled = counts["iterations"] > _MOST_ITERATIONS_AN_EVALUATION * counts["evaluations"]
-        if stalled and self.budget.seconds is None and self.budget.iterations is None:
+        counts, open_ended = self.search.counts, self.budget.seconds is None and self.budget.iterations is None
+        if open_ended and counts["iterations"] > _MOST_ITERATIONS_AN_EVALUATION * counts["evaluations"]:
             raise RuntimeError(
                 f"{counts['iterations']:,} iterations made only {counts['evaluations']:,} evaluations, so the budget "
                 "would never be spent; a child is evaluated only if an active gene has changed"

@@ -83,11 +83,11 @@ class Setting:
             if isinstance(value, bool):
                 return value
         elif self.form == "interval":
-            if isinstance(value, list | tuple) and len(value) == 2 and all(map(_is_number, value)):
+            if isinstance(value, list | tuple) and len(value) == 2 and all(map(is_number, value)):
                 if value[0] > value[1]:
                     raise SettingError(self.name, f"its low end, {value[0]}, is above its high end")
                 return [float(end) for end in value]
-        elif _is_number(value) and self.low <= value <= self.high:
+        elif is_number(value) and self.low <= value <= self.high:
             if self.form == "float":
                 return float(value)
             if self.form == "int" and value == int(value):
@@ -101,7 +101,7 @@ class Setting:
         raise SettingError(self.name, f"{value!r:.60} is unknown; {nearest(value, self.words)}")
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 

@@ -79,7 +79,8 @@ def print_results(path: Path) -> int:
 
 def print_status(path: Path) -> None:
     folder = Folder(path)
-    statuses, counts = cell_statuses(folder), dict[tuple[str, str], Any]()
+    manifest = folder.manifest()
+    statuses, counts = cell_statuses(folder, manifest), dict[tuple[str, str], Any]()
     for status in statuses:
         key = status.cell.problem, status.cell.label
         counts[key] = counts.get(key, 0) + np.array([len(status.runs), len(status.errors), status.missing])
@@ -88,7 +89,7 @@ def print_status(path: Path) -> None:
     )
     done, failed, missing = sum(counts.values(), np.zeros(3, int)).tolist()
     summary = f"{done} done, {failed} failed, {missing} missing."
-    if unlisted := folder.manifest().unlisted:
+    if unlisted := manifest.unlisted:
         summary += f" Trials that have not begun need up to {unlisted} more."
     if missing or unlisted:
         cores = max(1, (folder.read_json("driver.json") or {}).get("cores", 1))

@@ -50,9 +50,10 @@ def published_values(results: Results) -> dict[Cell, dict[str, str]]:
 
 
 def doubts_about_published(results: Results) -> Iterator[str]:
-    rows, matches = results.options.get("published"), _matches(results).values()
-    if not rows or not matches:
+    rows = results.options.get("published")
+    if not rows or not results.settings:
         return
+    matches = _matches(results).values()
     if unknown := sorted({name for row in rows for name in row} - _fact_names(results) - set(MEASURES)):
         yield f"These published columns name no setting and no measure, and are ignored: {', '.join(unknown)}."
     if ambiguous := sum(len(found) > 1 for found in matches):

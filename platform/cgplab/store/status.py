@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cgplab.experiment.cell import Cell
-from cgplab.store.folder import Folder
+from cgplab.store.folder import Folder, Manifest
 from cgplab.store.loading import runs_of
 
 
@@ -22,8 +22,8 @@ class CellStatus:
         return len(self.cell.seeds) - len(self.runs) - len(self.errors)
 
 
-def cell_statuses(folder: Folder) -> list[CellStatus]:
-    cells, failures = folder.manifest().cells, folder.failures()
+def cell_statuses(folder: Folder, manifest: Manifest | None = None) -> list[CellStatus]:
+    cells, failures = (manifest or folder.manifest()).cells, folder.failures()
     runs = runs_of(folder, cells, ["solved", "iterations", "seconds", "train_r2", "test_r2"]).combine_chunks()
     bounds = np.searchsorted(runs["cell"].to_numpy(), np.arange(len(cells) + 1))
     statuses = []

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from cgpcore.settings import is_number
 from cgplab.experiment.cell import shown
 from cgplab.reporting.comparison import Comparison, Entrant
 from cgplab.reporting.figures.canvas import PALETTE, Plot, label_colours, legend, logarithmic, panels, short
@@ -13,13 +14,9 @@ from cgplab.reporting.measures import WILD_R2
 from cgplab.reporting.verdict import ACCURACY_NAMES
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
 def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
     """Where the values lie on the x axis, which this sets up for numbers or for names."""
-    if all(map(_is_number, values)):
+    if all(map(is_number, values)):
         distinct = np.unique(values)
         if distinct[0] > 0 and distinct[-1] > 8 * distinct[0] and np.median(distinct) < distinct[-1] / 4:
             axes.set_xlim(distinct[0] / 1.3, distinct[-1] * 1.3)
@@ -27,7 +24,7 @@ def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
         elif len(distinct) <= 5:
             axes.set_xticks(distinct, [shown(value) for value in distinct.tolist()])
         return np.array(values, dtype=float)
-    numbers, words = sorted(filter(_is_number, values)), sorted(shown(each) for each in values if not _is_number(each))
+    numbers, words = sorted(filter(is_number, values)), sorted(shown(each) for each in values if not is_number(each))
     names = list(dict.fromkeys([*map(shown, numbers), *words]))
     axes.set_xticks(range(len(names)), [short(name, 14) for name in names])
     axes.set_xlim(-0.5, len(names) - 0.5)
