@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -55,6 +56,17 @@ def wait_until(condition, seconds=240):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.2)
     return result
+
+
+@contextmanager
+def paused(process):
+    """So that the order of events is the test's, and does not depend on how fast the machine is."""
+    process.suspend()
+    try:
+        yield
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.resume()
 
 
 def stored_count(folder):

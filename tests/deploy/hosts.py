@@ -55,7 +55,6 @@ class Host:
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
             "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": str(2**28),
-            "CGPLAB_CHECKPOINT_SECONDS": "1",
             "RAY_raylet_start_wait_time_s": "120",
             "LANG": "C.UTF-8",
         } | (_OLD_CPU if name == "worker2" else {})

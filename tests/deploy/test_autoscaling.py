@@ -5,7 +5,7 @@ import json
 import pytest
 
 import cgplab
-from commands import write_config
+from commands import wait_until, write_config
 from deploy.hosts import Host
 
 pytestmark = pytest.mark.cluster
@@ -58,5 +58,5 @@ def test_waiting_runs_grow_a_cluster_from_no_core_to_its_limit(host):
     )
     assert "cores 0" in host.run(CORES)
     host.run("cgplab run trial.yaml --address auto --mlflow off")
-    assert "cores 3" in host.run(CORES)
+    wait_until(lambda: "cores 3" in host.run(CORES), 60)  # The last machine may still be starting.
     assert len(cgplab.load(host.home / "results" / "trial")) == 12

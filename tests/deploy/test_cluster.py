@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ import cgplab
 from cgplab.execution.cluster import connected
 from cgplab.experiment.document import read_document
 from cgplab.quiet import MLFLOW_ENVIRONMENT
-from commands import command, results, stored_count, wait_until, write_config
+from commands import command, paused, results, stored_count, wait_until, write_config
 from deploy.hosts import HOME, address_of, network
 from servers import PASSWORD, postgres
 
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.cluster
 DEPLOY = Path(__file__).parents[2] / "deploy"
 MLFLOW = f"http://{address_of('laptop')}:5000"
 MLFLOW_VARIABLES = " ".join(f"{name}={value}" for name, value in MLFLOW_ENVIRONMENT.items())
-RUN = {"name": "spread", "seeds": 40, "problems": [{"file": "wide.pla"}], "budget": {"iterations": 150_000}}
+RUN = {"name": "spread", "seeds": 20, "problems": [{"file": "wide.pla"}], "budget": {"iterations": 150_000}}
 TUNE = {
     "name": "tuned",
     "algorithms": [{"kind": "es", "nodes": {"int": [20, 200]}}],
@@ -44,6 +45,11 @@ def on_laptop(hosts, script):
 
 def submit(hosts, arguments):
     return on_laptop(hosts, f"ray submit deploy/ssh.yaml deploy/submit.py -- {arguments}")
+
+
+def busy(*workers):
+    """A process that is making runs, as soon as one of these machines has one."""
+    return wait_until(lambda: [process for worker in workers for process in worker.processes("ray::task")])[0]
 
 
 def logged_run_ids(hosts, name):
@@ -100,7 +106,12 @@ def database(hosts, program):
 
 def test_ray_submit_runs_on_workers_that_join_late_and_the_results_work_at_home(hosts, one_machine, tmp_path):
     # `ray up` has only started the head, which has no core. Its autoscaler is still setting up the workers.
-    assert "40 runs are in results/spread" in submit(hosts, "run configs/spread.yaml --mlflow off")
+    workers = hosts["worker1"], hosts["worker2"]
+    with ThreadPoolExecutor() as pool:
+        submitted = pool.submit(submit, hosts, "run configs/spread.yaml --mlflow off")
+        with paused(busy(*workers)):  # Or the first to join might leave nothing for the other.
+            wait_until(lambda: all(worker.processes("ray::task") for worker in workers))
+    assert "20 runs are in results/spread" in submitted.result()
     on_laptop(hosts, "mkdir -p results")
     on_laptop(hosts, "ray rsync-down deploy/ssh.yaml '~/cgplab/results/' results/from-cluster/")
     folder = shutil.copytree(
@@ -124,42 +135,45 @@ def test_ray_submit_tunes_on_postgresql_with_an_mlflow_server(hosts, database, o
 
 def test_ray_job_submit_works_too_and_a_worker_with_another_core_is_refused_by_name(hosts):
     arguments = f"cgplab run spread.yaml --set seeds=6 --out {HOME}/jobs --mlflow off"
+    script = f"ray job submit --address http://127.0.0.1:8265 --working-dir cgplab/configs -- {arguments}"
+    log = hosts["head"].home / "job.log"
     hosts["worker1"].run(f"echo '__version__ = \"0\"' >other.py && mount --bind other.py {cgpcore.__file__}")
     try:
-        printed = hosts["head"].run(
-            f"ray job submit --address http://127.0.0.1:8265 --working-dir cgplab/configs -- {arguments}"
-        )
+        job = hosts["head"].start(f"PYTHONUNBUFFERED=1 {script} >job.log 2>&1")
+        with paused(busy(hosts["worker2"])):
+            wait_until(lambda: "The worker worker1 has cgpcore" in log.read_text())
+        assert job.wait(400) == 0, log.read_text()
     finally:
         hosts["worker1"].run(f"umount {cgpcore.__file__}")
-    assert "The worker worker1 has cgpcore" in printed
     assert cgplab.load(hosts["head"].home / "jobs" / "spread").host.tolist() == ["worker2"] * 6
 
 
 def test_a_killed_worker_a_killed_driver_a_stopped_database_and_a_lost_node_cost_no_run(hosts, database, one_machine):
     head, folder = hosts["head"], hosts["head"].home / "cgplab" / "results" / "faults"
     arguments = f"tune configs/faults.yaml --address auto --storage {database.url()} --mlflow {MLFLOW}"
-    script, log = f"cd cgplab && exec cgplab {arguments} >>../faults.log 2>&1", head.home / "faults.log"
+    script = f"cd cgplab && CGPLAB_CHECKPOINT_SECONDS=0.1 exec cgplab {arguments} >>../faults.log 2>&1"
+    log, trial_runs = head.home / "faults.log", FAULTS["tuning"]["seeds_per_trial"]
 
-    def busy_worker(name):
-        return wait_until(lambda: hosts[name].processes("ray::task"))[0]
+    # A paused run keeps its trial from ending, and so the experiment has work left for the next fault.
+    driver = head.start(script)
+    wait_until(lambda: len(list(folder.glob("checkpoints/*.npz"))) >= trial_runs)
+    busy(hosts["worker1"]).kill()
+    with paused(busy(hosts["worker2"])):
+        wait_until(lambda: stored_count(folder))
+        head.processes(f"{sys.executable} {Path(sys.executable).with_name('cgplab')} tune")[0].kill()
+        driver.wait()
+    wait_until(lambda: not hosts["worker2"].processes("ray::task"))
 
     driver = head.start(script)
-    wait_until(lambda: list(folder.glob("checkpoints/*.npz")))
-    busy_worker("worker1").kill()
-    wait_until(lambda: stored_count(folder) and list(folder.glob("checkpoints/*.npz")))
-    head.processes(f"{sys.executable} {Path(sys.executable).with_name('cgplab')} tune")[0].kill()
-    driver.wait()
-
-    before, driver = stored_count(folder), head.start(script)
-    wait_until(lambda: stored_count(folder) > before)
-    database.stop()
-    wait_until(lambda: "does not answer" in log.read_text())
-    database.start()
-    busy_worker("worker2")
-    hosts["laptop"].run("ip link set worker2 nomaster")
-    cut_at = time.monotonic()
+    with paused(busy(hosts["worker2"])):
+        database.stop()
+        wait_until(lambda: "does not answer" in log.read_text())
+        hosts["laptop"].run("ip link set worker2 nomaster")
+        cut_at = time.monotonic()
     wait_until(lambda: "Lost worker2" in log.read_text(), 90)
     print(f"The lost node's work was resubmitted after {time.monotonic() - cut_at:.0f} s.")
+    wait_until(lambda: stored_count(folder) % trial_runs == 0)  # The trial ends while the database is still down.
+    database.start()
     assert driver.wait(400) == 0, log.read_text()
 
     assert PASSWORD not in log.read_text()

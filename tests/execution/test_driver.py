@@ -17,6 +17,7 @@ from commands import (
     finished,
     launch,
     mlflow_runs,
+    paused,
     results,
     stored_count,
     wait_until,
@@ -60,7 +61,8 @@ def test_however_the_driver_is_stopped_nothing_stays_behind_and_the_result_is_th
     write_config(tmp_path, **LONG | {"seeds": max(run["seed"] for run in results(folder)) + 15})
     driver = launch("run", config, cwd=tmp_path)
     wait_until(lambda: "driver is running" in command("status", folder, cwd=tmp_path))
-    assert "another driver is already running" in command("run", config, cwd=tmp_path, status=2)
+    with paused(psutil.Process(driver.pid)):
+        assert "another driver is already running" in command("run", config, cwd=tmp_path, status=2)
     finished(driver)
     command("run", config, "--out", "clean", "--mlflow", "off", cwd=tmp_path)
     assert results(folder) == results(tmp_path / "clean" / "trial")
