@@ -180,9 +180,10 @@ class Scheduler:
             self._submit()
 
     def _withdraw(self) -> None:
-        for reference in self._flying:
-            ray.cancel(reference, force=True)
-        internal_kv._internal_kv_del(self._name, del_by_prefix=True)
+        with suppress(RayError):  # A Ray that ends meanwhile takes the tasks and their notes with it.
+            for reference in self._flying:
+                ray.cancel(reference, force=True)
+            internal_kv._internal_kv_del(self._name, del_by_prefix=True)
 
     def close(self) -> None:
         """The signal that stops the driver may have ended Ray too, which would then be waited for in vain."""
