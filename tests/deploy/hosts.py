@@ -1,6 +1,7 @@
 """Machines for the cluster tests: each has its own network, processes, name and home folder, and no route outside."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -8,12 +9,12 @@ from pathlib import Path
 
 import psutil
 
-from cgpcore.jit import CACHE_HOME
+from cgpcore.jit import CACHE, CACHE_HOME
 from commands import wait_until
 
 HOME = "/mnt"
 NAMES = ("laptop", "head", "worker1", "worker2")
-_OLD_CPU = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": ""}  # No AVX, and the same cache as the others.
+_OLD_CPU = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": ""}  # No AVX, beside cached kernels that use it.
 _BIN = Path(sys.executable).parent
 
 # `ray start` finds its own address by asking for the route to a public server.
@@ -51,7 +52,6 @@ class Host:
             "USER": "root",
             "PATH": f"{HOME}/bin:{_BIN}:/usr/sbin:/usr/bin:/sbin:/bin",
             "RAY_TMPDIR": f"{HOME}/tmp",
-            "XDG_CACHE_HOME": str(CACHE_HOME),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
             "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": str(2**28),
@@ -73,6 +73,9 @@ class Host:
             (self.home / path).parent.mkdir(parents=True, exist_ok=True)
             (self.home / path).write_text(content)
         (self.home / "bin" / "ray").chmod(0o755)
+        # A copy, since a paused worker may hold a lock there, which must not stop the other machines.
+        kernels = self.home / ".cache" / CACHE.relative_to(CACHE_HOME)
+        shutil.copytree(CACHE, kernels, ignore=shutil.ignore_patterns("*.tmp.*"))
         spaces = ["--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
         self._keeper = subprocess.Popen(
             ["unshare", *spaces, "bash", "-c", _SET_UP, "host", name, self.home],
