@@ -28,7 +28,7 @@ def test_both_uis_show_the_experiment_and_stop_on_ctrl_c(tmp_path, program):
     config = write_config(
         tmp_path, name="demo", problems=["encode8"], algorithms=[algorithm], tuning={"trials": 15, "seeds_per_trial": 3}
     )
-    tuner = launch("tune", config, cwd=tmp_path)
+    tuner = launch("tune", config, "--workers", 1, cwd=tmp_path)
     wait_until((tmp_path / "results").exists)
     ui = launch("ui", "--port", free_port(), "--optuna-port", free_port(), cwd=tmp_path)
     try:

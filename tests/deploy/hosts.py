@@ -74,8 +74,9 @@ class Host:
             (self.home / path).write_text(content)
         (self.home / "bin" / "ray").chmod(0o755)
         # A copy, since a paused worker may hold a lock there, which must not stop the other machines.
-        kernels = self.home / ".cache" / CACHE.relative_to(CACHE_HOME)
-        shutil.copytree(CACHE, kernels, ignore=shutil.ignore_patterns("*.tmp.*"))
+        if CACHE.exists():
+            kernels = self.home / ".cache" / CACHE.relative_to(CACHE_HOME)
+            shutil.copytree(CACHE, kernels, ignore=shutil.ignore_patterns("*.tmp.*"))
         spaces = ["--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
         self._keeper = subprocess.Popen(
             ["unshare", *spaces, "bash", "-c", _SET_UP, "host", name, self.home],

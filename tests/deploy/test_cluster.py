@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 import cgpcore
@@ -14,7 +14,7 @@ import cgplab
 from cgplab.execution.cluster import connected
 from cgplab.experiment.document import read_document
 from cgplab.quiet import MLFLOW_ENVIRONMENT
-from commands import command, paused, results, stored_count, wait_until, write_config
+from commands import command, finished, launch, paused, results, stored_count, wait_until, write_config
 from deploy.hosts import HOME, address_of, network
 from servers import PASSWORD, postgres
 
@@ -69,8 +69,9 @@ def one_machine(tmp_path_factory):
     configs.mkdir()
     (configs / "wide.pla").write_text("\n".join([".i 8", ".o 8", *rows]))
     with connected(None, 2):
-        for call, config in (cgplab.run, RUN), (cgplab.tune, TUNE), (cgplab.tune, FAULTS):
+        for call, config in (cgplab.run, RUN), (cgplab.tune, TUNE):
             call(write_config(configs, **config), out, mlflow="off")
+    write_config(configs, **FAULTS)  # Its test runs it, while it has to wait anyway.
     return out
 
 
@@ -160,7 +161,7 @@ def test_a_killed_worker_a_killed_driver_a_stopped_database_and_a_lost_node_cost
     busy(hosts["worker1"]).kill()
     with paused(busy(hosts["worker2"])):
         wait_until(lambda: stored_count(folder))
-        head.processes(f"{sys.executable} {Path(sys.executable).with_name('cgplab')} tune")[0].kill()
+        psutil.Process(driver.pid).children()[0].kill()  # The command is nsenter's child.
         driver.wait()
     wait_until(lambda: not hosts["worker2"].processes("ray::task"))
 
@@ -170,12 +171,14 @@ def test_a_killed_worker_a_killed_driver_a_stopped_database_and_a_lost_node_cost
         wait_until(lambda: "does not answer" in log.read_text())
         hosts["laptop"].run("ip link set worker2 nomaster")
         cut_at = time.monotonic()
+    clean = launch("tune", "configs/faults.yaml", "--out", ".", "--workers", 1, "--mlflow", "off", cwd=one_machine)
     wait_until(lambda: "Lost worker2" in log.read_text(), 90)
     print(f"The lost node's work was resubmitted after {time.monotonic() - cut_at:.0f} s.")
     wait_until(lambda: stored_count(folder) % trial_runs == 0)  # The trial ends while the database is still down.
     database.start()
     assert driver.wait(400) == 0, log.read_text()
 
+    finished(clean)
     assert PASSWORD not in log.read_text()
     for name in ("faults", "faults-tuned"):
         assert results(folder.with_name(name)) == results(one_machine / name)

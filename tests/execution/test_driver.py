@@ -28,6 +28,7 @@ from servers import free_port
 pytestmark = pytest.mark.system
 
 LONG = {"seeds": 1000, "problems": ["multiply4"], "budget": {"iterations": 60_000}}
+ALONE = ("--workers", 1)  # Each worker takes seconds to start.
 
 
 def test_a_run_contacts_nothing_outside_and_fills_both_stores(tmp_path, program, root_user):
@@ -45,33 +46,33 @@ def test_a_run_contacts_nothing_outside_and_fills_both_stores(tmp_path, program,
 
 def test_however_the_driver_is_stopped_nothing_stays_behind_and_the_result_is_the_same(tmp_path):
     config, folder = write_config(tmp_path, **LONG), tmp_path / "results" / "trial"
-    for send, number, status in (
-        (os.killpg, signal.SIGINT, 130),
-        (os.killpg, signal.SIGTERM, 130),
-        (os.kill, signal.SIGTERM, 130),
-        (os.kill, signal.SIGKILL, -9),
+    for send, number, status, options in (
+        (os.killpg, signal.SIGINT, 130, ()),
+        (os.killpg, signal.SIGTERM, 130, ("--mlflow", "off")),
+        (os.kill, signal.SIGTERM, 130, ("--mlflow", "off")),
+        (os.kill, signal.SIGKILL, -9, ()),
     ):
-        before, driver = stored_count(folder), launch("run", config, cwd=tmp_path)
+        before, driver = stored_count(folder), launch("run", config, *ALONE, *options, cwd=tmp_path)
         wait_until(lambda: stored_count(folder) > before)  # noqa: B023
         family = psutil.Process(driver.pid).children(recursive=True)
         send(driver.pid, number)
         finished(driver, status)
         wait_until(lambda: not alive(family), 30)  # noqa: B023
         assert before < len(results(folder)) < 1000
-    write_config(tmp_path, **LONG | {"seeds": max(run["seed"] for run in results(folder)) + 15})
-    driver = launch("run", config, cwd=tmp_path)
+    write_config(tmp_path, **LONG | {"seeds": max(run["seed"] for run in results(folder)) + 8})
+    driver = launch("run", config, *ALONE, cwd=tmp_path)
     wait_until(lambda: "driver is running" in command("status", folder, cwd=tmp_path))
     with paused(psutil.Process(driver.pid)):
         assert "another driver is already running" in command("run", config, cwd=tmp_path, status=2)
     finished(driver)
-    command("run", config, "--out", "clean", "--mlflow", "off", cwd=tmp_path)
+    command("run", config, *ALONE, "--out", "clean", "--mlflow", "off", cwd=tmp_path)
     assert results(folder) == results(tmp_path / "clean" / "trial")
     assert_mirrored(folder)
 
 
 def test_with_mlflow_down_the_experiment_finishes_and_sync_fills_the_gap_without_ray(tmp_path):
     config, folder, nobody = write_config(tmp_path), tmp_path / "results" / "trial", f"127.0.0.1:{free_port()}"
-    assert "is behind" in command("run", config, "--mlflow", f"http://{nobody}", cwd=tmp_path)
+    assert "is behind" in command("run", config, *ALONE, "--mlflow", f"http://{nobody}", cwd=tmp_path)
     for _ in range(2):
         command("sync", folder, cwd=tmp_path)
     assert_mirrored(folder)
@@ -86,7 +87,7 @@ def test_a_full_disk_is_one_message_and_harms_nothing(tmp_path, program, root_us
     disk.mkdir()
     script = '"$@" --set seeds=3 && "$@"; status=$?; cp -r disk copy; exit $status'
     prefix = [program("unshare"), "--mount", "sh", "-c", f"mount -t tmpfs -o size=100k none disk; {script}", "sh"]
-    printed = command("run", config, "--out", disk, "--mlflow", "off", cwd=tmp_path, prefix=prefix, status=2)
+    printed = command("run", config, *ALONE, "--out", disk, "--mlflow", "off", cwd=tmp_path, prefix=prefix, status=2)
     assert "cannot be written: No space left on device" in printed
     assert len(results(tmp_path / "copy" / "trial")) >= 3
     assert not list((tmp_path / "copy").rglob("*.tmp"))

@@ -56,7 +56,7 @@ def test_the_saved_models_predict_and_export(stored):
 def test_more_trials_and_seeds_extend_them_and_make_no_run_again(stored):
     workspace, names = stored / "results", ("study", "study-tuned")
     before, old_trials = [results(workspace / name) for name in names], trials(workspace)
-    command("tune", "study.yaml", "--set", "tuning.trials=4", "--set", "seeds=4", cwd=stored)
+    command("tune", "study.yaml", "--set", "tuning.trials=4", "--set", "seeds=4", "--workers", 1, cwd=stored)
     assert trials(workspace)[:3] == old_trials
     assert len(cgplab.load(workspace / "study")) == len(results(workspace / "study")) == 12
     assert len(cgplab.load(workspace / "study-tuned")) == 12
