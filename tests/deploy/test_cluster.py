@@ -174,7 +174,8 @@ def test_a_killed_worker_a_killed_driver_a_stopped_database_and_a_lost_node_cost
     clean = launch("tune", "configs/faults.yaml", "--out", ".", "--workers", 1, "--mlflow", "off", cwd=one_machine)
     wait_until(lambda: "Lost worker2" in log.read_text(), 90)
     print(f"The lost node's work was resubmitted after {time.monotonic() - cut_at:.0f} s.")
-    wait_until(lambda: stored_count(folder) % trial_runs == 0)  # The trial ends while the database is still down.
+    # The trial ends while the database is still down, and before Ray gives up its requests to the lost node.
+    wait_until(lambda: stored_count(folder) % trial_runs == 0, 45)
     database.start()
     assert driver.wait(400) == 0, log.read_text()
 

@@ -67,7 +67,7 @@ class Scheduler:
         self._flying: dict[Any, tuple[int, list[Job]]] = {}
         self._crashes = Counter[tuple[object, int]]()
         self._nodes: dict[str, Any] = {}
-        self._refused, self._too_large = set[str](), set[int]()
+        self._refused, self._last_lost, self._too_large = set[str](), set[str](), set[int]()
         self._surveyed = 0.0
         self.cores = self._cluster_cores = self.tasks = 0
         self._survey()
@@ -80,6 +80,7 @@ class Scheduler:
         self.cores = min(self._cluster_cores, self._most_cores or self._cluster_cores)
         if lost := before.keys() - self._nodes.keys():
             say(f"Lost {', '.join(before[name]['NodeManagerHostname'] for name in lost)}; its work goes on elsewhere.")
+            self._last_lost = lost
             self._recall_unaccounted()
 
     def _recall_unaccounted(self) -> None:
@@ -107,8 +108,9 @@ class Scheduler:
             ):
                 self._too_large.add(memory)
                 say(f"A run needs {memory / 2**30:.1f} GB, which no machine has free; it waits for one that does.")
-        if self._refused:
-            options["label_selector"] = {"ray.io/node-id": f"!in({','.join(self._refused)})"}
+        # Ray's unanswered requests to a vanished node hold up all tasks that have the same options, for a minute more.
+        if avoided := self._refused | self._last_lost:
+            options["label_selector"] = {"ray.io/node-id": f"!in({','.join(sorted(avoided))})"}
         return options
 
     def _submit(self) -> None:
