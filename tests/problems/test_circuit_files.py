@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cgplab.errors import InputError
+from cgplab.problems.circuit_options import CircuitOptions
 from cgplab.problems.problem import file_problem
 from cgplab.problems.table_options import TableOptions
 from naive_circuits import all_rows, numbers, outputs_of
@@ -40,7 +41,7 @@ def read(tmp_path):
     def task(suffix, content, outputs=(), **options):
         path = tmp_path / f"file.{suffix}"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return file_problem(path, TableOptions(**options), outputs=outputs).task
+        return file_problem(path, TableOptions(**options), circuit=CircuitOptions(tuple(outputs))).task
 
     return task
 
@@ -105,7 +106,7 @@ def test_a_table_of_bits_is_the_same_however_it_is_typed(read, text):
 
 def test_a_sheet_of_bits_may_leave_out_rows_and_have_remarks(tmp_path):
     pd.DataFrame({"a": [0, 1], "b": [1, 1], "y": [1, 0], "note": "ok"}).to_excel(tmp_path / "t.xlsx", index=False)
-    table = file_problem(tmp_path / "t.xlsx", TableOptions(drop=("note",)), outputs=["y"]).task
+    table = file_problem(tmp_path / "t.xlsx", TableOptions(drop=("note",)), circuit=CircuitOptions(("y",))).task
     assert (lines_of(table), table.input_names) == (["01 1", "11 0"], ("a", "b"))
 
 

@@ -5,14 +5,27 @@ from typing import Annotated, Any
 
 import typer
 
+from cgplab.problems.circuit_options import CircuitOptions
+
 
 def _of_circuits(help_text: str, *names: str) -> Any:
     return typer.Option(*names, help=help_text, rich_help_panel="Circuits", show_default=False)
 
 
-Outputs = Annotated[list[str] | None, _of_circuits("The output columns of a table of 0, 1 and x, as in sum,cout.")]
 ModuleName = Annotated[str | None, _of_circuits("The name of the Verilog module or BLIF model.")]
 Buses = Annotated[bool, _of_circuits("In Verilog, join a[0], a[1], … into one port.", "--buses")]
+
+
+@dataclass(frozen=True)
+class CircuitFileFlags:
+    """What `fit` takes from the file of a circuit."""
+
+    outputs: Annotated[
+        list[str] | None, _of_circuits("The output columns of a table of 0, 1 and x, as in sum,cout.")
+    ] = None
+
+    def options(self) -> CircuitOptions:
+        return CircuitOptions(tuple(self.outputs or ()))
 
 
 @dataclass(frozen=True)

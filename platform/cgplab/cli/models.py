@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cgplab.cli.circuits import Buses, CircuitFlags, ModuleName, Outputs
+from cgplab.cli.circuits import Buses, CircuitFileFlags, CircuitFlags, ModuleName
 from cgplab.cli.formulas import FormulaFlags, Length, TableFlags, predict
 from cgplab.cli.groups import Plugins, with_groups
 from cgplab.errors import InputError, say
 from cgplab.export.formats import Format, exported
+from cgplab.problems.circuit_options import CircuitOptions
 from cgplab.problems.table_options import TableOptions
 
 if TYPE_CHECKING:
     from cgplab.problems.problem import Problem
 
 __all__ = ["export", "fit", "predict"]
+
+GOAL_MISSED = 1
 
 
 def _check_destination(model: Path, *sources: Path | None) -> None:
@@ -28,20 +31,20 @@ def _check_destination(model: Path, *sources: Path | None) -> None:
         raise InputError(f"--save: {model} is the data; give another name")
 
 
-def _problem(file: Path, options: TableOptions, outputs: list[str]) -> "Problem":
+def _problem(file: Path, options: TableOptions, circuit: CircuitOptions) -> "Problem":
     from cgplab.problems.bit_tables import with_hint
     from cgplab.problems.problem import built_in_problem, file_problem
 
     if file.is_file() or file.suffix:
         try:
-            return file_problem(file, options, outputs=outputs)
+            return file_problem(file, options, circuit=circuit)
         except InputError as error:
             raise with_hint(error) from None
     try:
         problem = built_in_problem(str(file))
     except InputError as error:
         raise InputError(f"{file}: is not a file, and {error}") from None
-    if outputs or options != TableOptions():
+    if circuit != CircuitOptions() or options != TableOptions():
         raise InputError(f"{file}: is a built-in problem, which takes none of the options for a table")
     return problem
 
@@ -52,7 +55,7 @@ def fit(
     table: TableFlags,
     formula: FormulaFlags,
     circuit: CircuitFlags,
-    outputs: Outputs = None,
+    circuit_file: CircuitFileFlags,
     seconds: Annotated[float | None, typer.Option(help="The time to search; 10 by default.")] = None,
     evaluations: Annotated[
         int | None, typer.Option(min=1, max=10**15, help="A reproducible budget; lifts the default time limit.")
@@ -82,7 +85,7 @@ def fit(
     resumed = read_resumable(resume) if resume else None
     if seed is None:
         seed = resumed["seed"] if resumed else 0
-    problem = _problem(file, table.options(), outputs or [])
+    problem = _problem(file, table.options(), circuit_file.options())
     method = method_for(problem, asdict(formula) | asdict(circuit) | {"start": start}, resumed)
     print(method.what_was_read(), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
     if hint := hint_for(problem.task):
@@ -99,6 +102,8 @@ def fit(
     if record["stop_reason"] == INTERRUPTED:
         say("Interrupted; this is the best so far." + (f" Go on with --resume {save}" if save else ""))
         raise KeyboardInterrupt
+    if method.has_missed_its_goal(record):
+        raise typer.Exit(GOAL_MISSED)
 
 
 def export(

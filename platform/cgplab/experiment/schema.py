@@ -8,7 +8,7 @@ from cgpcore.settings import Setting
 from cgplab.experiment.formula_problems import FORMULA_KEYS, SUITE_KEYS
 from cgplab.experiment.plugins import catalogue_with
 from cgplab.experiment.report_section import REPORT_KEYS
-from cgplab.experiment.sections import BUDGET, TABLE_KEYS, TUNING
+from cgplab.experiment.sections import BUDGET, CIRCUIT_KEYS, TABLE_KEYS, TUNING
 from cgplab.problems.control import SETTINGS as CONTROL_SETTINGS
 
 
@@ -57,7 +57,7 @@ def json_schema() -> dict[str, Any]:
     # Plug-ins bring kinds, settings and words of their own, so entries are held to the built-in ones only without any.
     strict = {"properties": {"algorithms": {"items": {"properties": {"kind": {"enum": names}}, "allOf": by_kind}}}}
     entry = {"type": "object", "required": ["kind"], "properties": {"label": {}, "only": {}, "budget": budget}}
-    file = _object({key: {} for key in ("file", "name", "outputs", *TABLE_KEYS)}, ["file"])
+    file = _object({key: {} for key in ("file", "name", *CIRCUIT_KEYS, *TABLE_KEYS)}, ["file"])
     formula = _object({key: {} for key in FORMULA_KEYS}, ["formula"])
     suite = _object({key: {} for key in SUITE_KEYS}, ["suite"])
     control = _object(

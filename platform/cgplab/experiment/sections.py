@@ -11,6 +11,7 @@ from typing import Any
 from cgpcore.settings import Setting, resolve
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_list, as_mapping, as_name, as_text, under
+from cgplab.problems.circuit_options import CircuitOptions
 from cgplab.problems.problem import Problem, built_in_problem, file_problem
 from cgplab.problems.table_options import TableOptions
 from cgplab.store.shapes import MAX_RUNS
@@ -50,6 +51,7 @@ TUNING = (
         words=("auto",),
     ),
 )
+CIRCUIT_KEYS = tuple(field.name for field in fields(CircuitOptions))
 TABLE_KEYS = tuple(field.name for field in fields(TableOptions))
 
 _SEED = Setting("seed", 0, low=0, high=FIRST_TUNING_SEED - 1)
@@ -98,15 +100,17 @@ def parse_problem(given: Any, folder: Path, others: Iterable[str] = ()) -> tuple
     if not isinstance(given, dict):
         return built_in_problem(as_text(given), others), given
     values: dict[str, Any] = {}
-    for key, value in as_mapping(given, ("file", "name", "outputs", *TABLE_KEYS), ("file",)).items():
+    for key, value in as_mapping(given, ("file", "name", *CIRCUIT_KEYS, *TABLE_KEYS), ("file",)).items():
         if key in ("test_fraction", "header", "classify"):
             values[key] = Setting(key, 0.0 if key == "test_fraction" else False).checked(value)
             continue
         with under(key):
             if key in ("file", "test_file"):
                 values[key] = parse_path(value, folder)
-            elif key == "outputs":
+            elif key in ("outputs", "number"):
                 values[key] = tuple(map(as_text, as_list(value)))
+            elif key == "missing":
+                values[key] = tuple(map(str, value if isinstance(value, list) else [value]))
             elif key == "units" and isinstance(value, dict):
                 values[key] = ",".join(f"{as_text(name)}={as_text(unit)}" for name, unit in value.items())
             elif key in ("drop", "features") or (key == "target" and isinstance(value, list)):
@@ -114,6 +118,7 @@ def parse_problem(given: Any, folder: Path, others: Iterable[str] = ()) -> tuple
             else:
                 values[key] = as_name(value) if key == "name" else as_text(value)
     absolute = given | {key: str(value) for key, value in values.items() if isinstance(value, Path)}
-    path, name, outputs = values.pop("file"), values.pop("name", None), values.pop("outputs", ())
-    problem = file_problem(path, TableOptions(**values), name, outputs)
+    path, name = values.pop("file"), values.pop("name", None)
+    circuit = CircuitOptions(**{key: values.pop(key) for key in CIRCUIT_KEYS if key in values})
+    problem = file_problem(path, TableOptions(**values), name, circuit)
     return problem, absolute | {"name": problem.name}

@@ -56,5 +56,9 @@ class Method(ABC):
     def summary(self, record: Record) -> str:
         """The text that is printed after the search."""
 
+    def has_missed_its_goal(self, record: Record) -> bool:
+        """Whether the result lies outside a bound that the user set, which the exit status then tells."""
+        return False
+
     def write_files(self, record: Record) -> None:  # noqa: B027
         """Write what the options ask for beside the model."""

@@ -1,6 +1,5 @@
 """Which reader a file needs, if it is a truth table or a netlist."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from cgpcore.synthesis.netlist import Netlist
@@ -8,6 +7,7 @@ from cgpcore.tasks import TruthTable
 from cgplab.errors import InputError, check_size, reading
 from cgplab.problems import truth_files
 from cgplab.problems.bit_tables import read_bit_table
+from cgplab.problems.circuit_options import CircuitOptions
 from cgplab.problems.netlists.aiger import read_aiger
 from cgplab.problems.netlists.blif import read_blif
 from cgplab.problems.netlists.verilog import read_verilog
@@ -27,8 +27,9 @@ def read_netlist(path: Path) -> Netlist:
         return read_blif(path.read_text(encoding="utf-8-sig")) if suffix == ".blif" else read_aiger(path.read_bytes())
 
 
-def read_circuit_task(path: Path, options: TableOptions, outputs: Sequence[str] = ()) -> TruthTable | Netlist | None:
+def read_circuit_task(path: Path, options: TableOptions, circuit: CircuitOptions) -> TruthTable | Netlist | None:
     """None for a table of numbers."""
+    outputs = circuit.outputs
     is_netlist = path.suffix.lower() in NETLIST_SUFFIXES
     if not is_netlist and path.suffix.lower() not in truth_files.SUFFIXES:
         return read_bit_table(path, options, outputs) if outputs else None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from cgpcore.tasks import Task
 from cgplab.errors import InputError
 from cgplab.problems import datasets, families
 from cgplab.problems.circuit_files import read_circuit_task
+from cgplab.problems.circuit_options import NO_CIRCUIT_OPTIONS, CircuitOptions
 from cgplab.problems.suites import names
 from cgplab.problems.table_options import TableOptions
 
@@ -66,6 +67,8 @@ def built_in_problem(name: str, others: Iterable[str] = ()) -> Problem:
     raise InputError(f"{name!r} is no built-in problem; {hint}")
 
 
-def file_problem(path: Path, options: TableOptions, name: str | None = None, outputs: Sequence[str] = ()) -> Problem:
+def file_problem(
+    path: Path, options: TableOptions, name: str | None = None, circuit: CircuitOptions = NO_CIRCUIT_OPTIONS
+) -> Problem:
     name = name or Path(path.name.removesuffix(".gz")).stem
-    return Problem(name, read_circuit_task(path, options, outputs) or datasets.read_dataset(path, options))
+    return Problem(name, read_circuit_task(path, options, circuit) or datasets.read_dataset(path, options))
