@@ -23,9 +23,14 @@ class CircuitFileFlags:
     outputs: Annotated[
         list[str] | None, _of_circuits("The output columns of a table of 0, 1 and x, as in sum,cout.")
     ] = None
+    top: Annotated[str | None, _of_circuits("The Verilog module to read, if the file has several.")] = None
+    number: Annotated[
+        list[str] | None,
+        _of_circuits("The output ports whose error is bounded, the most significant first, as in cout,sum."),
+    ] = None
 
     def options(self) -> CircuitOptions:
-        return CircuitOptions(tuple(self.outputs or ()))
+        return CircuitOptions(tuple(self.outputs or ()), self.top, tuple(self.number or ()))
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,5 @@ class CircuitFlags:
     ] = None
     objective: Annotated[str | None, _of_circuits("What to minimise: gates (the default) or depth.")] = None
     max_depth: Annotated[int | None, _of_circuits("The most gates on a path from an input to an output.")] = None
-    max_error: Annotated[int | None, _of_circuits("The most error of the outputs as a number, lowest bit first.")] = (
-        None
-    )
+    max_error: Annotated[int | None, _of_circuits("The most error of the outputs as a number.")] = None
     mean_error: Annotated[float | None, _of_circuits("The most that this error may be on average.")] = None

@@ -1,5 +1,6 @@
 """A circuit in Verilog and in BLIF, with the user's signal names."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import chain, product
@@ -14,11 +15,28 @@ from cgplab.export.names import distinct, output_names, signal_names
 from cgplab.export.verilog_keywords import KEYWORDS
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NOT_IN_VERILOG = re.compile(r"[^!-~]|[`\"]|/(?=[/*])")
+"""A name has ASCII alone and no space. Preprocessors take the other signs for macros, strings and comments."""
+_NOT_IN_A_PORT = re.compile(r"[\x00-\x20]")
+"""A name that was read from Verilog is written as it was."""
+_NOT_IN_BLIF = re.compile(r"[^!-~]|#|\\\Z")
 
 
-def _ascii(name: str) -> str:
-    """Both formats end a name at white space and take ASCII alone; to BLIF `#` and `\\` mean something too."""
-    return re.sub(r"[^!-~]|[#\\]", lambda match: "_" if match[0].isspace() else f"_u{ord(match[0]):04x}", name) or "_"
+def _spelled(name: str, forbidden: re.Pattern[str]) -> str:
+    return forbidden.sub(lambda match: "_" if match[0].isspace() else f"_u{ord(match[0]):04x}", name) or "_"
+
+
+def _legal(names: Sequence[str], forbidden: re.Pattern[str]) -> list[str]:
+    """All different. A name that the format can hold keeps its spelling before one that is changed may take it."""
+    spelled = [_spelled(name, forbidden) for name in names]
+    order = sorted(range(len(names)), key=lambda i: spelled[i] != names[i])
+    return [name for _, name in sorted(zip(order, distinct(spelled[i] for i in order), strict=True))]
+
+
+def _changes(sign: str, given: Sequence[str], written: Sequence[str]) -> list[str]:
+    """A comment for each name that the format cannot hold."""
+    pairs = zip(given, written, strict=True)
+    return [f"{sign} {json.dumps(old)} is called {new} here." for old, new in pairs if old != new]
 
 
 def require_circuit(expression: Expression) -> None:
@@ -27,7 +45,7 @@ def require_circuit(expression: Expression) -> None:
 
 
 def _module_name(given: str | None, module: Mapping[str, Any]) -> str:
-    return _ascii(given or str(module.get("name", "circuit")))
+    return given or str(module.get("name", "circuit")).removeprefix("\\")
 
 
 def _identifier(name: str) -> str:
@@ -41,9 +59,14 @@ class _Verilog(Notation):
 
 
 def _ports(inputs: list[str], outputs: list[str], module: Mapping[str, Any], buses: bool) -> list[ports.Port]:
-    if module:
-        return ports.as_stored(module.get("ports"), inputs, outputs)
+    if "ports" in module:
+        return ports.as_stored(module, inputs, outputs)
     return (ports.joined if buses else ports.singles)(inputs, outputs)
+
+
+def _declaration(port: ports.Port) -> str:
+    bits = f"[{port.indices[-1]}:{port.indices[0]}] " if port.indices else ""
+    return f"{port.direction} {'signed ' if port.is_signed else ''}{bits}{_identifier(port.name)};"
 
 
 def verilog(
@@ -56,8 +79,11 @@ def verilog(
 ) -> str:
     """In the style of Verilog-1995, with each declaration on a line of its own, since ABC reads no other."""
     require_circuit(expression)
-    own = distinct(map(_ascii, [*features, *output_names(expression, outputs)]))
-    listed = _ports(own[: expression.inputs], own[expression.inputs :], module, buses)
+    own = distinct([*features, *output_names(expression, outputs)])
+    given = _ports(own[: expression.inputs], own[expression.inputs :], module, buses)
+    forbidden, old_title = _NOT_IN_A_PORT if "ports" in module else _NOT_IN_VERILOG, _module_name(name, module)
+    title, names = _spelled(old_title, forbidden), _legal([port.name for port in given], forbidden)
+    listed = [port._replace(name=new) for port, new in zip(given, names, strict=True)]
     written = {
         signal: _identifier(port.name) + (f"[{port.indices[bit]}]" if port.indices else "")
         for port in listed
@@ -66,16 +92,14 @@ def verilog(
     wires = distinct([*(port.name for port in listed), *(f"n{i}" for i in range(len(expression.steps)))])[len(listed) :]
     gates, ends = _Verilog().definitions(expression, [*(written[each] for each in own[: expression.inputs]), *wires])
     assigned = [*gates, *zip((written[each] for each in own[expression.inputs :]), ends, strict=True)]
-    widths = [f"[{port.indices[-1]}:{port.indices[0]}] " if port.indices else "" for port in listed]
     return "\n".join(
         [
-            f"module {_identifier(_module_name(name, module))} (",
+            *_changes("//", [old_title, *(port.name for port in given)], [title, *names]),
+            *_changes("//", [*features, *output_names(expression, outputs)], own),
+            f"module {_identifier(title)} (",
             ",\n".join(f"    {_identifier(port.name)}" for port in listed),
             ");",
-            *(
-                f"    {port.direction} {bits}{_identifier(port.name)};"
-                for port, bits in zip(listed, widths, strict=True)
-            ),
+            *(f"    {_declaration(port)}" for port in listed),
             *(f"    wire {wire};" for wire in wires),
             *(f"    assign {signal} = {definition};" for signal, definition in assigned),
             "endmodule",
@@ -96,9 +120,9 @@ def blif(
     expression: Expression, features: Sequence[str], outputs: Sequence[str], module: Mapping[str, Any], name: str | None
 ) -> str:
     require_circuit(expression)
-    signals, ends = signal_names(
-        expression, [*map(_ascii, features)], [*map(_ascii, output_names(expression, outputs))]
-    )
+    given, old_title = [*features, *output_names(expression, outputs)], _module_name(name, module)
+    title, names = _spelled(old_title, _NOT_IN_BLIF), _legal(given, _NOT_IN_BLIF)
+    signals, ends = signal_names(expression, names[: expression.inputs], names[expression.inputs :])
     blocks = [
         _names_block(gate, [signals[i] for i in sources], signals[own])
         for own, (gate, sources) in expression.operations()
@@ -108,5 +132,10 @@ def blif(
             ends[i] = signals[root]  # BLIF lets an input be an output too.
         else:
             blocks.append([f".names {signals[root]} {ends[i]}", "1 1"])
-    head = [f".model {_module_name(name, module)}", f".inputs {' '.join(signals[: expression.inputs])}"]
+    inputs = signals[: expression.inputs]
+    head = [
+        *_changes("#", [old_title, *given], [title, *inputs, *ends]),
+        f".model {title}",
+        f".inputs {' '.join(inputs)}",
+    ]
     return "\n".join([*head, f".outputs {' '.join(ends)}", *chain.from_iterable(blocks), ".end"])

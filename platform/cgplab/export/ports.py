@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from cgplab.errors import InputError
 
 _BIT_OF_BUS = re.compile(r"(.+)\[(0|-?[1-9][0-9]{0,8})\]")
+_DAMAGED = "the stored run is damaged: its module's ports are not its inputs and outputs"
 
 
 class Port(NamedTuple):
@@ -17,6 +18,7 @@ class Port(NamedTuple):
     """From the lowest bit up."""
     indices: list[int]
     """Of those signals in a bus; empty for a single signal."""
+    is_signed: bool = False
 
 
 def _single(direction: str, signal: str) -> Port:
@@ -51,17 +53,36 @@ def joined(inputs: Sequence[str], outputs: Sequence[str]) -> list[Port]:
     return ports
 
 
-def as_stored(groups: object, inputs: Sequence[str], outputs: Sequence[str]) -> list[Port]:
-    """The ports of the module that the circuit was read from, which are stored as the signals of each."""
+def _declared(direction: str, signals: list[str], declared: Any) -> Port:
+    match declared:
+        case {"name": str(name), "range": [], "signed": bool(is_signed)} if len(signals) == 1:
+            return Port(direction, name, signals, [], is_signed)
+        case {"name": str(name), "range": [int(left), int(right)], "signed": bool(is_signed)}:
+            step = 1 if left >= right else -1
+            if abs(left - right) + 1 == len(signals):
+                return Port(direction, name, signals, list(range(right, left + step, step)), is_signed)
+    raise InputError(_DAMAGED)
+
+
+def as_stored(module: Mapping[str, Any], inputs: Sequence[str], outputs: Sequence[str]) -> list[Port]:
+    """The ports of the module that the circuit was read from.
+
+    They are stored as the signals of each, with a declaration where the names of those do not tell all.
+    """
+    groups, declared = module.get("ports"), module.get("declared", {})
     directions = {port.name: port.direction for port in singles(inputs, outputs)}
     try:
         is_whole = isinstance(groups, list) and sorted(each for group in groups for each in group) == sorted(directions)
     except TypeError:
         is_whole = False
-    if not isinstance(groups, list) or not is_whole or not all(groups):
-        raise InputError("the stored run is damaged: its module's ports are not its inputs and outputs")
+    if not isinstance(groups, list) or not is_whole or not all(groups) or not isinstance(declared, dict):
+        raise InputError(_DAMAGED)
     ports = []
     for signals in groups:
+        if signals[0] in declared:
+            ports.append(_declared(directions[signals[0]], signals, declared[signals[0]]))
+            continue
         bus = _bus(directions[signals[0]], signals) if len(signals) > 1 else None
-        ports += [bus] if bus else [_single(directions[signal], signal) for signal in signals]
+        for port in [bus] if bus else [_single(directions[signal], signal) for signal in signals]:
+            ports.append(port._replace(name=port.name.removeprefix("\\")))  # Older models have Yosys's own escape.
     return ports

@@ -3,23 +3,28 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cgpcore.catalogue import BUILT_IN
+from cgpcore.expression import ExpressionError
 from cgpcore.notation import stored_text
 from cgpcore.parsing import parse
 from cgpcore.parts import Kind
 from cgpcore.search import Search
 from cgpcore.settings import resolve
+from cgpcore.synthesis import checking
 from cgpcore.synthesis.builder import Builder
+from cgpcore.synthesis.depth_bound import least_depth
 from cgpcore.synthesis.drift import Drift
 from cgpcore.synthesis.expressions import as_expression
 from cgpcore.synthesis.goal import Goal
-from cgpcore.synthesis.kind import SETTINGS
+from cgpcore.synthesis.kind import MOST_APPROXIMATE_OUTPUTS, SETTINGS
 from cgpcore.synthesis.libraries import XAIG
-from cgpcore.synthesis.netlist import Netlist
+from cgpcore.synthesis.netlist import Netlist, number_of
 from cgpcore.synthesis.rows import MOST_INPUTS
+from cgpcore.synthesis.subject import subject_of
 from cgpcore.tasks import TruthTable
 from cgplab.errors import InputError, say
 from cgplab.export.names import printable
@@ -32,6 +37,7 @@ from cgplab.problems.problem import Problem
 from cgplab.reporting.notation import counted
 
 _GOAL = ("functions", "objective", "max_depth", "max_error", "mean_error")
+_SIZE = ("gates", "depth")
 
 
 def _size(gates: int, depth: int) -> str:
@@ -46,18 +52,22 @@ def _places(own: Sequence[str], wanted: Sequence[str], what: str) -> list[int]:
     return [place[name] for name in wanted] if place.keys() == set(wanted) else list(range(len(own)))
 
 
-def _smallest_within(goal: Goal, model: Record) -> str:
-    """The expression of the model's circuit or, under tighter bounds, of a more accurate one on its front."""
+def _stored_circuits(model: Record) -> list[Mapping[str, Any]]:
+    """The model's circuit, and then the ever more accurate ones of its front."""
     try:
         front = [model["extra"] | {"expression": model["expression"]}, *model["extra"].get("front", [])[::-1]]
-        within = (
-            each["expression"]
-            for each in front
-            if each.get("worst_error", 0) <= goal.max_error and each.get("mean_error", 0) <= goal.mean_error
-        )
-        return str(next(within, "none"))
-    except (TypeError, KeyError, AttributeError):
+        return [{"expression": str(each["expression"])} | {key: int(each[key]) for key in _SIZE} for each in front]
+    except (TypeError, KeyError, AttributeError, ValueError):
         raise InputError("--resume: the model's front is damaged") from None
+
+
+def _number_text(task: TruthTable | Netlist) -> str:
+    number, names = number_of(task), [*map(printable, task.output_names)]
+    kind = "a signed" if number.is_signed else "an unsigned"
+    text = f"The error is that of {kind} number, from its highest bit down: "
+    text += ", ".join(names[i] for i in reversed(number.outputs[:MOST_APPROXIMATE_OUTPUTS]))
+    others = [names[i] for i in number.others(len(names))]
+    return f"{text}\n  Kept exact: {counted_names(others, 'output')}" if others else text
 
 
 def _front_lines(front: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -72,6 +82,8 @@ class Circuits(Method):
     evaluations_a_lane = 20_000_000  # One long search finds more than several short ones.
 
     task: TruthTable | Netlist
+    _earlier_front: Sequence[Mapping[str, Any]] = ()
+    """The circuits of a resumed model that still count."""
 
     @property
     def _is_wide(self) -> bool:
@@ -85,9 +97,14 @@ class Circuits(Method):
             what = f"a netlist{module} with {_size(len(task.circuit), task.circuit.depth)}"
         else:
             what = f"a truth table with {counted(task.bits, 'output bit')} to get right"
-        return "\n  ".join(
-            [f"Read {what}", counted_names(task.input_names, "input"), counted_names(task.output_names, "output")]
-        )
+        lines = [f"Read {what}", counted_names(task.input_names, "input"), counted_names(task.output_names, "output")]
+        if isinstance(task, Netlist) and task.parameters:
+            lines.append(f"Fixed at their defaults, and not exported: {counted_names(task.parameters, 'parameter')}")
+        bounds = {**(self.resumed["params"] if self.resumed else {}), **self.options}
+        is_bounded = any(bounds.get(name) not in (None, "none", 0) for name in ("max_error", "mean_error"))
+        if is_bounded and not self._is_wide and not (isinstance(task, Netlist) and task.unclear_ports):
+            lines.append(_number_text(task))
+        return "\n  ".join(lines)
 
     def _start_from_file(self, path: Path) -> str:
         if self._is_wide:
@@ -103,18 +120,45 @@ class Circuits(Method):
         wanted = [outputs[i] for i in _places(netlist.output_names, self.task.output_names, "output")]
         return stored_text(as_expression(builder.circuit(wanted), XAIG))
 
+    def _is_netlist_of(self, model: Record) -> bool:
+        """The declarations of the ports and the number have no bearing on what a circuit must compute."""
+        assert isinstance(self.task, Netlist)
+        module = {key: value for key, value in self.task.module.items() if key != "declared"}
+        tasks = self.task, replace(self.task, number=None, module=module)
+        return any(model.get("problem_hash") == Problem("", task).hash for task in tasks)
+
+    def _within(self, goal: Goal, circuits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+        """Those that meet the bounds. Their errors are measured again, since the number may be another now."""
+        number, table, found = number_of(self.task), subject_of(self.task).table, list[Mapping[str, Any]]()
+        for each in circuits if len(number.outputs) <= MOST_APPROXIMATE_OUTPUTS else ():
+            try:
+                expression = parse(each["expression"], len(self.task.input_names))
+            except ExpressionError as error:
+                raise InputError(f"--resume: {error}") from None
+            if not expression.is_circuit or len(expression.roots) != len(self.task.output_names):
+                raise InputError("--resume: the model's front is damaged")
+            if (errors := checking.errors(expression, table, number)).are_within(goal):
+                found.append({**each, "worst_error": errors.worst, "mean_error": errors.mean})
+        return found
+
     def _resumed_settings(self, model: Record, given: Mapping[str, Any]) -> dict[str, Any]:
         names = model["features"], model["extra"].get("outputs")
         if names != (list(self.task.input_names), list(self.task.output_names)):
             raise InputError("--resume: the model is no circuit with this problem's inputs and outputs")
-        if self._is_wide and model.get("problem_hash") != Problem("", self.task).hash:
+        if self._is_wide and not self._is_netlist_of(model):
             raise InputError("--resume: the model was fitted to another netlist")
         settings = {name: value for name, value in model["params"].items() if name in _GOAL}
         if model.get("loss"):
             say("The model's circuit has wrong bits, so the search starts from a right one.")
             return settings
+        if "front" not in model["extra"]:
+            return settings | {"start": model["expression"]}
         goal = Goal.of(resolve(SETTINGS, {**settings, **given})[0])
-        return settings | {"start": _smallest_within(goal, model)}
+        within = self._within(goal, _stored_circuits(model))
+        if goal.library == Goal.of(resolve(SETTINGS, settings)[0]).library:
+            self._earlier_front = within
+        best = min(within, key=lambda each: goal.rank_of(each["gates"], each["depth"]), default={"expression": "none"})
+        return settings | {"start": best["expression"]}
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:
         given = dict(self.options)
@@ -139,13 +183,19 @@ class Circuits(Method):
         return self._goal.rank_of(entry["gates"], entry["depth"])
 
     def merged(self, outcomes: Sequence[Outcome]) -> Outcome:
+        best = self._best_of(outcomes)
+        if isinstance(self.task, Netlist) and self.task.name:
+            return best | {"extra": best["extra"] | {"module": {"name": self.task.name}}}
+        return best
+
+    def _best_of(self, outcomes: Sequence[Outcome]) -> Outcome:
         if not self._goal.is_approximate:
             return min(outcomes, key=lambda outcome: self._rank(outcome["extra"]))
         error = "worst_error" if self._goal.max_error < math.inf else "mean_error"
         best = min(outcomes, key=lambda outcome: (self._rank(outcome["extra"]), outcome["extra"][error]))
         entries = [entry for outcome in (best, *outcomes) for entry in outcome["extra"]["front"]]
         front: list[Mapping[str, Any]] = []
-        for entry in sorted(entries, key=lambda entry: (entry[error], self._rank(entry))):
+        for entry in sorted([*entries, *self._earlier_front], key=lambda entry: (entry[error], self._rank(entry))):
             if not front or self._rank(entry) < self._rank(front[-1]):
                 front.append(entry)
         return best | {"extra": best["extra"] | {"front": front}}
@@ -159,14 +209,24 @@ class Circuits(Method):
             return f"Solved with {size}: it equals the netlist on every row of each window, and on random rows of all."
         return f"Solved with {size}: every output bit is right."
 
+    def has_missed_its_goal(self, record: Record) -> bool:
+        return not record["solved"]
+
+    def _advice_on_depth(self) -> str:
+        goal = self._goal
+        if not goal.is_approximate and (least := least_depth(self.task, goal.library)) > goal.max_depth:
+            return f"No circuit can meet it: an output depends on too many inputs for a depth below {least}."
+        return "There may be no circuit that meets it. Raise the limit, or try more --seconds or other --gates."
+
     def summary(self, record: Record) -> str:
         task, extra = self.task, json.loads(record["extra"])
         expression = parse(record["expression"], len(task.input_names))
         parts = [readable(expression, task.input_names, task.output_names), self._verdict(extra)]
         if not record["solved"]:
+            state = "within the bounds on its error" if extra.get("worst_error") else "right"
             parts[-1] = (
-                f"Too deep: this circuit is right, but with {_size(extra['gates'], extra['depth'])} it misses "
-                f"--max-depth {self._goal.max_depth}. Give it more --seconds, or raise the limit."
+                f"Too deep: this circuit is {state}, but with {_size(extra['gates'], extra['depth'])} it misses "
+                f"--max-depth {self._goal.max_depth}. {self._advice_on_depth()}"
             )
         if "front" in extra:
             parts.append("\n".join(_front_lines(extra["front"])))

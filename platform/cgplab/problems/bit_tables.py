@@ -49,8 +49,9 @@ def _marks(table: "Table", names: Sequence[str]) -> Array:
 
 def _written_out(inputs: Array, outputs: int) -> tuple[Array, Array]:
     """A row with an x among its inputs stands for both values. Returns the rows, and the line that each is from."""
-    if (rows := (2.0 ** (inputs == _FREE).sum(axis=1)).sum()) > min(2 * 2**MOST_INPUTS, MAX_BITS // outputs):
-        raise InputError(f"written out it has {rows:,.0f} rows of {outputs} outputs, which is beyond the limits")
+    most = min(2 * 2**MOST_INPUTS, MAX_BITS // max(inputs.shape[1], outputs))
+    if (rows := (2.0 ** (inputs == _FREE).sum(axis=1)).sum()) > most:
+        raise InputError(f"written out it has {rows:,.0f} rows, and with its columns the limit is {most:,}")
     inputs, lines = inputs.copy(), np.arange(len(inputs))
     for column in range(inputs.shape[1]):
         if (free := inputs[:, column] == _FREE).any():

@@ -7,33 +7,46 @@ from cgpcore.tasks import TruthTable
 from cgplab.errors import InputError, check_size, reading
 from cgplab.problems import truth_files
 from cgplab.problems.bit_tables import read_bit_table
-from cgplab.problems.circuit_options import CircuitOptions
+from cgplab.problems.circuit_options import NO_CIRCUIT_OPTIONS, CircuitOptions
 from cgplab.problems.netlists.aiger import read_aiger
 from cgplab.problems.netlists.blif import read_blif
+from cgplab.problems.netlists.numbers import with_number
 from cgplab.problems.netlists.verilog import read_verilog
 from cgplab.problems.netlists.wiring import MAX_BYTES
 from cgplab.problems.table_options import TableOptions
 
-NETLIST_SUFFIXES = (".blif", ".aig", ".aag", ".aiger", ".v", ".sv")
+_VERILOG_SUFFIXES = (".v", ".sv")
+NETLIST_SUFFIXES = (".blif", ".aig", ".aag", ".aiger", *_VERILOG_SUFFIXES)
 
 
-def read_netlist(path: Path) -> Netlist:
+def _read(path: Path, suffix: str, top: str | None) -> Netlist:
+    if suffix in _VERILOG_SUFFIXES:
+        return read_verilog(path, top)
+    return read_blif(path.read_text(encoding="utf-8-sig")) if suffix == ".blif" else read_aiger(path.read_bytes())
+
+
+def read_netlist(path: Path, circuit: CircuitOptions = NO_CIRCUIT_OPTIONS) -> Netlist:
     with reading(path):
         if (suffix := path.suffix.lower()) not in NETLIST_SUFFIXES:
             raise InputError(f"is no netlist, whose name ends in one of {', '.join(NETLIST_SUFFIXES)}")
         check_size(path, MAX_BYTES)
-        if suffix in (".v", ".sv"):
-            return read_verilog(path)
-        return read_blif(path.read_text(encoding="utf-8-sig")) if suffix == ".blif" else read_aiger(path.read_bytes())
+        return with_number(_read(path, suffix, circuit.top), circuit.number)
 
 
 def read_circuit_task(path: Path, options: TableOptions, circuit: CircuitOptions) -> TruthTable | Netlist | None:
     """None for a table of numbers."""
     outputs = circuit.outputs
     is_netlist = path.suffix.lower() in NETLIST_SUFFIXES
+    if circuit.top is not None and path.suffix.lower() not in _VERILOG_SUFFIXES:
+        raise InputError(f"{path}: is not Verilog, so it has no top module to choose")
+    if circuit.number and not is_netlist:
+        raise InputError(
+            f"{path}: is no netlist, so no number is chosen in it; "
+            "the outputs of a truth table are one number, with the first as its lowest bit"
+        )
     if not is_netlist and path.suffix.lower() not in truth_files.SUFFIXES:
         return read_bit_table(path, options, outputs) if outputs else None
     if outputs or options != TableOptions():
         what = "a netlist" if is_netlist else "a truth table"
         raise InputError(f"{path}: is {what}, which takes none of the options for a table of numbers")
-    return read_netlist(path) if is_netlist else truth_files.read_truth_table(path)
+    return read_netlist(path, circuit) if is_netlist else truth_files.read_truth_table(path)

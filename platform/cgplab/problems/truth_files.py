@@ -15,7 +15,9 @@ SUFFIXES = (".pla", ".plu", ".tt", ".truth")
 MAX_OUTPUTS = 1024
 MAX_BITS = 2**26
 MAX_BYTES = 2**27
+MAX_LINES = 2**22
 _MAX_COVERED_BYTES = 2**30
+_MAX_PACKED_WORDS = 2**22
 
 _IGNORED = {".model", ".name", ".label"}
 _TYPES = ("f", "fd", "fr", "fdr")
@@ -81,7 +83,7 @@ def _split(text: str) -> _File:
                 file.numbers.append(number)
                 file.rows.append(line)
             continue
-        keyword, *words = line.split()
+        keyword, *words = line.split(maxsplit=MAX_OUTPUTS + 1)
         keyword = {".end": ".e", ".t": ".p"}.get(keyword.lower(), keyword.lower())
         if keyword not in {".i", ".o", ".p", ".e", ".ilb", ".ob", ".type"} | _IGNORED:
             raise InputError(f"line {number}: {keyword} is not supported; only plain two-valued tables are")
@@ -159,7 +161,9 @@ def _word_width(words: Array, inputs: int) -> int:
 
 
 def _packed_words(file: _File, inputs: int, outputs: int) -> tuple[Array, Array, Array]:
-    lines = [re.split(r"[\s,;]+", row) for row in file.rows]
+    if len(file.rows) * (inputs + outputs) > _MAX_PACKED_WORDS:
+        raise InputError(f"its {len(file.rows):,} lines pass the limit of {_MAX_PACKED_WORDS:,} words")
+    lines = [re.split(r"[\s,;]+", row, maxsplit=inputs + outputs) for row in file.rows]
     for number, words in zip(file.numbers, lines, strict=True):
         if len(words) != inputs + outputs or not all(re.fullmatch("[0-9]{1,10}", w) and int(w) < 2**32 for w in words):
             raise InputError(f"line {number}: expected {inputs + outputs} whole numbers below 2^32")
@@ -210,6 +214,8 @@ def read_truth_table(path: Path) -> TruthTable:
     with reading(path):
         check_size(path, MAX_BYTES)
         text, suffix = path.read_text(encoding="utf-8-sig"), path.suffix.lower()
+        if (lines := text.count("\n")) > MAX_LINES:
+            raise InputError(f"has {lines:,} lines, and the limit is {MAX_LINES:,}")
         table = TruthTable.from_rows(*_lines_of_outputs(text)) if suffix == ".truth" else _with_keywords(text, suffix)
         if not table.bits:
             raise InputError("every output is a don't-care, so there is nothing to search for")

@@ -12,6 +12,7 @@ from cgpcore.synthesis.episodes import Episodes
 from cgpcore.synthesis.goal import Goal
 from cgpcore.synthesis.ladder import measured
 from cgpcore.synthesis.libraries import AIG, XAIG, GateLibrary
+from cgpcore.synthesis.number import Number
 from cgpcore.synthesis.sample import SampledRows
 from cgpcore.synthesis.starts.sums import added
 from naive_circuits import NAMES, all_rows, numbers, outputs_of, random_circuit, specification
@@ -23,6 +24,11 @@ every_library = pytest.mark.parametrize(
 )
 ROWS = all_rows(11)
 HOT = Schedule(3000, 1.5, 0.1)
+
+
+def value_of(bits, number):
+    unsigned, width = numbers(bits[:, number.outputs]), len(number.outputs)
+    return np.where(number.is_signed & (unsigned >= 2 ** (width - 1)), unsigned - 2**width, unsigned)
 
 
 def sample_of(wanted, care=None, with_values=False):
@@ -81,15 +87,18 @@ def test_no_move_passes_a_deadline(library):
 
 
 @pytest.mark.parametrize(("worst", "left"), [(3, 10**9), (255, 3000), (9, 0)])
-def test_loosened_moves_keep_within_both_bounds_on_the_error(worst, left):
+@pytest.mark.parametrize("number", [Number.of_all(8), Number(tuple(range(8)), True), Number((7, 2, 5, 4, 6), True)])
+def test_loosened_moves_keep_within_both_bounds_on_the_error(worst, left, number):
     circuit = random_circuit(5, 11, 90, 8)
     wanted, care = outputs_of(circuit, ROWS), np.random.RandomState(0).rand(len(ROWS), 8) < 0.9
-    sample, limits = sample_of(wanted, care, with_values=True), ErrorLimits(worst, left, 0.0)
+    sample, limits = sample_of(wanted, care, with_values=True), ErrorLimits(worst, left, 0.0, number)
     for each in Annealer(generator(0)).run(circuit, sample, XAIG, HOT, limits=limits):
-        errors = abs(numbers(outputs_of(each, ROWS) & care) - numbers(wanted & care))
+        found, right, others = outputs_of(each, ROWS) & care, wanted & care, number.others(8)
+        errors = abs(value_of(found, number) - value_of(right, number))
+        np.testing.assert_array_equal(found[:, others], right[:, others])
         assert errors.max() <= worst
         assert min(left, 1) <= errors.sum() <= left
-        assert measured(each, specification(ROWS, wanted, care))[1:] == (errors.max(), errors.sum())
+        assert measured(each, specification(ROWS, wanted, care), number)[1:] == (errors.max(), errors.sum())
 
 
 @every_library

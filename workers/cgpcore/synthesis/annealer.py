@@ -14,6 +14,7 @@ from cgpcore.synthesis.kernels.annealing import Extensions, absent, anneal
 from cgpcore.synthesis.kernels.wide_gates import find_wide_gate
 from cgpcore.synthesis.kernels.workspace import BEST, LAST, OUTPUTS_CARE, STATE, Workspace
 from cgpcore.synthesis.libraries import GateLibrary
+from cgpcore.synthesis.number import Number
 from cgpcore.synthesis.sample import SampledRows
 
 _EXTENSION = types.float64()
@@ -40,6 +41,7 @@ class ErrorLimits(NamedTuple):
     worst: int
     left: int
     price: float
+    number: Number
 
 
 def _capacity(circuit: Circuit) -> int:
@@ -62,8 +64,11 @@ def bytes_needed(circuit: Circuit, rows: SampledRows) -> int:
 def _extensions(space: Workspace, library: GateLibrary, timed: bool, limits: ErrorLimits | None) -> Extensions:
     loosen = objection = deadline = lateness = wide = Closure(absent, space, _EXTENSION)
     if limits:
-        planes, left = aligned(LANES * len(space.outputs), np.uint64), np.array([limits.left], np.int64)
-        tolerance = errors.Tolerance(space, planes, limits.worst, left, limits.price)
+        number, bits = limits.number, len(limits.number.outputs)
+        planes, left = aligned(LANES * (bits + 1), np.uint64), np.array([limits.left], np.int64)
+        order = np.array([*number.outputs, *number.others(len(space.outputs))], np.int64)
+        sign = bits - 1 if number.is_signed else -1
+        tolerance = errors.Tolerance(space, planes, order, bits, sign, limits.worst, left, limits.price)
         loosen, objection = (Closure(each, tolerance, _EXTENSION) for each in (errors.loosen, errors.objection))
     if timed:
         deadline, lateness = (Closure(each, space, _EXTENSION) for each in (timing.find_deadline, timing.find_lateness))

@@ -6,7 +6,9 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.expression import Expression
+from cgpcore.synthesis.goal import Goal
 from cgpcore.synthesis.netlist import Netlist
+from cgpcore.synthesis.number import Number
 from cgpcore.synthesis.rows import MOST_INPUTS, Specification, counting_inputs
 from cgpcore.tasks import TruthTable
 
@@ -16,10 +18,15 @@ _WORDS_AT_ONCE = 2**24
 
 
 class Errors(NamedTuple):
-    """Of the outputs as one unsigned number, lowest bit first, over the rows that matter."""
+    """Of the outputs as a number, over the rows that matter."""
 
     worst: int
     mean: float
+    wrong_bits: int
+    """Among the outputs that are no part of the number."""
+
+    def are_within(self, goal: Goal) -> bool:
+        return self.worst <= goal.max_error and self.mean <= goal.mean_error and not self.wrong_bits
 
 
 def _outputs(expression: Expression, inputs: Array) -> Array:
@@ -63,13 +70,17 @@ def wrong_bits(expression: Expression, table: TruthTable) -> int:
     return int(np.bitwise_count((_outputs(expression, table.inputs) ^ table.outputs) & table.care).sum())
 
 
-def errors(expression: Expression, table: TruthTable) -> Errors:
+def errors(expression: Expression, table: TruthTable, number: Number) -> Errors:
     """An output bit that does not matter counts as right."""
 
     def bits(words: Array) -> Array:
         return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), bitorder="little").astype(np.int64)
 
     found, wanted = _outputs(expression, table.inputs) & table.care, table.outputs & table.care
-    differences = np.abs(sum((bits(found[:, i]) - bits(wanted[:, i])) << i for i in range(wanted.shape[1])))
+    weights = {output: 2**bit for bit, output in enumerate(number.outputs)}
+    if number.is_signed:
+        weights[number.outputs[-1]] *= -1
+    differences = np.abs(sum((bits(found[:, i]) - bits(wanted[:, i])) * weight for i, weight in weights.items()))
+    wrong = int(np.bitwise_count((found ^ wanted)[:, number.others(wanted.shape[1])]).sum())
     rows = int(np.bitwise_count(np.bitwise_or.reduce(table.care, axis=1)).sum())
-    return Errors(int(differences.max()), int(differences.sum()) / rows)
+    return Errors(int(differences.max()), int(differences.sum()) / rows, wrong)

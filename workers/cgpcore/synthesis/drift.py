@@ -15,7 +15,7 @@ from cgpcore.synthesis.episodes import Episodes
 from cgpcore.synthesis.expressions import as_expression
 from cgpcore.synthesis.goal import Goal
 from cgpcore.synthesis.ladder import Ladder
-from cgpcore.synthesis.netlist import Netlist
+from cgpcore.synthesis.netlist import Netlist, number_of
 from cgpcore.synthesis.race import Race
 from cgpcore.synthesis.subject import subject_of
 from cgpcore.tasks import TruthTable
@@ -47,7 +47,7 @@ class Drift(Search):
         is_exact = start is not None and (not goal.is_approximate or subject.rows.is_met_by(start))
         first = start if start is not None and is_exact else subject.first_circuit(goal.library)
         self._race = Race([first], subject.recipes, goal, episodes, settings["temperature"], seed)
-        self._ladder = Ladder(first, goal, episodes) if goal.is_approximate else None
+        self._ladder = Ladder(first, goal, episodes, number_of(task)) if goal.is_approximate else None
         if self._ladder and start is not None:
             self._ladder.offer(start)
         self._tally = record(_TALLY)
@@ -89,9 +89,9 @@ class Drift(Search):
         expression, table, goal = as_expression(circuit, self.goal.library), self._subject.table, self.goal
         entry: dict[str, Any] = {"gates": len(circuit), "depth": circuit.depth, "expression": stored_text(expression)}
         if self._ladder:
-            worst, mean = checking.errors(expression, table)
-            entry |= {"worst_error": worst, "mean_error": mean}
-            is_right = worst <= goal.max_error and mean <= goal.mean_error
+            errors = checking.errors(expression, table, number_of(self._task))
+            entry |= {"worst_error": errors.worst, "mean_error": errors.mean}
+            is_right = errors.are_within(goal)
         else:
             is_right = checking.wrong_bits(expression, table) == 0
         if not is_right:

@@ -15,7 +15,7 @@ from cgpcore.synthesis.episodes import MOST_BYTES
 from cgpcore.synthesis.expressions import as_circuit
 from cgpcore.synthesis.goal import Goal
 from cgpcore.synthesis.libraries import FREE_INVERTERS
-from cgpcore.synthesis.netlist import Netlist
+from cgpcore.synthesis.netlist import Netlist, number_of
 from cgpcore.synthesis.rows import MOST_INPUTS
 from cgpcore.synthesis.subject import subject_of
 from cgpcore.tasks import TruthTable
@@ -62,7 +62,9 @@ def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | No
     if wrong := checking.wrong_bits(expression, table):
         if not goal.is_approximate:
             raise SettingError("start", f"this circuit gets {wrong:,} of the problem's output bits wrong")
-        worst, mean = checking.errors(expression, table)
+        worst, mean, outside = checking.errors(expression, table, number_of(task))
+        if outside:
+            raise SettingError("start", f"this circuit gets {outside:,} output bits wrong that are not in the number")
         if worst > goal.max_error or mean > goal.mean_error:
             raise SettingError(
                 "start", f"this circuit is past the bounds, with a worst error of {worst:,} and a mean of {mean:g}"
@@ -75,10 +77,17 @@ def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | No
 def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None:
     if len(settings["functions"]) > 1 and (alone := FREE_INVERTERS.keys() & settings["functions"]):
         raise SettingError("functions", f"{min(alone)} is a whole set of gates; give it alone")
-    goal, inputs, outputs = Goal.of(settings), len(task.input_names), len(task.output_names)
+    goal, inputs, outputs = Goal.of(settings), len(task.input_names), len(number_of(task).outputs)
+    bound = "mean_error" if settings["max_error"] == "none" else "max_error"
+    if goal.is_approximate and isinstance(task, Netlist) and task.unclear_ports and inputs <= MOST_INPUTS:
+        raise SettingError(
+            bound,
+            f"bounds the error of a number, so say which of the outputs ({', '.join(task.unclear_ports)[:200]}) form "
+            "it: list them with --number, or with `number` in a config, the most significant first",
+        )
     if goal.is_approximate and (inputs > MOST_INPUTS or outputs > MOST_APPROXIMATE_OUTPUTS):
         raise SettingError(
-            "mean_error" if settings["max_error"] == "none" else "max_error",
+            bound,
             f"is for at most {MOST_INPUTS} inputs and {MOST_APPROXIMATE_OUTPUTS} outputs, "
             f"and this circuit has {inputs:,} and {outputs:,}",
         )

@@ -8,6 +8,7 @@ from cgpcore.synthesis.annealer import ErrorLimits
 from cgpcore.synthesis.circuit import Circuit
 from cgpcore.synthesis.episodes import LONGEST_WORK, Episodes, work_of_move
 from cgpcore.synthesis.goal import Goal
+from cgpcore.synthesis.number import Number
 from cgpcore.synthesis.rows import Specification
 
 _STANDING = scalars("climb", "spent", "length")
@@ -28,11 +29,12 @@ class Approximation(NamedTuple):
     """The sum of the rows' errors."""
 
 
-def measured(circuit: Circuit, rows: Specification) -> Approximation:
+def measured(circuit: Circuit, rows: Specification, number: Number) -> Approximation:
     """The errors of all rows at once, as bit planes."""
-    planes, borrow = [], 0
-    for value, on, care in zip(circuit.simulate(rows.inputs, rows.true), rows.on, rows.care, strict=True):
-        wrong = (value ^ on) & care
+    values, planes, borrow = circuit.simulate(rows.inputs, rows.true), [], 0
+    for output in number.outputs:
+        wrong = (values[output] ^ rows.on[output]) & rows.care[output]
+        value = ~values[output] if number.is_signed and output == number.outputs[-1] else values[output]
         planes.append(wrong ^ borrow)
         borrow = wrong & ~value | ~wrong & borrow
     lower = 0
@@ -48,13 +50,13 @@ def measured(circuit: Circuit, rows: Specification) -> Approximation:
 class Ladder:
     """A climb spends the error first where it saves most, as the price of error falls. Each climb is longer."""
 
-    def __init__(self, exact: Circuit, goal: Goal, episodes: Episodes) -> None:
+    def __init__(self, exact: Circuit, goal: Goal, episodes: Episodes, number: Number) -> None:
         assert episodes.rows
-        self._goal, self._episodes, self._rows = goal, episodes, episodes.rows
-        largest = 2 ** len(exact.outputs) - 1
+        self._goal, self._episodes, self._rows, self._number = goal, episodes, episodes.rows, number
+        largest = 2 ** len(number.outputs) - 1
         self._worst = int(min(goal.max_error, largest))
         self._total = math.floor(min(goal.mean_error, largest) * self._rows.rows)
-        self._current = measured(exact, self._rows)
+        self._current = measured(exact, self._rows, self._number)
         self.front = [self._current]
         """By rising error, each circuit that is better than all more accurate ones."""
         self.standing: Any = record(_STANDING)
@@ -64,14 +66,14 @@ class Ladder:
         return [each.circuit for each in (self._current, *self.front)]
 
     def restore(self, circuits: list[Circuit]) -> None:
-        self._current, *self.front = (measured(circuit, self._rows) for circuit in circuits)
+        self._current, *self.front = (measured(circuit, self._rows, self._number) for circuit in circuits)
 
     def _error(self, found: Approximation) -> int:
         return found.worst if self._goal.max_error < math.inf else found.total
 
     def offer(self, circuit: Circuit) -> bool:
         """Whether it is within the bounds."""
-        found = measured(circuit, self._rows)
+        found = measured(circuit, self._rows, self._number)
         if found.worst > self._worst or found.total > self._total:
             return False
         rank, front = self._goal.rank, list[Approximation]()
@@ -82,7 +84,7 @@ class Ladder:
         return True
 
     def _begin_climb(self, exact: Circuit) -> None:
-        self._current = measured(exact, self._rows)
+        self._current = measured(exact, self._rows, self._number)
         first = min(_FIRST_WORK, _FIRST_MOVES_A_GATE * len(exact) * work_of_move(len(exact), self._episodes.sample))
         self.standing.length = max(1, first * 2 ** min(self.standing.climb, _DOUBLINGS))
 
@@ -93,7 +95,7 @@ class Ladder:
         usual_total = max(1, min(self._total, self._worst * self._rows.rows // 3)) / 2**halvings
         falling = max(0.0, (progress - _TOP) / (1 - _TOP))
         price = _FIRST_PRICE * len(self._current.circuit) / usual_total / _FALL_OF_PRICE**falling
-        return ErrorLimits(worst, total - self._current.total, price)
+        return ErrorLimits(worst, total - self._current.total, price, self._number)
 
     def step(self, exact: Circuit) -> int:
         """Run an episode. Returns its work."""
@@ -108,7 +110,7 @@ class Ladder:
         else:
             heat = _HEAT * (1 - 0.7 * progress)
             episode = episodes.on_table(circuit, work, (heat, heat / 2), depth, self._limits(progress))
-        self._current = measured(episode.last, self._rows)
+        self._current = measured(episode.last, self._rows, self._number)
         self.offer(episode.best)
         standing.spent += episode.work
         if standing.spent >= standing.length:

@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from itertools import islice
 
 from cgpcore.synthesis.builder import Builder
 from cgpcore.synthesis.netlist import Netlist
@@ -9,12 +10,12 @@ from cgplab.errors import InputError
 from cgplab.problems.netlists.wiring import build_in_order, check_distinct, check_gates, check_ports, latch_error
 
 _HEADER = re.compile(rb"(a[ia]g)((?: +[0-9]{1,18}){5,9})\s*", re.IGNORECASE)
-_SYMBOL = re.compile(r"([io][0-9]+) (.+)")
+_SYMBOL = re.compile(rb"(?m)^[ \t]*([io][0-9]+) (.+)")
 _LONGEST_DIFFERENCE = 5
 
 
 def _numbers(file: BytesIO, count: int, what: str) -> list[int]:
-    words = file.readline().split()
+    words = file.readline().split(maxsplit=count)
     if len(words) != count or not all(word.isdigit() and len(word) < 19 for word in words):
         found = b" ".join(words)[:40].decode(errors="replace")
         raise InputError(f"expected the literals of {what}, not {found!r}; is the file truncated?")
@@ -40,10 +41,12 @@ def _gate(file: BytesIO, binary_literal: int | None) -> list[int]:
     return [binary_literal, first, first - _difference(file)]
 
 
-def _symbols(file: BytesIO) -> dict[str, str]:
+def _symbols(file: BytesIO, most: int) -> dict[str, str]:
     """They end where the comments begin, which some programs fill with data that is no text."""
-    lines = re.split(rb"(?m)^c", file.read(), maxsplit=1)[0].decode().splitlines()
-    return {match[1]: match[2] for line in lines if (match := _SYMBOL.fullmatch(line.strip()))}
+    text = re.split(rb"(?m)^c", file.read(), maxsplit=1)[0]
+    if len(symbols := list(islice(_SYMBOL.finditer(text), most + 1))) > most:
+        raise InputError(f"has more names than its {most:,} inputs and outputs")
+    return {match[1].decode(): name for match in symbols if (name := match[2].decode().rstrip())}
 
 
 def read_aiger(content: bytes) -> Netlist:
@@ -74,7 +77,7 @@ def read_aiger(content: bytes) -> Netlist:
 
     sources = {literal: [a & ~1, b & ~1] for literal, (a, b) in reads.items()}
     build_in_order([root & ~1 for root in roots], sources, literals, lambda each: builder.and_(*map(made, reads[each])))
-    symbols = _symbols(file)
+    symbols = _symbols(file, inputs + outputs)
     input_names = tuple(symbols.get(f"i{i}", f"x{i}") for i in range(inputs))
     output_names = tuple(symbols.get(f"o{i}", f"y{i}") for i in range(outputs))
     check_distinct(input_names, "inputs")

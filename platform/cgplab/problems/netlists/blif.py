@@ -3,37 +3,42 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import product
 
-from cgpcore.functions import GATES
-from cgpcore.synthesis.builder import Builder, TooLargeError
-from cgpcore.synthesis.circuit import CODES, MOST_GATES, NOT
 from cgpcore.synthesis.netlist import Netlist
-from cgpcore.synthesis.starts.covers import factored
 from cgplab.errors import InputError
-from cgplab.problems.netlists.wiring import build_in_order, check_distinct, check_gates, check_ports, latch_error
+from cgplab.problems.netlists.covers import circuit_of
+from cgplab.problems.netlists.wiring import check_distinct, check_gates, check_ports, latch_error
+
+MAX_SIGNALS = 1_000_000
+MAX_WORDS = 2**22
+MAX_LITERALS = 2**23
 
 _IGNORED = re.compile(r"\.(attr|param|cname|area|delay|wire|(default_|max_)?(input|output)_\w+|wire_load_slope)")
-_GATES_BY_ON_SET = {tuple(GATES[name].on_set): code for name, code in CODES.items()}
 _CUBE = re.compile("[01-]* [01]")
 
 
 @dataclass
 class _Model:
+    name: str | None = None
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     sources: dict[str, list[str]] = field(default_factory=dict)
     covers: dict[str, list[str]] = field(default_factory=dict)
     """For each signal its rows, such as `1-0 1`."""
+    literals: int = 0
+    """The 0s and 1s among the inputs of all rows."""
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
     """The number and the words of each line, joined with the next where it ends in a backslash."""
     words: list[str] = []
-    for number, whole in enumerate([*text.split("\n"), ""], 1):
-        line = whole.partition("#")[0].strip()
-        words += line.removesuffix("\\").split()
+    left = MAX_WORDS
+    for number, whole in enumerate(re.finditer("(?m)^.*$", text + "\n"), 1):
+        line = whole[0].partition("#")[0].strip()
+        more = line.removesuffix("\\").split(maxsplit=left)
+        if (left := left - len(more)) < 0:
+            raise InputError(f"line {number}: passes the limit of {MAX_WORDS:,} words")
+        words += more
         if words and not line.endswith("\\"):
             yield number, words
             words = []
@@ -47,7 +52,18 @@ def _add_row(model: _Model, signal: str | None, words: list[str]) -> None:
         raise InputError(f"expected {width} inputs of 0, 1 or - and then 0 or 1, not {' '.join(words)[:60]!r}")
     if cover and cover[0][-1] != row[-1]:
         raise InputError("the rows of one .names must all end in 1, or all in 0")
+    model.literals += width - row.count("-")
+    if model.literals > MAX_LITERALS:
+        raise InputError(f"the rows pass the limit of {MAX_LITERALS:,} literals")
     cover.append(row)
+
+
+def _define(model: _Model, signal: str, sources: list[str], cover: list[str]) -> None:
+    if signal in model.sources:
+        raise InputError(f"the signal {signal[:60]!r} is defined twice")
+    if len(model.sources) == MAX_SIGNALS:
+        raise InputError(f"passes the limit of {MAX_SIGNALS:,} signals")
+    model.sources[signal], model.covers[signal] = sources, cover
 
 
 def _declare(model: _Model, keyword: str, names: list[str]) -> None:
@@ -55,23 +71,27 @@ def _declare(model: _Model, keyword: str, names: list[str]) -> None:
     if keyword in (".inputs", ".outputs"):
         (model.inputs if keyword == ".inputs" else model.outputs).extend(names)
     elif keyword == ".names" and names:
-        if names[-1] in model.sources:
-            raise InputError(f"the signal {names[-1][:60]!r} is defined twice")
-        model.sources[names[-1]], model.covers[names[-1]] = names[:-1], []
+        _define(model, names[-1], names[:-1], [])
+    elif keyword in (".conn", ".barbuf"):
+        if len(names) != 2:
+            raise InputError(f"{keyword} needs two signals")
+        _define(model, names[1], names[:1], ["1 1"])
+    elif keyword == ".model":
+        model.name = " ".join(names) or None
     elif keyword in (".latch", ".mlatch") or (keyword in (".subckt", ".gate") and stored):
         raise latch_error((stored or names[1:2] or ["unnamed"])[0])
     elif keyword in (".subckt", ".gate"):
         raise InputError(f"uses the part {' '.join(names[:1])[:60]!r}; flatten the circuit, so that it has only .names")
-    elif keyword != ".model" and not _IGNORED.fullmatch(keyword):
+    elif not _IGNORED.fullmatch(keyword):
         raise InputError(f"{keyword[:40]} is not supported" if keyword != ".names" else ".names needs a signal")
 
 
 def _parsed(text: str) -> _Model:
-    """The first model. External don't-cares are left out, which keeps any result right."""
+    """The first model, which needs no `.end`. External don't-cares are left out, which keeps any result right."""
     model, signal = _Model(), None
     for number, words in _lines(text):
         keyword = words[0].lower()
-        if keyword in (".end", ".exdc"):
+        if keyword in (".end", ".exdc") or (keyword == ".model" and model.outputs and model.name):
             return model
         try:
             if keyword.startswith("."):
@@ -81,29 +101,9 @@ def _parsed(text: str) -> _Model:
                 _add_row(model, signal, words)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
-    raise InputError("has no .end line; is it truncated?")
-
-
-@cache
-def _code(cover: tuple[str, ...]) -> int | None:
-    """Of the gate that these rows of at most three inputs define, if there is one."""
-
-    def is_true(row: tuple[bool, ...]) -> bool:
-        listed = any(all(mark != "10"[bit] for mark, bit in zip(cube, row, strict=False)) for cube in cover)
-        return listed == (cover[0][-1] == "1")
-
-    return _GATES_BY_ON_SET.get(tuple(filter(is_true, product((False, True), repeat=len(cover[0]) - 2))))
-
-
-def _built(builder: Builder, cover: list[str], sources: list[int]) -> int:
-    """A known gate stays as it is, so that the netlist is itself a result where it has only the wanted gates."""
-    if cover and len(sources) <= 3 and (code := _code(tuple(cover))) is not None:
-        return builder.verbatim(code, *sources)
-    products = [
-        tuple({source ^ (mark == "0") for source, mark in zip(sources, cube, strict=False) if mark != "-"})
-        for cube in cover
-    ]
-    return factored(builder, products) ^ bool(cover and cover[0][-1] == "0")
+    if signal is not None and not model.covers[signal] and (model.sources[signal] or not text.endswith("\n")):
+        raise InputError(f"ends with no row for the signal {signal[:60]!r} and no .end; is it truncated?")
+    return model
 
 
 def read_blif(text: str) -> Netlist:
@@ -114,16 +114,5 @@ def read_blif(text: str) -> Netlist:
     check_gates(sum(len(sources) > 1 for sources in model.sources.values()))
     if driven := model.sources.keys() & model.inputs:
         raise InputError(f"the input {min(driven)[:60]!r} is also defined by .names")
-    builder = Builder(len(model.inputs), 4 * MOST_GATES)
-    literals = dict(zip(model.inputs, builder.inputs, strict=True))
-
-    def build(signal: str) -> int:
-        return _built(builder, model.covers[signal], [literals[source] for source in model.sources[signal]])
-
-    try:
-        build_in_order(model.outputs, model.sources, literals, build)
-    except TooLargeError:
-        raise InputError(f"as gates of two inputs it passes the limit of {MOST_GATES:,}") from None
-    circuit = builder.circuit([literals[output] for output in model.outputs])
-    check_gates(int((circuit.gates[:, -1] != NOT).sum()))
-    return Netlist(circuit, tuple(model.inputs), tuple(model.outputs))
+    circuit = circuit_of(model.inputs, model.outputs, model.sources, model.covers)
+    return Netlist(circuit, tuple(model.inputs), tuple(model.outputs), name=model.name)

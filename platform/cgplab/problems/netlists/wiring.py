@@ -5,12 +5,15 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from cgpcore.synthesis.circuit import MOST_GATES
+from cgpcore.synthesis.rows import MOST_INPUTS
 from cgplab.errors import InputError
 
 Signal = TypeVar("Signal", bound=Hashable)
 
 MAX_BYTES = 2**26
 MAX_PORTS = 300_000
+MAX_TABLE_BITS = 2**30
+"""Of the outputs on all rows, for a netlist that has few enough inputs to be written out as a table."""
 
 
 def latch_error(name: str) -> InputError:
@@ -18,6 +21,10 @@ def latch_error(name: str) -> InputError:
         f"has a latch or flip-flop, {name[:60]!r}, and only combinational circuits are supported; "
         "make its input an output of the circuit, and its output an input"
     )
+
+
+def loop_error(name: object) -> InputError:
+    return InputError(f"the signal {name!r:.60} depends on itself; a circuit must have no loop")
 
 
 def check_gates(count: int) -> None:
@@ -29,6 +36,8 @@ def check_ports(inputs: int, outputs: int) -> None:
     for count, what in ((inputs, "inputs"), (outputs, "outputs")):
         if not 1 <= count <= MAX_PORTS:
             raise InputError(f"has {count:,} {what}, and the limits are 1 and {MAX_PORTS:,}")
+    if inputs <= MOST_INPUTS and outputs > (most := MAX_TABLE_BITS >> inputs):
+        raise InputError(f"has {outputs:,} outputs, and with {inputs} inputs the limit is {most:,}")
 
 
 def check_distinct(names: Sequence[str], what: str) -> None:
@@ -42,6 +51,7 @@ def build_in_order(
     sources: Mapping[Signal, Sequence[Signal]],
     literals: dict[Signal, int],
     build: Callable[[Signal], int],
+    name_of: Callable[[Signal], object] = str,
 ) -> None:
     """Add to `literals` each signal that the outputs depend on, after its sources. Paths may be very long."""
     waiting, begun = list(outputs)[::-1], set[Signal]()
@@ -50,10 +60,10 @@ def build_in_order(
         if signal in literals:
             waiting.pop()
         elif signal not in sources:
-            raise InputError(f"nothing drives the signal {signal!r:.60}; is the file truncated?")
+            raise InputError(f"nothing drives the signal {name_of(signal)!r:.60}; is the file truncated?")
         elif missing := [source for source in sources[signal] if source not in literals]:
             if signal in begun:
-                raise InputError(f"the signal {signal!r:.60} depends on itself; a circuit must have no loop")
+                raise loop_error(name_of(signal))
             begun.add(signal)
             waiting += missing
         else:

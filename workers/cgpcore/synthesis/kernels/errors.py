@@ -24,6 +24,12 @@ class Tolerance(Struct):
 
     space: Workspace
     planes: Array
+    """One for each bit of the number, and a higher one for the rows on which any other output is wrong."""
+    order: Array
+    """The outputs that form the number, from its lowest bit up, and then the others."""
+    bits: int
+    sign: int
+    """The number's sign bit, or -1. With that bit inverted, signed numbers differ as unsigned ones do."""
     worst: int
     """The most error on a row."""
     left: Array
@@ -37,15 +43,20 @@ def _find_errors(tolerance: Tolerance, q: int, after: bool) -> None:
     """Write the planes of the rows' absolute errors, before the pivot's change or after it."""
     prefer_small_code()
     space, values, borrow = tolerance.space, tolerance.space.values, splat(np.uint64(0))
-    bits = len(space.outputs)
-    for bit in range(bits):
-        literal = space.outputs[bit]
+    bits, outputs, others = tolerance.bits, len(space.outputs), splat(np.uint64(0))
+    for bit in range(outputs):
+        output = tolerance.order[bit]
+        literal = space.outputs[output]
         column = signed(space.column[literal >> 1]) if after else (literal >> 1) * space.stride
         value = load(values, column + q) ^ inversion(literal)
-        care = scratch(space, OUTPUTS_CARE + bit) + q
-        wrong = (value ^ load(values, care + bits * space.stride)) & load(values, care)
-        store(tolerance.planes, bit, wrong ^ borrow)
-        borrow = wrong & ~value | ~wrong & borrow
+        care = scratch(space, OUTPUTS_CARE + output) + q
+        wrong = (value ^ load(values, care + outputs * space.stride)) & load(values, care)
+        if bit < bits:
+            store(tolerance.planes, bit, wrong ^ borrow)
+            borrow = wrong & (value if bit == tolerance.sign else ~value) | ~wrong & borrow
+        else:
+            others = others | wrong
+    store(tolerance.planes, bits, others)
     lower = splat(np.uint64(0))
     for bit in range(bits):  # A negative difference is inverted above its lowest set bit.
         plane = load(tolerance.planes, bit)
@@ -57,7 +68,7 @@ def _find_errors(tolerance: Tolerance, q: int, after: bool) -> None:
 def _beyond(tolerance: Tolerance, limit: int) -> Any:
     """The rows whose error in the planes is above the limit."""
     rows = splat(np.uint64(0))
-    for bit in range(len(tolerance.space.outputs)):
+    for bit in range(tolerance.bits + 1):
         plane = load(tolerance.planes, bit)
         rows = plane & rows if limit >> bit & 1 else plane | rows
     return rows
@@ -66,7 +77,7 @@ def _beyond(tolerance: Tolerance, limit: int) -> Any:
 @inner
 def _sum(tolerance: Tolerance) -> int:
     errors = 0
-    for bit in range(len(tolerance.space.outputs)):
+    for bit in range(tolerance.bits):
         errors += total(ones(load(tolerance.planes, bit))) << bit
     return errors
 
