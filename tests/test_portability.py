@@ -1,6 +1,7 @@
 """The packages name nothing that only POSIX has, unless they first ask whether it is there.
 
-The process that fits scikit-learn baselines is left out. Only Ray's workers start it, and they need POSIX anyway.
+The process that fits scikit-learn baselines is left out. Only a study starts it, which needs POSIX anyway.
+So is `cgplab.processes`, which uses its POSIX names only on Linux.
 """
 
 import ast
@@ -33,6 +34,7 @@ def names_in(source):
 def test_no_module_needs_posix(package):
     sources = {path: path.read_text(encoding="utf-8") for path in (ROOT / package).rglob("*.py")}
     sources.pop(ROOT / "platform" / "cgplab" / "baselines" / "fitter.py", None)
+    sources.pop(ROOT / "platform" / "cgplab" / "processes.py", None)
     found = {path: (POSIX_MODULES | POSIX_NAMES) & set(names_in(source)) for path, source in sources.items()}
     assert sources
     assert {path: names for path, names in found.items() if names} == {}

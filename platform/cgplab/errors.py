@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PASSWORD = re.compile(r"(://[^/\s:]*:)\S*(@)|(password=)[^&\s]*", re.IGNORECASE)
@@ -30,7 +30,8 @@ def gist(error: BaseException) -> str:
 
 
 def say(message: str) -> None:
-    print(without_password(message), file=sys.stderr, flush=True)
+    with suppress(OSError):  # A closed terminal must not end the work.
+        print(without_password(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

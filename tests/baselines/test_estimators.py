@@ -46,7 +46,7 @@ def test_at_its_cap_an_estimator_is_scored_as_it_stands_or_else_as_the_mean(cond
     assert fitted()[0]["solved"]
 
 
-@pytest.mark.parametrize(("conduct", "message"), [("raises", "no such luck"), ("crashes", "ended with code 7")])
+@pytest.mark.parametrize(("conduct", "message"), [("raises", "no such luck"), ("crashes", "ended with status 7")])
 def test_a_failing_estimator_fails_its_run_alone(conduct, message):
     with pytest.raises(RuntimeError, match=message):
         fitted(conduct=conduct)

@@ -109,7 +109,7 @@ def test_a_damaged_model_is_refused_by_name(folder, text, message):
 
 
 def test_fit_does_not_save_over_its_data():
-    with pytest.raises(InputError, match="is the data"):
+    with pytest.raises(InputError, match="is not a model"):
         cgplab("fit data.csv --save ./data.csv")
 
 

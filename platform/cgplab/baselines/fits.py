@@ -1,10 +1,6 @@
 """An estimator's fit in the shape of a search, so that workers run it and the driver stores it as any other."""
 
-import os
-import subprocess
-import sys
 from contextlib import suppress
-from multiprocessing import Pipe
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +13,8 @@ from cgpcore.parts import Parts
 from cgpcore.search import CONVERGED, Search
 from cgpcore.settings import Settings
 from cgpcore.tasks import Dataset
+from cgplab.baselines.fitter import serve
+from cgplab.processes import ChildError, ChildProcess
 
 
 class EstimatorError(RuntimeError):
@@ -29,37 +27,22 @@ class _Fitter:
     _current: ClassVar["_Fitter | None"] = None
 
     def __init__(self) -> None:
-        self._connection, theirs = Pipe()
-        command = [sys.executable, "-P", "-m", "cgplab.baselines.fitter", str(theirs.fileno()), str(os.getpid())]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-        with theirs:
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=environment
-            )
+        self._child = ChildProcess(serve)
 
     @classmethod
     def living(cls) -> "_Fitter":
-        if cls._current is None or cls._current.has_ended:
+        if cls._current is None or cls._current._child.has_ended:
             cls._current = cls()
         return cls._current
 
-    @property
-    def has_ended(self) -> bool:
-        return self._process.poll() is not None
-
-    def _end(self) -> int:
-        self._connection.close()
-        self._process.kill()
-        return self._process.wait()
-
     def ask(self, method: str, *arguments: Any) -> Any:
         try:
-            self._connection.send((method, arguments))
-            error, result = self._connection.recv()
-        except (EOFError, OSError):
-            raise EstimatorError(f"the estimator's process ended with code {self._end()}") from None
+            self._child.send((method, arguments))
+            error, result = self._child.receive()
+        except ChildError as ending:
+            raise EstimatorError(f"the estimator's process {ending}") from None
         except BaseException:  # Its late answer would be taken for the next one.
-            self._end()
+            self._child.end()
             raise
         if error:
             raise EstimatorError(f"the estimator failed:\n{error.rstrip()}")

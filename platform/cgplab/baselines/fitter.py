@@ -7,17 +7,16 @@ import faulthandler
 import os
 import signal
 import sys
-import threading
 import time
 import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
 from cgpcore.arrays import Array
 from cgplab.baselines.estimators import new_estimator
+from cgplab.processes import Channel
 
 GRACE_SECONDS = 1.0
 """How long after its cap a fit that does not yield is ended."""
@@ -70,28 +69,15 @@ class _Session:
         return {"model": str(self._estimator)[:_LONGEST_DESCRIPTION], "estimator_version": version}
 
 
-def _end_with(worker: int) -> None:
-    while os.getppid() == worker:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def serve(connection: Connection, worker: int) -> None:
+def serve(worker: Channel) -> None:
     """Answers each request with an error's traceback, or None, and the result."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver, and must not pass for the cap.
     signal.signal(signal.SIGALRM, _interrupt)
-    threading.Thread(target=_end_with, args=(worker,), daemon=True).start()
     warnings.simplefilter("ignore")
     session = _Session()
-    with suppress(EOFError, ConnectionError):
-        while True:
-            method, arguments = connection.recv()
-            try:
-                answer: tuple[str | None, Any] = None, getattr(session, method)(*arguments)
-            except Exception:
-                answer = traceback.format_exc(), None
-            connection.send(answer)
-
-
-if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
+    while True:
+        method, arguments = worker.receive()
+        try:
+            answer: tuple[str | None, Any] = None, getattr(session, method)(*arguments)
+        except Exception:
+            answer = traceback.format_exc(), None
+        worker.send(answer)

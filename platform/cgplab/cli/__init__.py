@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
-import signal
 import sys
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 from cgpcore import __version__
 from cgplab.cli import experiments, models, sharing
 from cgplab.errors import InputError, say
+from cgplab.interrupts import treat_all_as_ctrl_c
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -38,7 +38,7 @@ def _show_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    treat_all_as_ctrl_c()
 
 
 def main() -> None:

@@ -3,15 +3,54 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from cgplab.errors import InputError
+from cgplab.problems.circuit_options import CircuitOptions
+from cgplab.problems.table_options import TableOptions
+
 Plugins = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="A plug-in with the formula's functions; may be repeated.")
 ]
+
+_KEYS = "|".join(
+    [
+        *(field.name for group in (TableOptions, CircuitOptions) for field in dataclasses.fields(group)),
+        *("functions", "loss", "max_length", "max_depth", "max_error", "mean_error"),
+    ]
+)
+_KEY_OR_QUOTED_NAME = re.compile(rf"(?<!\w)'[^'\n]*'|`({_KEYS})`|^({_KEYS})(?=: )")
+_HEADER_FLAGS = {"true or false": "--header or --no-header", "true": "--header", "false": "--no-header"}
+
+
+def as_flags(message: str) -> str:
+    """Readers name an option as a config does: in backticks, or before a colon at the start. Here it is a flag."""
+
+    def flag(found: re.Match[str]) -> str:
+        key = found[1] or found[2]
+        return f"--{key.replace('_', '-')}" if key else found[0]
+
+    for value, flags in _HEADER_FLAGS.items():
+        message = message.replace(f"`header` as {value}", flags)
+    return _KEY_OR_QUOTED_NAME.sub(flag, message)
+
+
+def naming_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """For a command whose options are keys in a config."""
+
+    @functools.wraps(command)
+    def reworded(**given: Any) -> None:
+        try:
+            command(**given)
+        except InputError as error:
+            raise InputError(as_flags(str(error))) from None
+
+    return reworded
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -9,9 +9,10 @@ import typer
 
 from cgplab.cli.circuits import Buses, CircuitFileFlags, CircuitFlags, ModuleName
 from cgplab.cli.formulas import FormulaFlags, Length, TableFlags, predict
-from cgplab.cli.groups import Plugins, with_groups
+from cgplab.cli.groups import Plugins, as_flags, naming_flags, with_groups
 from cgplab.errors import InputError, say
 from cgplab.export.formats import Format, exported
+from cgplab.interrupts import held_interrupts
 from cgplab.problems.circuit_options import CircuitOptions
 from cgplab.problems.table_options import TableOptions
 
@@ -21,14 +22,6 @@ if TYPE_CHECKING:
 __all__ = ["export", "fit", "predict"]
 
 GOAL_MISSED = 1
-
-
-def _check_destination(model: Path, *sources: Path | None) -> None:
-    """Before the search, whose result would otherwise be lost."""
-    if model.is_dir():
-        raise InputError(f"--save: {model} is a folder; give a file's name")
-    if any(source and source.resolve() == model.resolve() for source in sources):
-        raise InputError(f"--save: {model} is the data; give another name")
 
 
 def _problem(file: Path, options: TableOptions, circuit: CircuitOptions) -> "Problem":
@@ -50,6 +43,7 @@ def _problem(file: Path, options: TableOptions, circuit: CircuitOptions) -> "Pro
 
 
 @with_groups
+@naming_flags
 def fit(
     file: Annotated[Path, typer.Argument(help="A table, a truth table, a netlist, or a built-in problem's name.")],
     table: TableFlags,
@@ -71,35 +65,44 @@ def fit(
 ) -> None:
     """Find a formula for a table, or a circuit for a truth table or a netlist. Ctrl-C gives the best so far."""
     from cgplab.fitting.fit import budget_of, fit_by, method_for
+    from cgplab.fitting.kept_options import given_options, with_kept
     from cgplab.fitting.live import live_line
-    from cgplab.fitting.model import read_resumable, to_json
-    from cgplab.fitting.parallel import INTERRUPTED, usable_cores
+    from cgplab.fitting.model import model_file, read_resumable, to_json
+    from cgplab.fitting.parallel import usable_cores
     from cgplab.problems.bit_tables import hint_for
-    from cgplab.store.files import write_atomically
 
-    budget = budget_of(seconds, evaluations)
-    if save:
-        _check_destination(save, file, table.test_file)
+    budget, destination = budget_of(seconds, evaluations), model_file(save) if save else None
     if start and resume:
         raise InputError("give --start or --resume, not both")
+    if save and formula.plot and save.resolve() == formula.plot.resolve():
+        raise InputError("--save and --plot name the same file")
     resumed = read_resumable(resume) if resume else None
+    options = table.options(), circuit_file.options()
+    if resumed:
+        options = with_kept(options[0], resumed), with_kept(options[1], resumed)
     if seed is None:
         seed = resumed["seed"] if resumed else 0
-    problem = _problem(file, table.options(), circuit_file.options())
+    problem = _problem(file, *options)
     method = method_for(problem, asdict(formula) | asdict(circuit) | {"start": start}, resumed)
-    print(method.what_was_read(), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+    print(as_flags(method.what_was_read()), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
     if hint := hint_for(problem.task):
-        say(hint)
-    with live_line() as watcher:
-        record = fit_by(method, problem, budget, seed, min(workers or sys.maxsize, usable_cores()), watcher)
-    try:
-        print(to_json(record) if as_json else method.summary(record), flush=True)
-    finally:  # A closed pipe must not lose the result.
-        if save:
-            write_atomically(save, f"{to_json(record)}\n".encode())
-            say(f"Saved {save}")
+        say(as_flags(hint))
+    if resumed and resumed.get("problem_hash") != problem.hash:
+        say("The model was fitted to other rows, or under other options, so it is scored anew on these.")
+    cores, record = min(workers or sys.maxsize, usable_cores()), None
+    with held_interrupts() as interrupt:
+        try:
+            with live_line() as watcher:  # Closing it fails once the terminal has gone, so saving comes first.
+                record = fit_by(method, problem, budget, seed, cores, watcher, given_options(*options))
+                if destination:
+                    destination.write(f"{to_json(record)}\n".encode())
+        finally:  # Nor may a full disk lose the result.
+            if record:
+                print(to_json(record) if as_json else as_flags(method.summary(record)), flush=True)
+    if save:
+        say(f"Saved {save}")
     method.write_files(record)
-    if record["stop_reason"] == INTERRUPTED:
+    if interrupt.has_come:
         say("Interrupted; this is the best so far." + (f" Go on with --resume {save}" if save else ""))
         raise KeyboardInterrupt
     if method.has_missed_its_goal(record):

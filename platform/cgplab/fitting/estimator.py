@@ -20,7 +20,7 @@ from cgpcore.tasks import Dataset, Rows
 from cgplab.errors import InputError
 from cgplab.export.symbolic import to_sympy
 from cgplab.fitting.cautions import cautions
-from cgplab.fitting.formulas import Formulas, as_start
+from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.parallel import INTERRUPTED, search, usable_cores
 from cgplab.fitting.printing import published
 from cgplab.problems.datasets import check_fit_for_search, check_range
@@ -79,18 +79,19 @@ class Estimator(BaseEstimator):
             check_fit_for_search(task)
         except InputError as error:  # A fold of a cross-validation may be tiny or constant, and must not end it.
             warnings.warn(f"cgplab: {str(error).partition(';')[0]}", stacklevel=3)
-        start = self.start
+        earlier = None
         if self._goes_on:
-            start = as_start([entry["expression"] for entry in self.front_], range(len(task.features)))
+            extra = {"front": self.front_}
+            earlier = {"expression": self.expression_, "features": task.features, "params": {}, "extra": extra}
         given = {
             "max_length": int(check_scalar(self.max_length, "max_length", Integral)),
             "functions": self.functions,
             "select": self.select,
             "intercept": self.intercept,
             "loss": loss,
-            "start": start,
+            "start": None if earlier else self.start,
         }
-        method = Formulas(task, {name: value for name, value in given.items() if value is not None})
+        method = Formulas(task, {name: value for name, value in given.items() if value is not None}, earlier)
         kind, chosen = method.choose()
         settings, _ = resolve(kind.settings(BUILT_IN), chosen)
         kind.check(task, settings, BUILT_IN)

@@ -40,8 +40,15 @@ def method_for(problem: Problem, options: Mapping[str, Any], resumed: Record | N
 
 
 def fit_by(
-    method: Method, problem: Problem, budget: Budget, seed: int, workers: int, watcher: Watcher | None = None
+    method: Method,
+    problem: Problem,
+    budget: Budget,
+    seed: int,
+    workers: int,
+    watcher: Watcher | None = None,
+    file_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
+    """The record keeps `file_options`, those with which the problem was read."""
     started = datetime.now(UTC)
     limits = {name: limit for name, limit in asdict(budget).items() if limit is not None}
     try:
@@ -50,6 +57,7 @@ def fit_by(
         outcome = search(method, kind, cell.params, budget, seed, workers, watcher)
     except SettingError as error:
         raise InputError(f"{method.flag(error.name)}: {error.reason}") from None
+    outcome["extra"] |= {"options": file_options} if file_options else {}
     return record_of(cell, seed, problem.task, outcome, started)
 
 

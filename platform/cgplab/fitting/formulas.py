@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from cgpcore.expression import Expression, ExpressionError
 from cgpcore.laws.kind import LAWS
 from cgpcore.laws.results import selected_front
 from cgpcore.laws.search import LawSearch
-from cgpcore.parts import Kind
+from cgpcore.parsing import parse
+from cgpcore.parts import Kind, Parts
 from cgpcore.search import UNLIMITED, Search
+from cgpcore.settings import Settings
 from cgpcore.tasks import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.lanes import Glimpse, Lane, Outcome
@@ -24,12 +29,19 @@ _KEPT_ON_RESUMING = ("functions", "max_length", "intercept", "loss", "select")
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
-def as_start(expressions: Sequence[str], places: Sequence[int]) -> str:
-    """Stored expressions as a value of `start`, given the place that each of their features has now."""
+def _as_start(expressions: Sequence[str]) -> str:
+    """Stored expressions as a value of `start`."""
     lines = [line.rpartition("= ")[2] for expression in expressions for line in expression.splitlines()]
-    return "; ".join(
-        re.sub(r"\bx(\d+)\b", lambda name: f"${places[int(name[1])]}", line) for line in dict.fromkeys(lines)
-    )
+    return "; ".join(re.sub(r"\bx(\d+)\b", r"$\1", line) for line in dict.fromkeys(lines))
+
+
+def _resumed_search(
+    earlier: Sequence[Expression], task: Dataset, settings: Settings, seed: int, parts: Parts
+) -> Search:
+    search = LawSearch(task, settings, seed, parts)
+    if len(earlier[0].roots) == len(search.hunts):  # With other targets, its formulas are only starts.
+        search.take_in(earlier)
+    return search
 
 
 class Formulas(Method):
@@ -45,27 +57,35 @@ class Formulas(Method):
     def flag(self, setting: str) -> str:
         return "--resume" if setting == "start" and self.resumed else super().flag(setting)
 
-    def _settings_of(self, model: Record) -> dict[str, Any]:
-        """The model's settings, and its front to start from."""
+    def _earlier_front(self, model: Record) -> list[str]:
+        """The model's formula and then its front, with the features numbered as they are in this table."""
         features, extra = self.task.features, model["extra"]
         if absent := [name for name in model["features"] if name not in features]:
             raise InputError(f"--resume: the model has the feature {absent[0]!r}, which this table does not")
         if extra.get("target", self.task.target) != self.task.target:
             raise InputError(f"--resume: the model's target is {extra['target']!r}; give it as --target")
+        places = [features.index(name) for name in model["features"]]
+        expressions = [model["expression"], *(entry["expression"] for entry in extra.get("front", []))]
+        return [re.sub(r"\bx(\d+)\b", lambda name: f"x{places[int(name[1])]}", each) for each in expressions]
+
+    def _going_on_from(self, model: Record) -> tuple[Kind, dict[str, Any]]:
+        """The search holds the model's front before its first step, so no budget is too small to keep it."""
         try:
-            expressions = [model["expression"], *(entry["expression"] for entry in extra.get("front", []))]
-            start = as_start(expressions, [features.index(name) for name in model["features"]])
-        except (TypeError, KeyError, IndexError, AttributeError):
+            front = self._earlier_front(model)
+            earlier = [parse(each, len(self.task.features)) for each in front]
+        except (TypeError, KeyError, IndexError, AttributeError, ExpressionError):
             raise InputError("--resume: the model's front is damaged") from None
-        return {name: model["params"][name] for name in _KEPT_ON_RESUMING if name in model["params"]} | {"start": start}
+        kept = {name: model["params"][name] for name in _KEPT_ON_RESUMING if name in model["params"]}
+        return replace(LAWS, start=partial(_resumed_search, earlier)), kept | {"start": _as_start(front)}
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:
-        settings = (self._settings_of(self.resumed) if self.resumed else {}) | dict(self.options)
+        kind, settings = self._going_on_from(self.resumed) if self.resumed else (LAWS, {})
+        settings |= self.options
         if (plot := settings.pop("plot", None)) and (Path(plot).suffix.lower() not in _PLOT_FORMATS or plot.is_dir()):
             raise InputError(f"--plot: expected a file whose name ends in {', '.join(_PLOT_FORMATS)}, not {plot}")
         if isinstance(listed := settings.get("functions"), str):
             settings["functions"] = listed.replace(",", " ").split()
-        return LAWS, settings
+        return kind, settings
 
     def search(self, lane: Lane) -> list[Outcome]:
         if lane.number > 0:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from cgpcore.functions import Function
 from cgpcore.settings import is_number
 from cgplab.errors import InputError, check_size, reading
 from cgplab.export.stored import COLUMNS, expression_of
+from cgplab.outputs import OutputFile
 from cgplab.store.folder import Folder
 from cgplab.store.runs import parts, read_part
 from cgplab.store.schema import SCHEMA, check_version
@@ -110,6 +112,16 @@ def _read_record(path: Path) -> dict[str, Any]:
             raise InputError(f"{_NO_MODEL}: it has no format_version")
     check_version(record["format_version"], path)
     return record
+
+
+def _is_model(path: Path) -> bool:
+    with suppress(InputError):
+        return _read_record(path).keys() >= {"expression", "features"}
+    return False
+
+
+def model_file(path: Path) -> OutputFile:
+    return OutputFile(path, "a model from `cgplab fit --save`", _is_model)
 
 
 def _functions(plugins: Sequence[Path]) -> Plugins:

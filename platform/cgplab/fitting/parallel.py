@@ -12,6 +12,7 @@ from cgpcore.run import Budget
 from cgpcore.settings import Settings
 from cgplab.fitting.lanes import Lane, Outcome
 from cgplab.fitting.method import Method
+from cgplab.interrupts import Received, held_interrupts
 
 Watcher = Callable[[float, str], None]
 """Is told the share of the budget that is spent, and the best solution so far."""
@@ -36,9 +37,11 @@ def _shares(budget: Budget, threads: int, evaluations_a_lane: int) -> list[Budge
     return [Budget(seconds, evaluations=(budget.evaluations + i) // lanes) for i in range(lanes)]
 
 
-def _watch(lanes: Sequence[Lane], futures: Sequence[Future[list[Outcome]]], watcher: Watcher | None) -> None:
-    """Until all lanes have ended, or one has failed."""
-    while True:
+def _watch(
+    lanes: Sequence[Lane], futures: Sequence[Future[list[Outcome]]], watcher: Watcher | None, interrupt: Received
+) -> None:
+    """Until all lanes have ended, one has failed, or the user interrupts."""
+    while not interrupt.has_come:
         ended, running = wait(futures, _WATCH_SECONDS, FIRST_EXCEPTION)
         for future in ended:
             future.result()
@@ -77,7 +80,7 @@ def search(
 
     Ctrl-C ends the searches, and the best so far is returned with `INTERRUPTED` as its `stop_reason`.
     """
-    task, stop, interrupted = method.task, Event(), False
+    task, stop = method.task, Event()
     threads = max(1, min(workers, psutil.virtual_memory().available // 2 // max(1, kind.memory(task, settings))))
     shares = _shares(budget, threads, method.evaluations_a_lane)
     glimpse = method.glimpse if watcher else None
@@ -91,16 +94,14 @@ def search(
             stop.set()  # Never under a limit on evaluations: which lane is first depends on the clock.
         return outcomes
 
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            futures = [pool.submit(search_lane, lane) for lane in lanes]
+    with held_interrupts() as interrupt:
+        with ThreadPoolExecutor(threads) as pool:
             try:
-                _watch(lanes, futures, watcher)
-            except KeyboardInterrupt:
-                interrupted = True
-        finally:
-            stop.set()
-    made = [outcomes for future in futures if (outcomes := future.result())]
-    best = method.merged([outcome for outcomes in made for outcome in outcomes])
-    reason = INTERRUPTED if interrupted else _stop_reason(best, made)
+                futures = [pool.submit(search_lane, lane) for lane in lanes]
+                _watch(lanes, futures, watcher, interrupt)
+            finally:
+                stop.set()
+        made = [outcomes for future in futures if (outcomes := future.result())]
+        best = method.merged([outcome for outcomes in made for outcome in outcomes])
+    reason = INTERRUPTED if interrupt.has_come else _stop_reason(best, made)
     return best | _totals(made, threads) | {"stop_reason": reason, "extra": best["extra"] | {"searches": len(made)}}

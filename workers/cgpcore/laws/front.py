@@ -129,6 +129,10 @@ class FormulaFront:
         ]
         self.standings.entries = sorted([*kept, (size, scored)], key=lambda entry: entry[0])
 
+    def take_in(self, formula: Sum) -> None:
+        """Enter it as it is, with its constants unchanged."""
+        self.enter(self._scored(formula))
+
     def polish(self, formula: Sum) -> None:
         """Offer it in its simplest form, unless that was done before."""
         self._spend(1)

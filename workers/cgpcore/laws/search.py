@@ -2,13 +2,15 @@
 
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.laws.algebra import Sum
+from cgpcore.expression import Expression
+from cgpcore.laws.algebra import Sum, alone
 from cgpcore.laws.annealed import annealed
 from cgpcore.laws.checkpoints import packed, unpacked
 from cgpcore.laws.front import FormulaFront, Rules
@@ -17,8 +19,9 @@ from cgpcore.laws.losses import Observed
 from cgpcore.laws.results import LawResults
 from cgpcore.laws.starts import parse_starts
 from cgpcore.laws.units import Units
+from cgpcore.laws.writing import from_expression
 from cgpcore.parts import Parts
-from cgpcore.search import RUNNING, SOLVED, Search
+from cgpcore.search import RUNNING, SOLVED, UNLIMITED, Search
 from cgpcore.settings import Settings
 from cgpcore.tasks import Dataset, Rows
 
@@ -69,6 +72,19 @@ class LawSearch(Search):
             seeds = seed, stream, number
             self.hunts.append(Hunt(front, self._meanings, starts, settings["annealing"], self._anneal, seeds))
         self.results = LawResults(task, seed, self._functions, [hunt.front for hunt in self.hunts], settings["select"])
+        self.counts["loss"] = self._loss()
+
+    @np.errstate(all="ignore")
+    def take_in(self, earlier: Sequence[Expression]) -> None:
+        """Begin with an earlier search's front, the selected formula first. This is not charged to the budget."""
+        self._limit = UNLIMITED
+        for target, hunt in enumerate(self.hunts):
+            inputs = [alone(feature) for feature in hunt.front.rows.features]
+            formulas = [from_expression(expression, inputs)[target] for expression in earlier]
+            for formula in formulas:
+                hunt.front.take_in(formula)
+            with suppress(ArithmeticError, np.linalg.LinAlgError):
+                hunt.front.polish(formulas[0])  # Reading has multiplied its brackets out.
         self.counts["loss"] = self._loss()
 
     def _loss(self) -> float:
