@@ -95,3 +95,10 @@ def test_the_netlist_of_an_evolved_multiplier_multiplies(program, tmp_path, form
     table = np.array([[a * b >> bit & 1 for bit in range(4)] for a, b in pairs], bool)
     names = ["a0", "a1", "b0", "b1"], ["p0", "p1", "p2", "p3"]
     assert is_equivalent(program("yosys"), tmp_path, form, record["expression"], *names, rows, table)
+
+
+def test_a_model_that_has_the_escapes_of_yosys_in_its_names_gets_its_own_names_back():
+    module = {"name": "\\4bit", "ports": [["\\1a[0]", "\\1a[1]"], ["\\2y"]]}
+    text = exported(Format.VERILOG, "y0 = x1", ["\\1a[0]", "\\1a[1]"], ["\\2y"], {"module": module})
+    for part in ("module \\4bit  (", "input [1:0] \\1a ;", "assign \\2y  = \\1a [1];"):
+        assert part in text

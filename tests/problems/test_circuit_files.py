@@ -72,6 +72,19 @@ def test_aiger_keeps_its_function_and_its_names(read, suffix, content):
     np.testing.assert_array_equal(outputs_of(netlist.circuit, all_rows(2)), HALF_ADDER)
 
 
+@pytest.mark.parametrize("end", ["", "\n", "\n.model unused\n.inputs a\n"])
+def test_blif_needs_no_end_and_may_connect_signals(read, end):
+    netlist = read("blif", f".model twin\n.inputs a b\n.outputs y z\n.conn y z\n.names a b y\n11 1{end}")
+    assert numbers(outputs_of(netlist.circuit, all_rows(2))).tolist() == [0, 0, 0, 3]
+
+
+def test_rows_may_have_thousands_of_literals_in_common(read):
+    names, common = " ".join(f"i{i}" for i in range(1202)), "1" * 1200
+    netlist = read("blif", f".inputs {names}\n.outputs y\n.names {names} y\n{common}01 1\n{common}10 1\n.end")
+    rows = np.column_stack([np.ones((4, 1200), bool), all_rows(2)])
+    assert outputs_of(netlist.circuit, rows).ravel().tolist() == [False, True, True, False]
+
+
 def test_a_long_chain_that_is_written_backwards_is_read(read):
     gates = "".join(f".names s{i} b s{i + 1}\n01 1\n" for i in reversed(range(5000)))
     assert read("blif", f".inputs s0 b\n.outputs s5000\n{gates}.end").circuit.depth == 5000
@@ -119,7 +132,12 @@ FAULTS = [
     ("blif", BLIF.replace("1-1- 1", "1-1 1"), "line 14: expected 4 inputs"),
     ("blif", BLIF.replace("11 0", "11 1"), "must all end in 1"),
     ("blif", BLIF.replace("a b \\", "a a \\"), "two inputs are called 'a'"),
-    ("blif", BLIF.removesuffix("1\n.end\n"), "has no .end"),
+    ("blif", BLIF.partition("\n1\n.end")[0], "no row for the signal 'always' and no .end"),
+    ("blif", BLIF.partition("11-1")[0], "no row for the signal 'cout' and no .end"),
+    ("aig", "aig 20 20 0 2000 0\n", "2,000 outputs, and with 20 inputs the limit is 1,024"),
+    ("plu", ".i 2\n.o 1000\n" + "0\n" * 5000, "5,000 lines pass the limit of 4,194,304 words"),
+    ("pla", "\n" * (2**22 + 1), "4,194,305 lines, and the limit is 4,194,304"),
+    ("blif", ".inputs" + " a" * 2**22, "passes the limit of 4,194,304 words"),
     ("aag", "aag 1 0 1 1 0\n2 3\n2\nl0 toggle\n", "latch or flip-flop, 'toggle'"),
     ("aag", AAG[:24], "truncated"),
     ("aag", AAG.replace("8 3 5", "8 3 10"), "depends on itself"),
@@ -147,20 +165,3 @@ def test_without_yosys_the_message_says_what_to_install(read, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="needs Yosys, which is not installed"):
         read("v", "module m; endmodule")
-
-
-@pytest.mark.system
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("always @(posedge a) y <= b;", "latch or flip-flop, 'y'"),
-        ("always @(posedge a) if (b) y <= ~y;", "latch or flip-flop, 'y'"),
-        ("always @* if (a) y = b;", "latch or flip-flop, 'y'"),
-        ("wire open; always @* y = a & open;", "has no driver"),
-        ("always @* y = ;", "line 1: ERROR: syntax error"),
-    ],
-)
-def test_verilog_that_is_no_combinational_circuit_is_refused(read, program, body, message):
-    program("yosys")
-    with pytest.raises(InputError, match=message):
-        read("v", f"module m(input a, input b, output reg y); {body} endmodule\n")

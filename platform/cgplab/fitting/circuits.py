@@ -99,7 +99,7 @@ class Circuits(Method):
             what = f"a truth table with {counted(task.bits, 'output bit')} to get right"
         lines = [f"Read {what}", counted_names(task.input_names, "input"), counted_names(task.output_names, "output")]
         if isinstance(task, Netlist) and task.parameters:
-            lines.append(f"Fixed at their defaults, and not exported: {counted_names(task.parameters, 'parameter')}")
+            lines.append(f"{counted_names(task.parameters, 'parameter')} (fixed at the default, and not exported)")
         bounds = {**(self.resumed["params"] if self.resumed else {}), **self.options}
         is_bounded = any(bounds.get(name) not in (None, "none", 0) for name in ("max_error", "mean_error"))
         if is_bounded and not self._is_wide and not (isinstance(task, Netlist) and task.unclear_ports):

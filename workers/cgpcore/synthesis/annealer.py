@@ -67,8 +67,8 @@ def _extensions(space: Workspace, library: GateLibrary, timed: bool, limits: Err
         number, bits = limits.number, len(limits.number.outputs)
         planes, left = aligned(LANES * (bits + 1), np.uint64), np.array([limits.left], np.int64)
         order = np.array([*number.outputs, *number.others(len(space.outputs))], np.int64)
-        sign = bits - 1 if number.is_signed else -1
-        tolerance = errors.Tolerance(space, planes, order, bits, sign, limits.worst, left, limits.price)
+        sign, worst = bits - 1 if number.is_signed else -1, min(limits.worst, 2**bits - 1)
+        tolerance = errors.Tolerance(space, planes, order, bits, sign, worst, left, limits.price)
         loosen, objection = (Closure(each, tolerance, _EXTENSION) for each in (errors.loosen, errors.objection))
     if timed:
         deadline, lateness = (Closure(each, space, _EXTENSION) for each in (timing.find_deadline, timing.find_lateness))

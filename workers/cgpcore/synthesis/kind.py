@@ -83,7 +83,7 @@ def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None
         raise SettingError(
             bound,
             f"bounds the error of a number, so say which of the outputs ({', '.join(task.unclear_ports)[:200]}) form "
-            "it: list them with --number, or with `number` in a config, the most significant first",
+            "it: list them with --number, or with the key number in a config, the most significant first",
         )
     if goal.is_approximate and (inputs > MOST_INPUTS or outputs > MOST_APPROXIMATE_OUTPUTS):
         raise SettingError(

@@ -53,6 +53,6 @@ def with_number(netlist: Netlist, stated: Sequence[str]) -> Netlist:
     if netlist.module and len(ports) == 1:
         return replace(netlist, number=next(iter(ports.values())))
     is_one_rising_bus = [*ports.values()] == [Number.of_all(len(netlist.output_names))]
-    if not netlist.module and (is_one_rising_bus or len(ports) == len(netlist.output_names)):
+    if not netlist.module and (is_one_rising_bus or tuple(ports) == netlist.output_names):
         return netlist
     return replace(netlist, unclear_ports=tuple(ports))

@@ -83,7 +83,12 @@ def _synthesised(yosys: Yosys, text: VerilogText, elaborate: str) -> Module:
     if "logic loop" in warnings:  # A bus may be computed from its own other bits, which is no loop among gates.
         steps.append("techmap; opt_expr -keepdc")
         check_no_loop(yosys.run(elaborate, "proc", _FLATTEN, *steps, "check"))
-    yosys.run(elaborate, "proc", _FLATTEN, *steps, "synth -flatten -noabc; setattr -unset src; write_json gates.json")
+    steps = ["proc", _FLATTEN, *steps, "synth -flatten -noabc; setattr -unset src; write_json gates.json"]
+    try:
+        # With -defer Yosys numbers its cells otherwise and makes other gates, so stored runs would get other ids.
+        yosys.run(elaborate.replace(" -defer", "", 1), *steps)
+    except RefusedError:  # The fault may lie in a module that is not used, or not with its default parameters.
+        yosys.run(elaborate, *steps)
     return _top_of(yosys.modules("gates.json"))
 
 
@@ -142,7 +147,8 @@ def _netlist(name: str, module: Module) -> Netlist:
     check_ports(len(inputs), len(outputs))
     circuit = circuit_of([*inputs.values()], [*outputs.values()], sources, covers, lambda bit: _name_of(bit, module))
     fixed = tuple(module.get("parameter_default_values", ()))
-    return Netlist(circuit, tuple(inputs), tuple(outputs), {"name": name, **ports}, parameters=fixed)
+    stored_name = f"\\{name}" if name.startswith("\\") else name  # A stored name's first backslash is an escape.
+    return Netlist(circuit, tuple(inputs), tuple(outputs), {"name": stored_name, **ports}, parameters=fixed)
 
 
 def read_verilog(path: Path, top: str | None = None) -> Netlist:

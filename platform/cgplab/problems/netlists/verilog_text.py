@@ -64,7 +64,8 @@ class VerilogText:
     def top(self, given: str | None) -> str:
         """The one module with outputs that no other such module uses. A test bench has none, and does not count."""
         if given is not None:
-            if (name := given.removeprefix("\\").strip()) not in self.bodies:
+            name = given if given in self.bodies else given.removeprefix("\\").strip()
+            if name not in self.bodies:
                 raise InputError(f"has no module {name[:60]!r}; {nearest(name, list(self.bodies))}")
             return name
         circuits = {name: body for name, body in self.bodies.items() if re.search(r"\b(output|inout)\b", body)}
@@ -83,6 +84,6 @@ class VerilogText:
         if len(tops) > 1:
             raise InputError(
                 f"has {len(tops)} modules that no other uses ({', '.join(tops)[:300]}); "
-                "choose one with --top, or with `top` in a config"
+                "choose one with --top, or with the key top in a config"
             )
         return tops[0]

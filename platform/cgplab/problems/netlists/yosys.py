@@ -38,9 +38,9 @@ def place(source: str) -> str:
 
 def _errors(printed: str) -> str:
     lines = [line for line in printed.splitlines() if "ERROR" in line] or printed.strip().splitlines()
-    before, _, message = "".join(lines[-1:]).rpartition("ERROR: ")
+    before, word, message = "".join(lines[-1:]).rpartition("ERROR: ")
     hint = " Its path is taken from the folder of the Verilog file." if "$readmem" in message else ""
-    return f"{place(before)}Yosys refuses it: {message.replace(f'{SOURCE}:', 'line ')[:400]}{hint}"
+    return f"Yosys refuses it: {place(before)}{word}{message.replace(f'{SOURCE}:', 'line ')[:400]}{hint}"
 
 
 class Yosys:
