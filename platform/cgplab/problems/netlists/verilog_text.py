@@ -28,6 +28,11 @@ def _blank(text: str) -> str:
     return re.sub(".", " ", text)
 
 
+def _has_outputs(body: str) -> bool:
+    """A module with no ports may still have tasks with outputs."""
+    return not re.match(r"\s*(\(\s*\))?\s*;", body) and bool(re.search(r"\b(output|inout)\b", body))
+
+
 class VerilogText:
     """The text of a file and of all that it includes, after the preprocessor."""
 
@@ -40,7 +45,7 @@ class VerilogText:
 
     def for_synthesis(self) -> str:
         """With no task that prints or stops, and with assertions that always hold. Every line keeps its number."""
-        parts, done = [], 0
+        parts, done = list[str](), 0
         for match in _FOR_SIMULATORS.finditer(self.code):
             if match["task"] or (match["check"] and not re.search(r"\bbegin\b", match["rest"])):
                 statement = f"assert {match['property'] or ''} (1);" if match["check"] else ";"
@@ -68,7 +73,7 @@ class VerilogText:
             if name not in self.bodies:
                 raise InputError(f"has no module {name[:60]!r}; {nearest(name, list(self.bodies))}")
             return name
-        circuits = {name: body for name, body in self.bodies.items() if re.search(r"\b(output|inout)\b", body)}
+        circuits = {name: body for name, body in self.bodies.items() if _has_outputs(body)}
         if not circuits:
             raise InputError("has no module with an output")
         if len(circuits) == 1:
