@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import signal
 import time
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from cgplab.processes import exit_text, run_program
 
 MOST_MEMORY = 2 * 2**30
 LONGEST_SECONDS = 600
-MOST_WRITTEN = 2**28
+MOST_WRITTEN = 2**29
 
 BESIDE = "beside"
 """A link to the folder of the user's file, so that no name of the user's is taken for a pattern or a command."""
@@ -62,7 +61,7 @@ class Yosys:
             status, printed = run_program(command, self.folder, self._deadline - time.monotonic(), MOST_MEMORY)
         except TimeoutError:
             raise InputError(f"Yosys passes its limit of {LONGEST_SECONDS} s on it; {_TOO_LARGE}") from None
-        if status and ("bad_alloc" in printed or status == -signal.SIGKILL):
+        if status and "bad_alloc" in printed:
             raise InputError(f"Yosys passes its limit of {MOST_MEMORY / 2**30:g} GiB of memory on it; {_TOO_LARGE}")
         if status < 0:
             raise InputError(f"Yosys {exit_text(status)} while it read the file. {printed.strip()[-300:]}".strip())
