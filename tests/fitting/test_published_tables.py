@@ -58,6 +58,10 @@ def fit(arguments):
         ),
         ("flag.csv", ["Booleans of 'on'", "\ny = a * on\n"]),
         ("remarks.csv --drop note", ["Read 8 rows", "\ny = 2 * x\n"]),
+        ("percent.csv", ["Read 'salt' as numbers in %", "\nloss = salt * hours / 5\n"]),
+        ("fortran.dat", ["target: energy"]),
+        ("torque.csv --units header,torque=N*m", ["\npower = torque * speed + friction\n"]),
+        ("all_words.csv", ["2 classes: bad, good"]),
         ("product.data", ["Read 40 rows", " = x0 * x1\n"]),
         ("two.csv --target p --target q --drop a,b", ["2 features: a, b\n", "\np = a * b\nq = a / b\n"]),
         ("two.csv --target q --features b,a", ["2 features: b, a\n", "\nq = a / b\n"]),
@@ -115,6 +119,23 @@ def test_predict_encodes_categories_and_gives_nan_for_a_row_that_it_cannot_use(f
     fit("messy.csv --save model.json")
     (folder / "new.csv").write_text("kind,x\nB,10\na,10\na,\nc,10\n")
     assert cgplab("predict model.json new.csv").split() == ["prediction", "20.0", "21.0", "nan", "nan"]
+
+
+def test_predict_reads_units_and_codes_as_fit_did_and_is_silent_if_all_is_well(folder):
+    (folder / "dose.csv").write_text("dose,y\n" + "".join(f"{i} mg,{2 * i}\n" for i in range(1, 13)))
+    fit("dose.csv --save model.json")
+
+    def predicted(text, flags=""):
+        (folder / "new.csv").write_text(text)
+        result = CliRunner().invoke(APP, f"predict model.json new.csv {flags}", catch_exceptions=False)
+        return result.stdout.split()[1:], result.stderr
+
+    assert predicted("dose\n999 mg\n") == (["1998.0"], "")
+    assert predicted("Batch 2\nGain: 3\n\nid,dose\n1,4 mg\n2,-999 mg\n")[0] == ["8.0", "nan"]
+    assert predicted("dose\n4\n-1\n", "--missing -1")[0] == ["8.0", "nan"]
+    for text in ("dose\n4 g\n", "id,dose\n,[g]\n1,4\n"):
+        with pytest.raises(InputError, match="'dose' is in g, and the fitted one was in mg"):
+            predicted(text)
 
 
 def test_classes_are_predicted_with_their_probabilities(folder):

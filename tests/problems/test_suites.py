@@ -1,6 +1,8 @@
 import gzip
+import hashlib
 import math
 import threading
+from contextlib import nullcontext
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -135,6 +137,8 @@ def site(tmp_path, monkeypatch):
     (folder := tmp_path / "site").mkdir()
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         monkeypatch.setattr(downloads, "HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(downloads, "LARGE_FILE_HOST", f"{downloads.HOST}/lfs")
+        monkeypatch.setattr(downloads, "_PAUSES", (0, 0))
         monkeypatch.setenv("CGPLAB_DATA", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -149,13 +153,45 @@ def publish(site, table, content):
     return path
 
 
-def test_a_pmlb_table_is_downloaded_once(site):
-    text = "target\ta\n" + "".join(f"{i * i}\t{i}\n" for i in range(12))
-    path = publish(site, "Some_Table", gzip.compress(text.encode()))
-    first = built_in_problem("pmlb_Some_Table")
+@pytest.fixture
+def small_table(monkeypatch):
+    """The content of a table that is listed as PMLB's `iris`, of 2020, and as its `nikuradse_1`, of 2025."""
+    content = gzip.compress(("target\ta\n" + "".join(f"{i * i}\t{i}\n" for i in range(12)) + "-999\t1\n").encode())
+    for name in ("iris", "nikuradse_1"):
+        monkeypatch.setitem(listed("pmlb_others")[name], "sha256", hashlib.sha256(content).hexdigest())
+    return content
+
+
+def test_a_pmlb_table_is_downloaded_once_and_read_as_published(site, small_table):
+    path = publish(site, "iris", small_table)
+    first = built_in_problem("pmlb_iris")
     path.unlink()
-    assert first.task.rows.y[-1] == 121
-    assert built_in_problem("pmlb-Some_Table").hash == first.hash
+    assert first.task.rows.y[-2:].tolist() == [121, -999]
+    assert built_in_problem("pmlb-Iris").hash == first.hash
+
+
+def test_a_newer_pmlb_table_comes_from_git_lfs_and_an_unknown_one_from_nowhere(site, small_table):
+    folder = site / "lfs/EpistasisLab/pmlb/7c1f4bdc00136dc2e55c87fa6b8ba6e8af6d1a68/datasets/nikuradse_1"
+    folder.mkdir(parents=True)
+    (folder / "nikuradse_1.tsv.gz").write_bytes(small_table)
+    assert len(built_in_problem("pmlb_nikuradse_1").task.rows.y) == 13
+    with pytest.raises(InputError, match="PMLB has no table 'irris'; did you mean 'iris'"):
+        built_in_problem("pmlb_irris")
+
+
+@pytest.mark.parametrize(("status", "tries"), [(503, 3), (429, 3), (404, 1)])
+def test_a_download_is_tried_again_unless_it_was_refused(site, small_table, monkeypatch, status, tries):
+    publish(site, "iris", small_table)
+    asked, serve = [], SimpleHTTPRequestHandler.do_GET
+
+    def fail_twice(handler):
+        asked.append(handler.path)
+        return serve(handler) if len(asked) > 2 else handler.send_error(status)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", fail_twice)
+    with pytest.raises(InputError, match="404") if status == 404 else nullcontext():
+        built_in_problem("pmlb_iris")
+    assert len(asked) == tries
 
 
 def test_a_download_that_is_missing_or_altered_is_refused(site):

@@ -96,6 +96,16 @@ class Rows(NamedTuple):
     y: Array
 
 
+class ColumnReading(NamedTuple):
+    """How a table's column was read, so that new rows are read in the same way."""
+
+    unit: str = ""
+    missing: tuple[str, ...] = ()
+    """The codes that stood for a missing value."""
+    span: tuple[float, ...] = ()
+    """The least and the greatest number, against which other codes are found. It is empty if the user stated them."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A regression problem, with either a share of its rows or rows of their own to test on."""
@@ -122,6 +132,8 @@ class Dataset:
     """The table's columns that were encoded as features of 0 and 1, with their values."""
     notes: tuple[str, ...] = ()
     """What was done to the table in reading it, as sentences for the user."""
+    readings: Mapping[str, ColumnReading] = field(default_factory=dict)
+    """By the name of each column that was used, if the rows come from a table."""
 
     @property
     def training_size(self) -> int:

@@ -30,6 +30,11 @@ class LayoutFlags:
     decimal: Annotated[str | None, _of_table("The decimal mark: . or ,")] = None
     header: Annotated[bool | None, _of_table("Whether the first row holds the names.", "--header/--no-header")] = None
     sheet: Annotated[str | None, _of_table("The sheet of a workbook.")] = None
+    missing: Annotated[list[str] | None, _of_table("The codes for a missing value, as in -999,n.d., or none.")] = None
+
+    def options(self) -> TableOptions:
+        given = {name: value for name, value in asdict(self).items() if value not in (None, [])}
+        return TableOptions(**{name: tuple(each) if isinstance(each, list) else each for name, each in given.items()})
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,6 @@ class TableFlags(LayoutFlags):
     units: Annotated[str | None, _of_table("As in 'r=m,F=kg*m/s^2', or header. The formula will obey them.")] = None
     test_fraction: Annotated[float | None, _of_table("The share of the rows to test on; 0.25 by default.")] = None
     test_file: Annotated[Path | None, _of_table("Rows to test on, in place of a share.")] = None
-
-    def options(self) -> TableOptions:
-        lists: dict[str, Any] = {"drop": tuple(self.drop or ()), "features": tuple(self.features or ())}
-        lists["target"] = tuple(self.target) if self.target else None
-        return TableOptions(**asdict(self) | lists)
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ def predict(
 
     solution = read_model(model, length, plugin or [])
     notes: list[str] = []
-    values = predicting.predict(solution, file, TableOptions(**asdict(layout)), notes.append)
+    values = predicting.predict(solution, file, layout.options(), notes.append)
     print(predicting.as_csv(solution, values), end="", flush=True)
-    say(*notes)
+    for note in notes:
+        say(note)

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,15 @@ import numpy as np
 
 from cgpcore.arrays import Array
 from cgpcore.laws.losses import class_probabilities
+from cgpcore.settings import is_number
+from cgpcore.tasks import ColumnReading
 from cgplab.errors import InputError, say
 from cgplab.export.names import output_names
 from cgplab.export.stored import computable
 from cgplab.fitting.model import Solution
 from cgplab.problems.cells import encoded_names
+from cgplab.problems.columns import Table
+from cgplab.problems.new_rows import read_as_fitted
 from cgplab.problems.table_options import TableOptions
 from cgplab.problems.tables import read_table
 
@@ -25,10 +30,35 @@ def _names(given: Any) -> tuple[str, ...]:
     return tuple(given)
 
 
+def _readings(stored: Any) -> dict[str, ColumnReading]:
+    try:
+        readings = {column: ColumnReading(**reading) for column, reading in stored.items()}
+        for unit, missing, span in readings.values():
+            if not all(isinstance(each, str) for each in (unit, *missing)):
+                raise TypeError
+            if len(span) not in (0, 2) or not all(map(is_number, span)):
+                raise TypeError
+    except (AttributeError, TypeError):
+        raise InputError("the model is damaged: it does not say how its columns were read") from None
+    return readings
+
+
+def _table(path: Path, options: TableOptions, fitted: Any) -> Table:
+    """What the user said of the fitted table's separator and decimal mark settles what this file leaves open."""
+    try:
+        return read_table(path, options)
+    except InputError:
+        stored = fitted if isinstance(fitted, dict) else {}
+        marks = {key: stored[key] for key in ("separator", "decimal") if isinstance(stored.get(key), str)}
+        if not (marks := {key: mark for key, mark in marks.items() if getattr(options, key) is None}):
+            raise
+    return read_table(path, replace(options, **marks))
+
+
 def predict(solution: Solution, path: Path, options: TableOptions, note: Callable[[str], None] = say) -> Array:
     """Columns are matched by name, and only those that the formula uses are needed.
 
-    Several outputs get a column each. `note` is told how many results are not finite, and why.
+    Several outputs get a column each. `note` is told how columns were read, and why any results are not finite.
     """
     expression, features = computable(solution.expression), solution.features
     if expression.is_circuit:
@@ -36,7 +66,7 @@ def predict(solution: Solution, path: Path, options: TableOptions, note: Callabl
     stored = solution.extra.get("categories")
     categories = {column: _names(values) for column, values in stored.items()} if isinstance(stored, dict) else {}
     encoded = {name: column for column, values in categories.items() for name in encoded_names(column, values)}
-    table, used = read_table(path, options), expression.used_inputs()
+    table, used = _table(path, options, solution.extra.get("options")), expression.used_inputs()
     columns = list(dict.fromkeys(encoded.get(name, name) for name in features))
     # Without a header a name is only a position, and one missing column would shift the others.
     if not table.has_header and not set(columns) <= set(table.names):
@@ -46,7 +76,7 @@ def predict(solution: Solution, path: Path, options: TableOptions, note: Callabl
         )
     needed = dict.fromkeys(encoded.get(features[i], features[i]) for i in used)
     found = {table.find(column, "for the formula", columns): column for column in needed}
-    read = table.numbers(list(found), {its: categories[name] for its, name in found.items() if name in categories})
+    read, notes = read_as_fitted(table, found, categories, _readings(solution.extra.get("readings", {})))
     names = [
         name for each in needed for name in (encoded_names(each, categories[each]) if each in categories else [each])
     ]
@@ -54,7 +84,10 @@ def predict(solution: Solution, path: Path, options: TableOptions, note: Callabl
     x[:, used] = read[:, [names.index(features[i]) for i in used]]
     values, incomplete = expression.outputs(x), np.isnan(read).any(axis=1)
     values[incomplete] = np.nan
-    note("\n".join(_explained(int((~np.isfinite(values)).any(axis=1).sum()), int(incomplete.sum()), len(values))))
+    if failed := int((~np.isfinite(values)).any(axis=1).sum()):
+        notes += _explained(failed, int(incomplete.sum()), len(values))
+    if notes:
+        note("\n".join(notes))
     return values if values.shape[1] > 1 else values[:, 0]
 
 
@@ -68,8 +101,8 @@ def _explained(failed: int, incomplete: int, rows: int) -> Iterator[str]:
 
 def _inert(name: str) -> str:
     """A spreadsheet would take a cell that starts like this for a formula."""
-    is_number = name.lstrip("-+").replace(".", "", 1).isdecimal()
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) and not is_number else name
+    is_numeral = name.lstrip("-+").replace(".", "", 1).isdecimal()
+    return f"'{name}" if name.startswith(("=", "+", "-", "@")) and not is_numeral else name
 
 
 @np.errstate(all="ignore")

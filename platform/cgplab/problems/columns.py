@@ -1,7 +1,8 @@
 """A table's cells as they were read, and its columns as numbers. No cell is dropped or retyped without a word."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ import pandas as pd
 from cgpcore.arrays import Array
 from cgpcore.settings import nearest
 from cgplab.errors import InputError
-from cgplab.problems.cells import Cells, are_row_numbers
-from cgplab.problems.numerals import is_number
+from cgplab.problems.cells import UNCERTAIN, Cells, Content, are_row_numbers, unit_in
+from cgplab.problems.numerals import is_number, is_quantity
+from cgplab.problems.units import without_brackets
 
 _FAULTS_LISTED = 30
 
@@ -30,6 +32,8 @@ class Table:
     outputs: int = 1
     """How many of the last columns the file itself declares to be targets."""
     notes: tuple[str, ...] = ()
+    missing: tuple[str, ...] | None = None
+    """The codes for a missing value, if the user stated them."""
     _columns: dict[str, Cells] = field(default_factory=dict, init=False)
 
     @property
@@ -54,8 +58,25 @@ class Table:
 
     def __getitem__(self, name: str) -> Cells:
         if name not in self._columns:
-            self._columns[name] = Cells(self.cells[name], self.decimal)
+            self._columns[name] = Cells(self.cells[name], self.decimal, self.missing)
         return self._columns[name]
+
+    def read_again(self, name: str, **how: Any) -> None:
+        """Read a column with other values for some fields of `Cells`."""
+        self._columns[name] = replace(self[name], **how)
+
+    def unit_of(self, name: str) -> str:
+        """The unit in its cells, or else in the row under the header."""
+        return self[name].unit or without_brackets(self.units.get(name, ""))
+
+    def notes_on_codes(self, names: Sequence[str]) -> list[str]:
+        remedy = "; if it is a real value, give `missing` as none" if self.missing is None else ""
+        return [
+            f"Took {code} in {name!r} for a missing value, on {count:,} row{'s' * (count > 1)}{remedy}."
+            for name in names
+            if self[name].content == Content.NUMBERS
+            for code, count in self[name].codes.items()
+        ]
 
     def check(self, names: Sequence[str]) -> None:
         """Refuse all cells of these columns that are neither numbers nor missing, at once."""
@@ -86,14 +107,22 @@ class Table:
         text = str(cell).strip()
         if row == self.cells.index[-1] and pd.isna(self.cells.iloc[-1, 1:]).all() and len(self.names) > 1:
             return f"{text[:40]!r} looks like a footer; remove the row"
-        if is_number(text) and not isinstance(cell, float):
+        if re.fullmatch(UNCERTAIN, text):
+            return f"{text[:40]!r} is a value with its uncertainty; put that in a column of its own, as for `sigma`"
+        unit, its_unit = self[name].unit, unit_in(text) if is_quantity(text) else ""
+        if (its_unit or is_number(text)) and its_unit != unit:
+            others = f"are in {unit}" if unit else "have no unit"
+            return f"{text!r} is among numbers that {others}; write the whole column in one unit"
+        if (its_unit or is_number(text)) and not isinstance(cell, float):
             remedy = "remove thousands marks or give `decimal`"
             return f"{text!r} is no number with {self.decimal!r} as the decimal mark; {remedy}"
         if np.isnan(self[name].values).all():
             return f"{text[:40]!r} is no number; write this column as plain numbers, or `drop` it"
         may_be_header = row == self.cells.index[0] and not self.has_header
         remedy = "give `header` as true if this row holds the names, or " if may_be_header else ""
-        return f"{text[:40]!r} is no finite number; {remedy}correct the cell, remove the row or `drop` the column"
+        return f"{text[:40]!r} is no finite number; {remedy}correct the cell, remove the row, `drop` the column " + (
+            "or give it as `missing`"
+        )
 
 
 def named(cells: Any, names: Sequence[str] | None) -> Any:

@@ -8,9 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from cgplab.errors import InputError
-from cgplab.problems.numerals import is_number
+from cgplab.problems.numerals import is_number, is_quantity
 
-_HEAD_LINES, _TAIL_LINES, _TAIL_BYTES = 200, 20, 2**20
+_HEAD_LINES, _TAIL_LINES, _TAIL_BYTES = 1000, 20, 2**20
+_LEAST_BLOCK = 3
 _PADDING = ' ,;\t\r\n"'
 _OPEN_QUOTE = re.compile(rb'(?<![^\r\n])[^"\r\n]*+(?:"[^"\r\n]*+"[^"\r\n]*+)*+"[^"\r\n]*+[\r\n]')
 _QUOTED_CELL = rb'(?<![^,;\t| \r\n\xbf])"(?:[^"]++|"")*+"(?![^,;\t| \r\n])'
@@ -43,13 +44,27 @@ def _head(content: bytes) -> dict[int, str]:
     return dict(islice(((number, line.rstrip("\n")) for number, line in lines if line.strip(_PADDING)), _HEAD_LINES))
 
 
+def _last_block(lines: list[bytes]) -> list[bytes]:
+    """The last lines with numbers that no line of words interrupts, if they are enough to be the table's rows."""
+    block: list[bytes] = []
+    for line in reversed(lines):
+        if re.search(rb"(?<!\w)[0-9]", line):
+            block.append(line)
+        elif len(block) >= _LEAST_BLOCK:
+            break
+        else:
+            block.clear()
+    return block[::-1] if len(block) >= _LEAST_BLOCK else []
+
+
 def _tail(content: bytes) -> list[str]:
-    """The last lines that have a digit; of a short file, only the later half of them."""
-    lines = content[-_TAIL_BYTES:].splitlines()
-    whole = lines[1:] if len(content) > _TAIL_BYTES else lines
-    with_digits = [line for line in whole if re.search(b"[0-9]", line)]
-    start = max(len(with_digits) // 2, len(with_digits) - _TAIL_LINES)
-    return [line.decode("utf-8-sig") for line in with_digits[start:]]
+    """The last lines of the table; of a short one, only the later half of them."""
+    lines = content[-_TAIL_BYTES:].splitlines()[len(content) > _TAIL_BYTES :][-2 * _HEAD_LINES :]
+    lines = [line for line in lines if line.strip(_PADDING.encode())]
+    with_digits = [line for line in lines if re.search(b"[0-9]", line)]
+    has_only_words = not re.search(b"[0-9]", b"".join(lines[len(lines) // 4 :]))
+    rows = lines if has_only_words else _last_block(lines) or with_digits
+    return [line.decode("utf-8-sig") for line in rows[max(len(rows) // 2, len(rows) - _TAIL_LINES) :]]
 
 
 def _has_decimal_commas(line: str) -> bool:
@@ -65,7 +80,8 @@ def _separator(tail: list[str]) -> str:
         having = [line for line in bare if separator in line]
         if 2 * len(having) > len(bare):
             return " " if separator == "," and _has_decimal_commas(having[0]) else separator
-    return " "
+    is_one_column = all(is_quantity(line.strip()) and not is_number(line.strip()) for line in tail)  # Such as 10 mg.
+    return "\t" if is_one_column else " "
 
 
 def _cells(line: str, separator: str) -> list[str]:

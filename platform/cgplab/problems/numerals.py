@@ -5,9 +5,22 @@ from collections.abc import Sequence
 
 from cgplab.errors import InputError
 
-_PLAIN = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+−]?[0-9]+)?")
+
+def plain_number(marks: str) -> str:
+    """A pattern for numbers with these decimal marks. Fortran's D needs a mark or a sign, since 1D2 may be a label."""
+    return (
+        f"[-+−]?(?:(?:[0-9]+[{marks}][0-9]*|[{marks}][0-9]+)(?:[eEdD][-+−]?[0-9]+)?"
+        "|[0-9]+(?:[eE][-+−]?[0-9]+|[dD][-+−][0-9]+)?)"
+    )
+
+
+_PLAIN = re.compile(plain_number(".,"))
 _GROUPED = re.compile(r"[-+−]?[0-9]{1,3}([.,'\s][0-9]{3})+([.,][0-9]+)?")
 NUMBER = f"{_PLAIN.pattern}|{_GROUPED.pattern}"
+_SYMBOL = r"[A-Za-zµμΩΩÅÅ°º%‰℃℉²³⁻¹$€£¥]{1,12}(?:\^?-?[1-3])?"
+AMOUNT = f"(?:{_GROUPED.pattern}|{_PLAIN.pattern})"
+QUANTITY = f"[-+−]?[$€£¥] ?{AMOUNT}|{AMOUNT}[ \u00a0\u202f]?(?:(?:deg|°) [CFK]|/?{_SYMBOL}(?:[/*·]{_SYMBOL}){{0,3}})"
+"""A number with a unit, such as 10 mg, 5% or $12."""
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 _ROWS_TO_TRUST = 5
 
@@ -15,6 +28,10 @@ _ROWS_TO_TRUST = 5
 def is_number(cell: str) -> bool:
     """With either decimal mark, and with or without thousands marks."""
     return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def is_quantity(cell: str) -> bool:
+    return re.fullmatch(QUANTITY, cell) is not None
 
 
 def is_missing(cell: str) -> bool:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cgpcore.arrays import Array
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.tasks import ColumnReading, Dataset, Rows
 from cgplab.errors import InputError, reading
 from cgplab.problems.cells import Content, are_row_numbers, encoded_names
 from cgplab.problems.columns import Table
+from cgplab.problems.new_rows import read_as_fitted
 from cgplab.problems.table_options import MOST_CLASSES, MOST_TARGETS, TableOptions, check_shape
 from cgplab.problems.tables import read_table
-from cgplab.problems.units import exponents, has_offset, parse_units
+from cgplab.problems.targets import find_targets
+from cgplab.problems.units import dimensions, exponents, has_offset, parse_units, spelled_out
 
 _UNUSABLE = (Content.DATES, Content.TEXT, Content.NOTHING)
 _SUMMARIES = ("total", "totals", "sum", "mean", "average")
@@ -39,15 +41,6 @@ class Selection:
     def _refused(self, reason: str) -> InputError:
         return InputError(f"{self.table.path}: {reason}")
 
-    def _targets(self, free: Sequence[str]) -> list[str]:
-        table = self.table
-        if self.options.targets:
-            return table.find_all(self.options.targets, "to be the target")
-        if named := [name for name in free if name.casefold() == "target"]:
-            return named[:1]
-        # A last column that is empty is more likely a target that was not exported than a remark.
-        return [name for name in free if not table[name].is_remark][-table.outputs :]
-
     def _is_usable(self, name: str) -> bool:
         cells = self.table[name]
         if cells.content in _UNUSABLE:
@@ -56,6 +49,7 @@ class Selection:
             self.notes.append(f"Left out the column {name!r}, which holds remarks.")
         elif cells.missing.mean() > 0.5:
             self.notes.append(f"Left out the column {name!r}, which has no value on most rows.")
+            self.notes += self.table.notes_on_codes([name])
         else:
             return True
         return False
@@ -69,11 +63,14 @@ class Selection:
             "the weights": [table.find(name, "to weight by") for name in (options.weights, options.sigma) if name],
         }
         free = [name for name in table.names if not any(name in taken for taken in roles.values())]
-        roles = {"the target": self._targets(free), **roles}
+        roles = {"the target": find_targets(table, free, options), **roles}
         for name in table.names:
             if len(held := [role for role, names in roles.items() if name in names]) > 1:
                 raise self._refused(f"the column {name!r} is both {held[0]} and {held[1]}")
         targets = roles["the target"]
+        for name in targets:
+            if table[name].content == Content.TEXT and (options.classify or table[name].repeats):
+                table.read_again(name, are_classes=True)
         features = roles["a feature"] or [name for name in free if name not in targets and self._is_usable(name)]
         if not targets or not features:
             raise self._refused("needs a target and at least one more column; if it has them, give `separator`")
@@ -134,7 +131,9 @@ class Selection:
         else:
             return ()
         if not 2 <= len(classes) <= MOST_CLASSES:
-            raise self._refused(f"the target {targets[0]!r} must have from 2 to {MOST_CLASSES} classes")
+            raise self._refused(
+                f"the target {targets[0]!r} must have from 2 to {MOST_CLASSES} classes, not {len(classes):,}"
+            )
         if self.options.units:
             raise self._refused("`units` do not apply to classes")
         self.categories[targets[0]] = classes
@@ -151,27 +150,53 @@ class Selection:
             self.notes.append(f"Skipped the rows whose weight is 0 ({ignored:,}).")
         return weights
 
-    def _units(self, names: Sequence[str]) -> Array | None:
+    def _given_units(self, used: Sequence[str]) -> dict[str, str]:
+        """By column. `header` may come before a list, which then corrects it; units in the cells always count."""
         table, text = self.table, self.options.units
         if text is None:
-            return None
-        if text.lower() == "header" and not table.units:
+            return {}
+        first, _, rest = text.partition(",")
+        from_header = first.strip().lower() == "header"
+        in_cells = {name: table[name].unit for name in used if table[name].unit}
+        if from_header and not table.units and not in_cells:
             raise self._refused("has no row of units under its header; give `units` like 'r=m,F=kg*m/s^2'")
-        given = table.units if text.lower() == "header" else parse_units(text)
-        units = {table.find(name, "to have a unit", list(given)): unit for name, unit in given.items()}
-        if without := [name for name in names if name not in units and name in table.names]:
+        listed = {} if from_header and not rest else parse_units(rest if from_header else text)
+        given = {table.find(name, "to have a unit", list(listed)): unit for name, unit in listed.items()}
+        return (dict(table.units) if from_header else {}) | in_cells | given
+
+    def _exponents(self, units: dict[str, str], names: Sequence[str]) -> Array | None:
+        if self.options.units is None:
+            return None
+        found = exponents(units, names)
+        self.notes += [
+            f"Read the unit of {name!r}, {units[name]}, as {spelled_out(units[name])}."
+            for name in names
+            if name in units
+        ]
+        if without := [name for name in names if name not in units and name in self.table.names]:
             self.notes.append(f"No unit is given for {_quoted(without)}, which must then be dimensionless.")
         if shifted := [name for name in names if has_offset(units.get(name, ""))]:
             self.notes.append(f"Convert {_quoted(shifted)} to kelvin: under `units` no constant can be added to it.")
-        return exponents(units, names)
+        return found
 
-    def _test_rows(self, used: Sequence[str], width: int) -> Rows | None:
+    def _reading(self, name: str, given_unit: str) -> ColumnReading:
+        table, cells = self.table, self.table[name]
+        if cells.content != Content.NUMBERS:
+            return ColumnReading(missing=table.missing or ())
+        if cells.unit:
+            self.notes.append(f"Read {name!r} as numbers in {cells.unit}.")
+        unit = table.unit_of(name) or (given_unit if dimensions(given_unit) else "")
+        if table.missing is not None:
+            return ColumnReading(unit, table.missing)
+        return ColumnReading(unit, tuple(cells.codes), (float(np.nanmin(cells.values)), float(np.nanmax(cells.values))))
+
+    def _test_rows(self, readings: dict[str, ColumnReading], width: int) -> Rows | None:
         if self.options.test_file is None:
             return None
         test = read_table(self.options.test_file, self.options)
-        found = {test.find(name, f"as {self.table.path.name} has", self.table.names): name for name in used}
-        known = {its: self.categories[name] for its, name in found.items() if name in self.categories}
-        values = test.numbers(list(found), known)
+        found = {test.find(name, f"as {self.table.path.name} has", self.table.names): name for name in readings}
+        values, notes = read_as_fitted(test, found, self.categories, readings)
+        self.notes += [f"{test.path.name}: {note}" for note in notes]
         complete = np.asarray(~np.isnan(values).any(axis=1))
         self._note_skipped(test, complete)
         return _rows(values, complete, width)
@@ -189,6 +214,9 @@ class Selection:
         names, classes = self._encoded(features, complete), self._classes(targets, complete)
         with reading(table.path):
             check_shape(len(complete), len(names) + len(targets))
+        units = self._given_units(used)
+        readings = {name: self._reading(name, units.get(name, "")) for name in used}
+        self.notes += table.notes_on_codes(used + weighting)
         self._note_skipped(table, complete)
         weights = self._weights(weighting[0], complete) if weighting else None
         return Dataset(
@@ -196,11 +224,12 @@ class Selection:
             tuple(names),
             targets[0],
             0.25 if options.test_fraction is None else options.test_fraction,
-            self._test_rows(used, len(names)),
+            self._test_rows(readings, len(names)),
             weights=None if weights is None else weights[weights > 0],
             targets=tuple(targets) if len(targets) > 1 else (),
             classes=classes,
-            units=self._units([*names, *targets]),
+            units=self._exponents(units, [*names, *targets]),
             categories={name: self.categories[name] for name in features if name in self.categories},
             notes=tuple(self.notes),
+            readings=readings,
         )

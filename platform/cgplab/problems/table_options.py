@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cgplab.errors import InputError
+from cgplab.problems.numerals import is_number
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
 MAX_BYTES = 2**31
 MAX_LINE_BYTES = 2**20
+MAX_CELL_LENGTH = 1000
+"""The characters that are read of a cell of a workbook or of Parquet, where one text can fill any number of cells."""
 MOST_TARGETS = MOST_CLASSES = 50
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
@@ -30,10 +33,16 @@ class TableOptions:
     sigma: str | None = None
     units: str | None = None
     classify: bool = False
+    missing: tuple[str, ...] = ()
 
     @property
     def targets(self) -> tuple[str, ...]:
         return (self.target,) if isinstance(self.target, str) else self.target or ()
+
+    def missing_codes(self, decimal: str) -> tuple[str, ...] | None:
+        """None if none are stated. Each may be a list with commas, unless it is a number with a decimal comma."""
+        lists = ([each] if decimal == "," and is_number(each) else each.split(",") for each in self.missing)
+        return tuple(code.strip() for each in lists for code in each) or None
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -48,6 +57,11 @@ class TableOptions:
             raise InputError("give test_fraction or test_file, not both")
         if self.weights is not None and self.sigma is not None:
             raise InputError("give weights or sigma, not both")
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"unpacks to more than the limit of {MAX_BYTES:,} bytes")
 
 
 def check_shape(rows: int, columns: int) -> None:

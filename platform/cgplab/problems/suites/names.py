@@ -43,7 +43,7 @@ def members_named(name: str) -> list[str]:
     """A suite's members, or the one member of that name, as they are usually spelled; none for any other name."""
     if known := _spellings().get(_letters_and_numbers(name)):
         return suites().get(known, [known])
-    if table := re.fullmatch(r"pmlb[-_](\w[\w.]{0,90})", name, re.IGNORECASE | re.ASCII):
+    if table := re.fullmatch(r"pmlb[-_](\w[\w.+]{0,90})", name, re.IGNORECASE | re.ASCII):
         return [PMLB_PREFIX + table[1]]
     return [member] if (member := gbfs.member_named(name)) else []
 

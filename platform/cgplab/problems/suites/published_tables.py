@@ -1,7 +1,11 @@
 """Suites that are downloaded: La Cava's Strogatz systems, and the tables of PMLB (Romano et al., 2021)."""
 
+from difflib import get_close_matches
+
 from cgpcore.sampling import KnownFormula
+from cgpcore.settings import nearest
 from cgpcore.tasks import Dataset
+from cgplab.errors import InputError
 from cgplab.problems.datasets import read_dataset
 from cgplab.problems.downloads import downloaded
 from cgplab.problems.suites.listings import listed
@@ -11,7 +15,10 @@ from cgplab.problems.written_formulas import WrittenFormula
 PMLB_PREFIX = "pmlb_"
 
 _STROGATZ = "lacava/ode-strogatz/9e24b3ab8594cf4d32af27f09b5d800fd6b7130b"
-_PMLB = "EpistasisLab/pmlb/b7c16db7b98464782a404d75ecb305fc01922b95/datasets"
+_PMLB_COMMITS = {"2020": "b7c16db7b98464782a404d75ecb305fc01922b95", "2025": "7c1f4bdc00136dc2e55c87fa6b8ba6e8af6d1a68"}
+"""A table comes from the first of these that has it. By the second, PMLB had moved its tables into Git LFS."""
+_AS_PUBLISHED = TableOptions(missing=("none",))
+"""Results on a benchmark are compared with others', who took every number in it for a value."""
 
 
 def strogatz_task(name: str) -> KnownFormula:
@@ -23,6 +30,11 @@ def strogatz_task(name: str) -> KnownFormula:
 
 def pmlb_task(name: str) -> Dataset:
     """Any of PMLB's tables. One without a checksum is pinned by its commit alone."""
-    table = name.removeprefix(PMLB_PREFIX)
-    file, checksum = f"{table}.tsv.gz", listed("pmlb").get(table, {}).get("sha256") or None
-    return read_dataset(downloaded(name, file, f"{_PMLB}/{table}/{file}", checksum), TableOptions())
+    tables, given = listed("pmlb") | listed("pmlb_others"), name.removeprefix(PMLB_PREFIX)
+    if (table := next((each for each in tables if each.casefold() == given.casefold()), None)) is None:
+        closest = get_close_matches(given, tables, cutoff=0)
+        raise InputError(f"PMLB has no table {given!r}; {nearest(given, closest)}")
+    file, year = f"{table}.tsv.gz", tables[table].get("year", "2020")
+    place = f"EpistasisLab/pmlb/{_PMLB_COMMITS[year]}/datasets/{table}/{file}"
+    path = downloaded(name, file, place, tables[table]["sha256"] or None, is_in_lfs=year != "2020")
+    return read_dataset(path, _AS_PUBLISHED)
