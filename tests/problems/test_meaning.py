@@ -62,6 +62,9 @@ def test_a_few_repeated_doses_are_numbers_and_a_few_labels_are_not(write):
         (spelled("tensor({})"), "the last column, 'out', holds no plain numbers"),
         (spelled("approx. {}"), "the last column, 'out', holds no plain numbers"),
         ([f"1:{20 + i}.5" for i in range(8)], "the last column, 'out', holds no plain numbers"),
+        (spelled("{} mg per kg"), "the last column, 'out', holds no plain numbers"),
+        (spelled("{}-100"), "the last column, 'out', holds no plain numbers"),
+        (["ERR"] * 8, "the last column, 'out', holds no plain numbers"),
         (["#DIV/0!"] * 8, "the last column, 'out', holds no plain numbers"),
     ],
 )
@@ -73,6 +76,8 @@ def test_the_target_does_not_move_because_it_cannot_be_read(write, cells, messag
 @pytest.mark.parametrize(
     "last",
     [
+        {"Comment": [None] * 8},
+        {"status": ["OK"] * 8},
         {"id": [f"S{i}" for i in range(8)]},
         {"seen": [f"the pump ran for {i} hours" for i in range(8)]},
         {"who": ["Ada", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"]},

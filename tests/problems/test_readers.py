@@ -63,7 +63,7 @@ def test_what_was_written_is_read_back(folder, name, frame):
 
 
 @pytest.mark.parametrize("name", ["commas.csv", "tabs.tsv", "book.xlsx", "columns.parquet"])
-@QUICK
+@settings(QUICK, max_examples=8)
 @given(frame=frames(), unit=st.sampled_from([" mg", "%", " m/s", "°C", " eV", "kg", " €"]))
 def test_numbers_with_a_unit_are_read_back(folder, name, frame, unit):
     WRITERS[name](frame.map(lambda value: f"{value!r}{unit}"), folder / name)
@@ -120,7 +120,7 @@ EXPORTS = {
     "no names": ("Scans: 10\nPixels: 6\n>>>>>Begin Data<<<<<\n", "{}\t{}\n", "x0 x1"),
     "no names under settings": ("Scans to average: 10\nPixels: 6\n", "{} {}\n", "x0 x1"),
     "a long description": ("".join(f"Setting {i},{i}\n" for i in range(400)) + "\nt,v\n", "{},{}\n", "t v"),
-    "a logger": ('"TOA5","Hill","CR1000","1234"\n"t","v"\n"s","mV"\n"","Avg"\n', "{},{}\n", "t v"),
+    "a logger": ('"TOA5","Hill","CR1000","1234"\n"t","v"\n"TS","Deg C"\n"","Avg"\n', "{},{}\n", "t v"),
 }
 
 

@@ -34,7 +34,8 @@ class LayoutFlags:
 
     def options(self) -> TableOptions:
         given = {name: value for name, value in asdict(self).items() if value not in (None, [])}
-        return TableOptions(**{name: tuple(each) if isinstance(each, list) else each for name, each in given.items()})
+        given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+        return TableOptions(**given)
 
 
 @dataclass(frozen=True)

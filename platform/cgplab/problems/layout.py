@@ -37,7 +37,7 @@ def _without_label(cells: list[str], width: int, separator: str) -> list[str]:
     surplus = len(cells) - width
     if surplus > 0 and cells[surplus - 1].endswith(":"):
         return cells[surplus:]
-    if surplus > 0 and cells[0] in COMMENT_SIGNS:
+    if surplus > 0 and cells[0] in (*COMMENT_SIGNS, "~A"):
         return cells[1:]
     return [cells[0].removeprefix("# "), *cells[1:]]
 
@@ -79,7 +79,8 @@ def _has_units(above: list[Line], shape: RowShape) -> bool:
     """Whether the last of the lines above the rows holds units, directly under the header."""
     if len(above) < 2 or above[-2].filled < shape.filled or shape.numbers_in(above[-2]):
         return False
-    if above[-2].cells[0].startswith("#") or is_setting(above[-2]):  # The header is under it.
+    first = above[-2].cells[0]
+    if first.startswith("#") or first in COMMENT_SIGNS or is_setting(above[-2]):  # The header is under it.
         return False
     is_bracketed = all(cell[0] in "[(" for cell in above[-1].cells if cell)
     return (is_bracketed or above[-2].number + 1 == above[-1].number) and is_row_of_units(above[-1].cells)
@@ -96,9 +97,11 @@ def find_layout(content: bytes, options: TableOptions) -> Layout:
     shape = RowShape.of(lines.tail)
     first = first_row(head, shape) if shape.numeric else first_row_of_words(head, shape, options.header)
     above, rows = head[:first], head[first:]
-    if len(above) > 2 and above[-1].filled < shape.filled and _has_units(above[:-1], shape):
-        above.pop()  # Data loggers say under the units how each value was sampled.
-    units = above.pop().cells if options.header is not False and _has_units(above, shape) else []
+    if head[0].cells[0] == "TOA5" and len(above) > 2:
+        # Campbell's loggers write their own name, the header, the units, and how each value was sampled.
+        above, units = head[:2], head[2].cells
+    else:
+        units = above.pop().cells if options.header is not False and _has_units(above, shape) else []
     names = None if options.header is False else _names(above, shape, lines.separator)
     if names is None and rows and options.header:
         names = rows.pop(0).cells
