@@ -147,6 +147,13 @@ def test_rows_are_never_skipped_as_a_description(folder, text):
         content_of(folder / "export.txt")
 
 
+def test_first_rows_with_gaps_are_no_description(folder):
+    rows = "NA;2024-05-01;37.4;ok\n\n7.5;2024-05-02;-;\n" + "1.5;2024-05-03;2.5;\n" * 6
+    (folder / "gaps.csv").write_text("# Trial\na;day;b;note\n" + rows)
+    table = read_table(folder / "gaps.csv", TableOptions())
+    assert (table.names, len(table.cells)) == (["a", "day", "b", "note"], 8)
+
+
 def test_a_table_laid_out_as_nists_is_read():
     task = read_dataset(CASES / "preamble.dat", TableOptions())
     assert (task.target, task.rows.x[0, 0], task.rows.y[0], len(task.rows.y)) == ("y", 2.5, 70.6, 10)

@@ -68,7 +68,7 @@ class RowShape:
             return False
         if not is_under_header and any(map(self.could_be_header, below)):
             return False  # A title, such as "Run 3".
-        if not has_words or (is_under_header and (numbers or self.lacks_only_numbers(line))):
+        if not has_words or (is_under_header and (numbers or self.is_row_with_gaps(line))):
             return True
         return 2 * numbers >= len(self.numeric) and len(line.cells) > max(self.numeric)
 
@@ -85,11 +85,15 @@ class RowShape:
         fits = self.starts_as_row(line) if _has_words(line) else len(line.cells) <= self.width
         return fits and self.numbers_in(line) == len(self.numeric)
 
-    def lacks_only_numbers(self, line: Line) -> bool:
-        """Such as `12:00,NA`."""
+    def is_row_with_gaps(self, line: Line) -> bool:
+        """Such as `12:00,NA`. It has no word where a number belongs, and something where a digit does."""
         cells = [*line.cells, *[""] * self.width]
-        is_marked = any(cells[column] for column in self.numeric) or any(cells[i][:1].isdigit() for i in self.stamped)
-        return is_marked and all(is_missing(cells[column]) for column in self.numeric)
+        is_marked = any(cells[i] for i in self.numeric) or any(cells[i][:1].isdigit() for i in self.stamped)
+        return (
+            is_marked
+            and not is_setting(line)
+            and all(is_number(cells[i]) or is_missing(cells[i]) for i in self.numeric)
+        )
 
 
 def _first_possible_row(head: list[Line], shape: RowShape) -> int:
@@ -109,21 +113,24 @@ def _starts_table(head: list[Line], i: int, shape: RowShape) -> bool:
     )
 
 
+def _belongs_to_rows(line: Line, row: Line, shape: RowShape) -> bool:
+    """Rows with gaps or faults may stand above the first whole one."""
+    if not _has_words(line) or shape.starts_as_row(line) or shape.is_row_with_gaps(line):
+        return True
+    is_near = line.number + 1 == row.number or line.filled >= shape.filled
+    return is_near and len(line.cells) <= shape.width + 1 and shape.numbers_in(line) > 0 and not is_setting(line)
+
+
 def first_row(head: list[Line], shape: RowShape) -> int:
     """A description may have numbers too. Words part it from the table, and none of its lines is like a row."""
     possible = _first_possible_row(head, shape)
     first = next((i for i in range(possible, len(head)) if _starts_table(head, i, shape)), possible)
-    while first > possible:  # Rows with gaps or faults may stand above the first whole one.
-        line = head[first - 1]
-        if _has_words(line) and not shape.starts_as_row(line) and not shape.lacks_only_numbers(line):
-            is_parted = len(line.cells) > shape.width or line.number + 1 < head[first].number
-            if is_parted or is_setting(line) or not shape.numbers_in(line):
-                break
+    while first > possible and _belongs_to_rows(head[first - 1], head[first], shape):
         first -= 1
     if first == possible:
         return first
     skipped = head[possible:first]
-    numeric = [line for line in skipped if sum(map(is_number, line.cells)) >= max(2, len(line.cells) / 2)]
+    numeric = [line for line in skipped if sum(map(is_number, line.cells)) > max(1, len(line.cells) / 2)]
     if len(numeric) >= max(_LEAST_ROWS, len(head) - first):
         raise InputError(f"has tables at lines {numeric[0].number} and {head[first].number}; keep only one in the file")
     # An empty line or a heading such as [Data] above the header shows that what came before has ended.
@@ -133,7 +140,7 @@ def first_row(head: list[Line], shape: RowShape) -> int:
         and not shape.numbers_in(lower)
         for upper, lower in pairwise(head[max(possible, first - 3) : first])
     )
-    has_rows = any(shape.starts_as_row(line) and line.filled > 1 for line in skipped)
+    has_rows = any(line.filled > 1 and (shape.starts_as_row(line) or not _has_words(line)) for line in skipped)
     return possible if has_rows and not is_set_off else first
 
 
