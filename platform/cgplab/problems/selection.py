@@ -167,7 +167,11 @@ class Selection:
     def _exponents(self, units: dict[str, str], names: Sequence[str]) -> Array | None:
         if self.options.units is None:
             return None
-        found = exponents(units, names)
+        try:
+            found = exponents(units, names)
+        except InputError as error:
+            hint = ". `units` as 'header,NAME=UNIT' corrects a unit of the file" if self.table.units else ""
+            raise InputError(f"{error}{hint}") from None
         self.notes += [
             f"Read the unit of {name!r}, {units[name]}, as {spelled_out(units[name])}."
             for name in names
