@@ -127,8 +127,8 @@ def first_row(head: list[Line], shape: RowShape) -> int:
     first = next((i for i in range(possible, len(head)) if _starts_table(head, i, shape)), possible)
     while first > possible and _belongs_to_rows(head[first - 1], head[first], shape):
         first -= 1
-    if first == possible:
-        return first
+    if first == possible or shape.numbers_in(head[first - 1]) > 1:  # Such a line would be taken for the header.
+        return possible
     skipped = head[possible:first]
     numeric = [line for line in skipped if sum(map(is_number, line.cells)) > max(1, len(line.cells) / 2)]
     if len(numeric) >= max(_LEAST_ROWS, len(head) - first):
