@@ -76,6 +76,8 @@ def _names(task: Dataset) -> dict[str, Any]:
         names["outputs"] = list(task.targets)
     if task.categories:
         names["categories"] = {column: list(values) for column, values in task.categories.items()}
+    if task.readings:
+        names["readings"] = {column: reading._asdict() for column, reading in task.readings.items()}
     return names
 
 
