@@ -5,11 +5,11 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends wget \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 cgplab
-COPY pyproject.toml constraints.txt README.md LICENSE /src/
+COPY pyproject.toml constraints.txt README.md LICENSE deploy/requirements.txt /src/
 COPY platform /src/platform
 COPY workers /src/workers
 COPY --chown=cgplab configs /src/configs
-RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]' \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]' -r /src/requirements.txt \
     && ln -s /src/configs /home/cgplab/configs
 ENV RAY_USAGE_STATS_ENABLED=0 \
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/ \

@@ -40,7 +40,7 @@ rsync_exclude: [.git, .venv*, results, __pycache__, .*_cache, .env]
 setup_commands:
   - cloud-init status --wait; sudo apt-get update && sudo apt-get install --yes python3-venv tmux
   - test -d ~/cgplab-venv || python3 -m venv ~/cgplab-venv
-  - cd ~/cgplab && ~/cgplab-venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]' boto3
+  - cd ~/cgplab && ~/cgplab-venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]' boto3 -r deploy/requirements.txt
   - grep -q cgplab-venv ~/.bashrc || echo 'export PATH=~/cgplab-venv/bin:$PATH' >> ~/.bashrc
 head_setup_commands: []
 worker_setup_commands: []

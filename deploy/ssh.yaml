@@ -17,7 +17,7 @@ rsync_exclude: [.git, .venv*, results, __pycache__, .*_cache, .env]
 
 setup_commands:
   - test -d ~/cgplab-venv || python3 -m venv ~/cgplab-venv
-  - cd ~/cgplab && ~/cgplab-venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]'
+  - cd ~/cgplab && ~/cgplab-venv/bin/pip install --quiet --constraint constraints.txt '.[postgres]' -r deploy/requirements.txt
   - grep -q cgplab-venv ~/.bashrc || echo 'export PATH=~/cgplab-venv/bin:$PATH' >> ~/.bashrc
 
 # restart.py ends the Ray of an earlier `ray up`, so that the workers get the new files, and no one else's Ray.

@@ -15,4 +15,4 @@ if __name__ == "__main__":
         sys.exit(f"{project} is missing: run `ray up` with a cluster file from deploy/, from the project's folder")
     os.chdir(project)
     os.environ.setdefault("RAY_ADDRESS", "auto")
-    os.execv(sys.executable, [sys.executable, "-m", "cgplab", *sys.argv[1:]])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "cgplab", *sys.argv[1:]])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from importlib.resources import files
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 from cgplab.experiment.document import read_document
+from cgplab.experiment.imports import chosen_modules
 from commands import alive
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -60,3 +62,12 @@ def test_services_listen_on_loopback_and_have_no_default_password():
 @pytest.mark.system
 def test_the_slurm_script_passes_shellcheck(program):
     assert subprocess.run([program("shellcheck"), DEPLOY / "slurm.sh"]).returncode == 0
+
+
+def test_every_recipe_installs_the_packages_of_the_shipped_configs():
+    listed = {line.split()[0] for line in (DEPLOY / "requirements.txt").read_text().splitlines()}
+    configs = [read_document(path) for path in DEPLOY.parent.glob("configs/*.yaml")]
+    needed = {module.partition(".")[0] for config in configs for module in chosen_modules(config)}
+    assert needed - {"sklearn"} | {"gymnasium"} <= listed
+    for recipe in ("ssh.yaml", "aws.yaml", "Dockerfile"):
+        assert re.search(r"pip install .* -r \S+/requirements.txt", (DEPLOY / recipe).read_text())

@@ -42,13 +42,28 @@ def _ray() -> Any:
     return ray
 
 
+def _job_config(ray: Any) -> Any:
+    """Ray has its workers import from the driver's working folder, which may be an unpacked bundle.
+
+    With this config they get only those folders from which the driver itself imports.
+    """
+
+    class DriversPathsOnly(ray.job_config.JobConfig):  # type: ignore[misc]
+        def _serialize(self) -> Any:
+            own = set(map(os.path.realpath, sys.path))
+            self._py_driver_sys_path: list[str] = [p for p in self._py_driver_sys_path if os.path.realpath(p) in own]
+            return super()._serialize()
+
+    return DriversPathsOnly()
+
+
 @contextmanager
 def _session(address: str, seconds: float) -> Iterator[None]:
     ray, problems = _ray(), list[str]()
 
     def join() -> None:
         try:
-            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+            ray.init(address, job_config=_job_config(ray), log_to_driver=False, logging_level=logging.ERROR)
         except Exception as error:
             problems.append(gist(error))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cgplab.experiment.experiment import Experiment
+from cgplab.experiment.included_files import inclusions_of
 from cgplab.experiment.named_files import absolute_paths
 from cgplab.store.folder import Folder
 from cgplab.store.sources import SourceFile, keep_sources
@@ -23,4 +24,5 @@ def keep_sources_of(experiment: Experiment, folder: Folder) -> None:
     plugins = {plugin.path: plugin.source for plugin in experiment.plugins}
     named = dict.fromkeys(map(Path, absolute_paths(dict(experiment.document))))
     data = [SourceFile.at(path) for path in named if path not in plugins and path.is_file()]
-    keep_sources(folder, plugins, [*data, *_named_by_plugins(experiment)])
+    included = [SourceFile.at(each, needed_by=path) for path in named for each in inclusions_of(path).paths]
+    keep_sources(folder, plugins, [*data, *included, *_named_by_plugins(experiment)])

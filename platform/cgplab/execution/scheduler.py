@@ -15,6 +15,7 @@ from ray.exceptions import NodeDiedError, ObjectLostError, RayError, RayTaskErro
 
 from cgpcore.kernel_cache import SOURCE_HASH
 from cgplab.errors import InputError, gist, say
+from cgplab.execution.needs import Needs
 from cgplab.execution.notes import Notes
 from cgplab.execution.patience import Patience
 from cgplab.execution.queue import JobQueue
@@ -34,20 +35,22 @@ _MEMORY_WORTH_DECLARING = 2**28
 def _remote_task() -> Any:
     """Defined inside a function so that Ray sends its code: it must run even where cgplab is old or missing."""
 
-    def task(core: str, driver: str, number: int, shared: dict[str, Any], work: bytes) -> Any:
+    def task(core: str, driver: str, number: int, shared: dict[str, Any], needs: bytes, work: bytes) -> Any:
         context = ray.get_runtime_context()
         try:
             from cgpcore.kernel_cache import SOURCE_HASH as own
         except ImportError as error:
             own = f"missing ({error})"
         if own != core:
-            return context.get_node_id(), own
+            return context.get_node_id(), f"has cgpcore {own}, and this driver {core}; install the same cgplab there"
         from cgpcore.jit import on_compiling
         from cgplab.execution.notes import Notes
         from cgplab.execution.worker import advance
 
         notes = Notes(driver)
         notes.post_start(number)
+        if unmet := ray.cloudpickle.loads(needs).unmet():
+            return context.get_node_id(), f"{unmet}; install it there, as by deploy/requirements.txt"
         tasks = dict(zip(shared, ray.get(list(shared.values())), strict=True))
         with on_compiling(notes.post_compiling):
             # The work is unpacked only now, when its classes are known to be the driver's.
@@ -69,6 +72,7 @@ class Scheduler:
         self._queue, self._plugins, self._most_cores = queue, experiment.plugins, most_cores
         self._problems = {problem.hash: ray.put(problem.task) for problem in experiment.problems}
         self._task, self._notes, self._patience = _remote_task(), Notes(f"cgplab/{uuid.uuid4().hex}"), patience
+        self._needs = ray.cloudpickle.dumps(Needs.of(experiment))
         self._flying: dict[Any, _Flight] = {}
         self._crashes = Counter[tuple[object, int]]()
         self._nodes: dict[str, Any] = {}
@@ -151,14 +155,12 @@ class Scheduler:
             task = self._task.options(**options) if (options := self._options(jobs)) else self._task
             self.tasks += 1
             work = ray.cloudpickle.dumps(Work(jobs, self._plugins, limit, self._patience))
-            reference = task.remote(SOURCE_HASH, self._notes.driver, self.tasks, shared, work)
+            reference = task.remote(SOURCE_HASH, self._notes.driver, self.tasks, shared, self._needs, work)
             self._flying[reference] = _Flight(self.tasks, jobs, time.monotonic())
 
-    def _refuse(self, node: str, version: str) -> None:
+    def _refuse(self, node: str, reason: str) -> None:
         host = self._nodes[node]["NodeManagerHostname"] if node in self._nodes else node
-        message = (
-            f"The worker {host} has cgpcore {version}, and this driver {SOURCE_HASH}; install the same cgplab there."
-        )
+        message = f"The worker {host} {reason}."
         if node not in self._refused:
             self._refused.add(node)
             self._survey()

@@ -4,18 +4,25 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-_KEYS_OF_NAMES = frozenset({"name", "label", "labels", "control", "measure", "only", "target", "drop", "sheet"})
+_KEYS_OF_NAMES = frozenset(
+    {"name", "label", "labels", "control", "measure", "only", "sheet", "top"}
+    | {"target", "drop", "features", "weights", "sigma", "units", "missing", "outputs", "number"}
+)
 """What stands under these keys is never a file, even if it starts with a slash."""
 
 
-def absolute_paths(value: Any) -> Iterator[str]:
-    """Those in a config, or in a part of one."""
+def possible_paths(value: Any) -> Iterator[str]:
+    """The texts in a config, or in a part of one, that may name a file."""
     if isinstance(value, dict):
-        yield from (path for key in value if key not in _KEYS_OF_NAMES for path in absolute_paths(value[key]))
+        yield from (path for key in value if key not in _KEYS_OF_NAMES for path in possible_paths(value[key]))
     elif isinstance(value, list):
-        yield from (path for item in value for path in absolute_paths(item))
-    elif isinstance(value, str) and Path(value).is_absolute() and Path(value).name:
+        yield from (path for item in value for path in possible_paths(item))
+    elif isinstance(value, str) and Path(value).name:
         yield value
+
+
+def absolute_paths(value: Any) -> Iterator[str]:
+    return (path for path in possible_paths(value) if Path(path).is_absolute())
 
 
 def with_paths(value: Any, places: Mapping[str, str]) -> Any:
