@@ -1,8 +1,9 @@
-"""The environment in which Ray and MLflow call no outside address."""
+"""The environment in which Ray and MLflow call no outside address, and libraries obey no stray file."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 
 RAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -15,6 +16,13 @@ MLFLOW_ENVIRONMENT = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
 }
+
+
+@contextmanager
+def in_an_empty_folder() -> Iterator[None]:
+    """numba and Matplotlib take settings from files in the working folder, which may be an unpacked bundle."""
+    with tempfile.TemporaryDirectory(prefix="cgplab-empty-") as empty, chdir(empty):
+        yield
 
 
 @contextmanager

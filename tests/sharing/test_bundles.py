@@ -2,6 +2,8 @@ import json
 import zipfile
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import cgplab
@@ -10,25 +12,28 @@ from cgplab.experiment.document import read_document
 from cgplab.reporting.results import read_results
 from cgplab.sharing.archive import opened
 from cgplab.sharing.bundling import bundle
+from cgplab.store.schema import SCHEMA
 from cgplab.store.sources import SourceFile, keep_sources
 from reporting.synthetic import cell, write
 
 RELEASED = Path(__file__).parents[1] / "store" / "format1" / "results"
+RUN = cell("a").run_ids([0])[0]
 PLUGIN = "raise SystemExit('a report must not run this')\n"
+TABLE = "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(3, 13))
 
 
 @pytest.fixture
 def folder(tmp_path):
     """An experiment with a table, and a plug-in that names a file one folder up."""
     table, plugin, weights = tmp_path / "data" / "t.csv", tmp_path / "code" / "mine.py", tmp_path / "weights.txt"
-    for path, text in {table: "x,y\n1,2\n", plugin: "edited since", weights: "3"}.items():
+    for path, text in {table: TABLE, plugin: "edited since", weights: "3"}.items():
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)
     stored = write(tmp_path / "results" / "study", {cell("a"): []})
     stored.config.write_text(json.dumps({"problems": [{"file": str(table)}], "plugins": [str(plugin)]}))
     keep_sources(stored, {plugin: PLUGIN}, [SourceFile.at(table), SourceFile.at(weights, needed_by=plugin)])
     error = f"Traceback:\n  File \"{plugin}\"\nOSError: cannot open '{tmp_path}/My Data/w.txt' at 1/2"
-    stored.write_failures({"some-run": {"problem": "parity3", "label": "a", "seed": 0, "error": error}})
+    stored.write_failures({RUN: {"problem": "parity3", "label": "a", "seed": 0, "error": error}})
     return stored
 
 
@@ -39,9 +44,9 @@ def test_a_bundle_holds_the_files_as_they_were_run_and_no_absolute_path(folder, 
     with opened(archive) as unpacked:
         config = read_document(unpacked.config)
         plugin = unpacked.path / config["plugins"][0]
-        assert (unpacked.path / config["problems"][0]["file"]).read_text() == "x,y\n1,2\n"
+        assert (unpacked.path / config["problems"][0]["file"]).read_text() == TABLE
         assert (plugin.read_text(), (plugin.parent / "../weights.txt").read_text()) == (PLUGIN, "3")
-        assert unpacked.failures()["some-run"]["error"] == "OSError: cannot open 'w.txt' at 1/2"
+        assert unpacked.failures()[RUN]["error"] == "OSError: cannot open 'w.txt' at 1/2"
 
 
 def test_a_bundle_is_reported_without_running_its_code(folder, tmp_path):
@@ -77,9 +82,31 @@ def test_a_config_cannot_bring_in_a_file_that_the_runs_never_read(folder, tmp_pa
         bundle(folder.path, tmp_path)
 
 
-def test_a_bundle_replaces_no_other_kind_of_file(folder, tmp_path):
-    with pytest.raises(InputError, match="exists and is no bundle"):
-        bundle(folder.path, tmp_path / "weights.txt")
+def test_a_bundle_replaces_only_a_bundle(folder, tmp_path):
+    with zipfile.ZipFile(tmp_path / "study.zip", "w") as photos:
+        photos.writestr("holiday.txt", "keep me")
+    for other in (tmp_path / "weights.txt", tmp_path / "study.zip"):
+        before = other.read_bytes()
+        with pytest.raises(InputError, match="is not a bundle"):
+            bundle(folder.path, other)
+        assert other.read_bytes() == before
+    assert bundle(folder.path, bundle(folder.path, tmp_path / "mine.zip")).is_file()
+
+
+def test_what_an_archive_expands_to_is_limited(folder, tmp_path):
+    archive = bundle(folder.path, tmp_path)
+    texts = pa.DictionaryArray.from_arrays(pa.array([0] * 5000), pa.array(["x" * 2**20]))
+    runs = pa.table({"expression": texts}, metadata=SCHEMA.metadata)
+    with pq.ParquetWriter(tmp_path / "part.parquet", runs.schema, compression="zstd") as writer:
+        writer.write_table(runs)
+    with zipfile.ZipFile(archive, "a") as members:
+        members.write(tmp_path / "part.parquet", "study/runs/part-000001.parquet")
+    with pytest.raises(InputError, match=r"expands to 5,2\S+ bytes, and the limit"):
+        cgplab.report(archive)
+    with zipfile.ZipFile(archive, "a", zipfile.ZIP_BZIP2) as members:
+        members.writestr("study/more.txt", "")
+    with pytest.raises(InputError, match="another method than deflate"):
+        cgplab.report(archive)
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,26 @@ def test_every_plug_in_version_comes_along_and_a_failure_that_succeeded_elsewher
     assert [each["seed"] for each in merged.failures().values()] == [2]
 
 
+def test_a_kept_plug_in_of_the_same_name_and_other_text_is_a_conflict(tmp_path):
+    here, there = machine(tmp_path / "here", range(1)), machine(tmp_path / "there", range(2))
+    for folder, text in ((here, "mine"), (there, "evil")):
+        (folder / "plugins").mkdir()
+        (folder / "plugins" / "p-0123.py").write_text(text)
+    for workspace in ("here", "all"):
+        with pytest.raises(InputError, match="one name and different contents"):
+            merge([here, there], tmp_path / workspace)
+    assert ((here / "plugins" / "p-0123.py").read_text(), len(cgplab.load(here))) == ("mine", 1)
+    assert not (tmp_path / "all").exists()
+
+
+def test_a_config_that_gives_way_to_a_larger_one_is_kept(tmp_path):
+    here = machine(tmp_path / "here", range(1))
+    (here / "experiment.yaml").write_text("name: study  # mine")
+    there = write(tmp_path / "there" / "study", {A: RUNS[:1], cell("b"): []})
+    (merged,) = merge([there.path], tmp_path / "here")
+    assert [path.read_text() for path in merged.set_aside] == ["name: study  # mine"]
+
+
 def test_a_released_folder_of_tuning_is_merged_with_its_winners_runs(tmp_path):
     for merged in merge([RELEASED / "study"], tmp_path):
         assert cgplab.load(merged.path).run_id.tolist() == cgplab.load(RELEASED / merged.path.name).run_id.tolist()

@@ -2,19 +2,33 @@
 
 import json
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from typing import Any, NamedTuple
 
-RESULT_COLUMNS = (
-    *("stop_reason", "solved", "iterations", "evaluations", "loss", "train_r2", "test_r2"),
-    *("active_nodes", "length", "expression"),
-)
-COLUMNS = ("run_id", "problem", "label", "seed", "cpu", "extra", *RESULT_COLUMNS)
-"""Those that this module reads."""
+from cgplab.store.schema import SCHEMA
 
+_CIRCUMSTANCES = ("problem", "label", "seconds", "versions", "host", "cpu", "started", "format_version")
+"""All other columns are compared. A run keeps the names under which it was first asked for, so those may differ."""
+_JSON_COLUMNS = ("params", "budget", "extra")
 _ROUNDING = 1e-9
 
 Record = Mapping[str, Any]
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "absent"
+
+
+_ABSENT = _Absent()
+
+
+class _Difference(NamedTuple):
+    place: str
+    first: Any
+    second: Any
 
 
 def is_repeatable(run: Record) -> bool:
@@ -22,13 +36,13 @@ def is_repeatable(run: Record) -> bool:
     return bool(run["stop_reason"] != "seconds")
 
 
-def _values(run: Record) -> dict[str, Any]:
-    try:
-        extra = dict(json.loads(run["extra"] or "{}"))
-    except (ValueError, TypeError):
-        extra = {}
-    recorded = {name: value for name, value in extra.items() if isinstance(value, int | float)}
-    return {name: run[name] for name in RESULT_COLUMNS} | recorded
+def _result(run: Record) -> dict[str, Any]:
+    result = {name: run[name] for name in SCHEMA.names if name not in _CIRCUMSTANCES}
+    result["curve"] = run["curve"] and [point and point | {"seconds": None} for point in run["curve"]]
+    for name in _JSON_COLUMNS:
+        with suppress(ValueError, RecursionError):  # What is no JSON is compared as text.
+            result[name] = json.loads(run[name] or "{}")
+    return result
 
 
 def _agree(first: Any, second: Any) -> bool:
@@ -37,13 +51,36 @@ def _agree(first: Any, second: Any) -> bool:
     return bool(first == second)
 
 
+def _differences(first: Any, second: Any, place: str = "") -> Iterator[_Difference]:
+    if isinstance(first, dict) and isinstance(second, dict):
+        for key in first | second:
+            yield from _differences(first.get(key, _ABSENT), second.get(key, _ABSENT), f"{place}.{key}".lstrip("."))
+    elif isinstance(first, list) and isinstance(second, list):
+        if len(first) != len(second):
+            yield _Difference(f"the length of {place}", len(first), len(second))
+        elif first != second:
+            pairs = enumerate(zip(first, second, strict=True))
+            yield from chain.from_iterable(_differences(*pair, f"{place}[{i}]") for i, pair in pairs)
+    elif not _agree(first, second):
+        yield _Difference(place, first, second)
+
+
 def disagreement(first: Record, second: Record) -> str | None:
-    """The first value in which they differ, in words. A value that only a later release records is no difference."""
-    ours, theirs = _values(first), _values(second)
-    for name in ours:
-        if name in theirs and not _agree(ours[name], theirs[name]):
-            text = f"{name} is {ours[name]!r:.60} against {theirs[name]!r:.60}"
+    """The first value in which they differ, in words.
+
+    `second` may have more keys than `first` only if other versions made it, since a later release may record more.
+    """
+    may_have_more = first["versions"] != second["versions"]
+    for place, ours, theirs in _differences(_result(first), _result(second)):
+        if not (ours is _ABSENT and may_have_more):
+            text = f"{repr(place)[1:-1]:.100} is {ours!r:.60} against {theirs!r:.60}"
             if first["cpu"] != second["cpu"]:
                 text += f" (on {first['cpu']} and on {second['cpu']}; formulas repeat only on one type of processor)"
             return text
     return None
+
+
+def unrecorded(first: Record, second: Record) -> list[str]:
+    """The results that only `second` has."""
+    differences = _differences(_result(first)["extra"], _result(second)["extra"], "extra")
+    return [difference.place for difference in differences if difference.first is _ABSENT]

@@ -1,28 +1,33 @@
 """`cgplab bundle`: one archive with an experiment's config, plug-ins, data, versions and runs."""
 
-import hashlib
 import json
-import os
 import platform
 import re
-import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from cgpcore import __version__
-from cgplab.errors import InputError, reading, without_password
-from cgplab.experiment.document import document_text, read_document
-from cgplab.experiment.named_files import absolute_paths, with_paths
-from cgplab.sharing.archive import INDEX, INPUTS
+from cgplab.errors import without_password
+from cgplab.experiment.named_files import with_paths
+from cgplab.outputs import OutputFile
+from cgplab.sharing.archive import INDEX, is_bundle
+from cgplab.sharing.inputs import BundledInputs
 from cgplab.sharing.winners import winners_folder
+from cgplab.store.cell import Cell
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder
-from cgplab.store.runs import parts, read_part
+from cgplab.store.runs import RunWriter, parts, read_part, read_runs
 from cgplab.store.schema import FORMAT_VERSION
-from cgplab.store.sources import PLUGINS, SourceFile, read_sources, write_sources
+from cgplab.store.sources import PLUGINS
+
+NO_HOST = "withheld"
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "pyarrow", "pandas")
 _FOLDERS_IN_A_PATH = re.compile(r"""(?<![\w.)\]/])(?:[A-Za-z]:)?(?:[/\\][^/\\\s"':]+(?: [^/\\\s"':]+)*)+[/\\](?=\S)""")
@@ -36,78 +41,73 @@ that it names, and runs/ has a row of Parquet for each run.
 """
 
 
-def _places(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
-    """Each file's path in the bundle. It gets a numbered folder, which a plug-in shares with its data files."""
-    groups: dict[str, list[SourceFile]] = {}
-    for file in files:
-        groups.setdefault(file.needed_by or file.path, []).append(file)
-    places = {}
-    for number, group in enumerate(groups.values(), 1):
-        paths = [Path(os.path.normpath(Path(os.sep) / file.path)) for file in group]
-        root = os.path.commonpath([path.parent for path in paths])
-        for file, path in zip(group, paths, strict=True):
-            places[file] = f"{INPUTS}/{number}/{path.relative_to(root).as_posix()}"
-    return places
+@dataclass(frozen=True)
+class Additions:
+    """What a bundle holds only on request, since its runs do not need it."""
+
+    whole_tables: bool = False
+    old_runs: bool = False
+    """The runs and failures of earlier configs, and the earlier versions of plug-ins."""
+    hosts: bool = False
 
 
-def _copy_source(file: SourceFile, folder: Folder, target: Path) -> None:
-    """The folder may be someone else's and name any file, so one is taken only if it has the checksum noted for it."""
-    source = file.kept_copy(folder) if file.kept_copy(folder).is_file() else folder.path / file.path
-    with reading(source):
-        if not source.is_file():
-            raise InputError(f"is gone, and the runs in {folder.path} were made with it; put it back")
-        with source.open("rb") as content:
-            if hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
-                raise InputError(f"has changed since {folder.path} was run; restore it, or run the experiment again")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+NO_ADDITIONS = Additions()
 
 
-def _stage_inputs(folder: Folder, staged: Folder) -> Mapping[str, str]:
-    """Returns the new path of each file that the config names."""
-    places = _places(read_sources(folder))
-    named = {file.path: place for file, place in places.items() if not file.needed_by}
-    for file, place in places.items():
-        _copy_source(file, folder, staged.path / place)
-    write_sources(
-        staged,
-        [
-            SourceFile(path=place, sha256=file.sha256, needed_by=named.get(file.needed_by or ""))
-            for file, place in places.items()
-        ],
-    )
-    return named
+def _impersonal(error: str, hosts: Collection[str]) -> str:
+    """Only the last line of a traceback, with the names of files but not their folders, and without these hosts."""
+    line = _FOLDERS_IN_A_PATH.sub("", without_password(error).strip().splitlines()[-1])
+    for host in hosts:
+        line = re.sub(rf"\b{re.escape(host)}\b", NO_HOST, line)
+    return line
 
 
-def _stage_config(path: Path, named: Mapping[str, str], staged: Folder) -> None:
-    with reading(path):
-        document = with_paths(read_document(path), named)
-        if unknown := next(absolute_paths(document), None):
-            raise InputError(
-                f"names {unknown}, of which the folder has no checksum; run the experiment once more, "
-                "which keeps its runs and notes its files"
-            )
-    write_atomically(staged.path / path.name, document_text(document).encode())
+def _with_column(runs: pa.Table, name: str, values: list[str]) -> pa.Table:
+    return runs.set_column(runs.column_names.index(name), name, pa.array(values, pa.string()))
 
 
-def _without_paths(error: str) -> str:
-    """Only the last line of a traceback, with the names of files but not their folders."""
-    return _FOLDERS_IN_A_PATH.sub("", without_password(error).strip().splitlines()[-1])
+def _stage_runs(folder: Folder, staged: Folder, current: dict[str, Cell], additions: Additions) -> None:
+    writer, wanted = RunWriter(staged.runs), pa.array(list(current), pa.string())
+    for part in parts(folder.runs):
+        runs = read_part(part)
+        if not additions.old_runs:
+            runs = runs.filter(pc.is_in(runs["run_id"], wanted))
+            cells = [current[run_id] for run_id in runs["run_id"].to_pylist()]
+            for name in ("problem", "label"):  # A run may have been made under a name that has been given up.
+                runs = _with_column(runs, name, [getattr(cell, name) for cell in cells])
+        if len(runs):
+            writer.add(runs if additions.hosts else _with_column(runs, "host", [NO_HOST] * len(runs)))
+            writer.flush()
 
 
-def _stage(folder: Folder, staged: Folder) -> None:
-    named = _stage_inputs(folder, staged)
-    for config in filter(Path.is_file, (folder.config, folder.path / "tuned.yaml")):
-        _stage_config(config, named, staged)
+def _stage_failures(folder: Folder, staged: Folder, current: dict[str, Cell], additions: Additions) -> None:
+    named = {platform.node(), *read_runs(folder.runs, ["host"])["host"].unique().to_pylist()}
+    hosts = [] if additions.hosts else sorted(filter(None, named), key=len, reverse=True)
+    failures = {}
+    for run_id, failure in folder.failures().items():
+        if (cell := current.get(run_id)) or additions.old_runs:
+            names = {"problem": cell.problem, "label": cell.label} if cell else {}
+            failures[run_id] = failure | names | {"error": _impersonal(failure["error"], hosts)}
+    staged.write_failures(failures)
+
+
+def _stage(folder: Folder, staged: Folder, additions: Additions) -> dict[Path, str]:
+    """Returns remarks on some of the staged files."""
+    inputs = BundledInputs(folder, staged, additions.whole_tables)
+    # Without tuning.json, a tuned.yaml is left over from an earlier config.
+    tuned = [folder.path / "tuned.yaml"] if folder.read_json("tuning.json") else []
+    for config in filter(Path.is_file, (folder.config, *tuned)):
+        inputs.add_config(config)
     for name in ("manifest.json", "tuning.json"):
         if stored := folder.read_json(name):
-            staged.write_json(name, with_paths(stored, named))
-    failures = folder.failures().items()
-    staged.write_failures({run_id: each | {"error": _without_paths(each["error"])} for run_id, each in failures})
-    for part in parts(folder.runs):
-        read_part(part)  # A damaged file is found here, and not by the reviewer.
-    for path in [*parts(folder.runs), *(folder.path / PLUGINS).glob("*.py")]:
-        write_atomically(staged.path / path.relative_to(folder.path), path.read_bytes())
+            staged.write_json(name, with_paths(stored, inputs.new_paths))
+    current = {run_id: cell for cell in reversed(folder.manifest().cells) for run_id in cell.run_ids(cell.seeds)}
+    _stage_runs(folder, staged, current, additions)
+    _stage_failures(folder, staged, current, additions)
+    for path in (folder.path / PLUGINS).glob("*.py") if additions.old_runs else ():
+        write_atomically(staged.path / PLUGINS / path.name, path.read_bytes())
+    remarks = {path: f"the columns {', '.join(columns)}" for path, columns in inputs.columns.items()}
+    return remarks | {part: f"{len(read_part(part, ['run_id'])):,} runs" for part in parts(staged.runs)}
 
 
 def _describe(workspace: Path, name: str) -> None:
@@ -119,21 +119,36 @@ def _describe(workspace: Path, name: str) -> None:
     write_atomically(workspace / "README.txt", _READ_ME.format(name=name, version=__version__).encode())
 
 
-def bundle(results: Path, out: Path | None = None) -> Path:
-    """Write the archive, by default `NAME.zip` in the working folder. After tuning, `NAME-tuned` comes along."""
+def _listing(files: list[Path], workspace: Path, remarks: dict[Path, str]) -> Iterator[str]:
+    for path in files:
+        remark = f"  ({remarks[path]})" if path in remarks else ""
+        yield f"{path.stat().st_size:>13,} bytes  {path.relative_to(workspace).as_posix()}{remark}"
+
+
+def bundle(
+    results: Path,
+    out: Path | None = None,
+    additions: Additions = NO_ADDITIONS,
+    tell: Callable[[str], None] = lambda line: None,
+) -> Path:
+    """Write the archive, by default `NAME.zip` in the working folder, and `tell` a line for each file in it.
+
+    After tuning, `NAME-tuned` comes along.
+    """
     folder, name = Folder(results), results.resolve().name
     folder.manifest()  # Refuses a folder that holds no experiment.
     out = Path(f"{name}.zip") if out is None else out / f"{name}.zip" if out.is_dir() else out
-    if out.exists() and not zipfile.is_zipfile(out):
-        raise InputError(f"{out}: exists and is no bundle; remove it, or give another --out")
+    output = OutputFile(out, "a bundle", is_bundle)
     with tempfile.TemporaryDirectory(prefix="cgplab-bundle-") as scratch:
-        workspace, archive = Path(scratch) / "workspace", Path(scratch) / "bundle.zip"
-        _stage(folder, Folder(workspace / name))
+        workspace = Path(scratch)
+        remarks = _stage(folder, Folder(workspace / name), additions)
         if winners := winners_folder(folder):
-            _stage(winners, Folder(workspace / winners.path.name))
+            remarks |= _stage(winners, Folder(workspace / winners.path.name), additions)
         _describe(workspace, name)
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-            for path in sorted(filter(Path.is_file, workspace.rglob("*"))):
-                writer.write(path, path.relative_to(workspace))
-        write_atomically(out, archive.read_bytes())
+        files = sorted(filter(Path.is_file, workspace.rglob("*")))
+        with output.writing() as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in files:
+                archive.write(path, path.relative_to(workspace))
+        for line in _listing(files, workspace, remarks):
+            tell(line)
     return out

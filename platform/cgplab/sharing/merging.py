@@ -1,6 +1,8 @@
 """`cgplab merge`: the results of one experiment from several machines, as one folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import filecmp
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,11 +17,12 @@ from cgplab.sharing.winners import winners_folder
 from cgplab.store.cell import Cell, canonical, shown
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder, Manifest
-from cgplab.store.runs import RunWriter, parts, read_part, read_runs
+from cgplab.store.runs import RunWriter, parts, read_part, read_runs, records_with_ids
 from cgplab.store.sources import PLUGINS, RECORD
 
 _DESCRIPTIONS = (RECORD, "tuning.json", "tuned.yaml")
 """These go with the config, and so come from the folder that it comes from."""
+_REPLACED = "replaced"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Merged:
     """The records that were left out because another folder had the same run."""
     config_is_whole: bool
     """Whether the merged folder's config names every setting that the folder has."""
+    set_aside: Sequence[Path]
+    """The folder's earlier config and what went with it, if another folder's took their place."""
 
 
 def _seeds(seeds: Iterable[int]) -> Sequence[int]:
@@ -79,15 +84,16 @@ def _check_repeated_runs(folders: Sequence[Folder]) -> int:
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     seen: dict[str, tuple[agreement.Record, Folder]] = {}
     for folder in folders if len(repeated) else ():
-        for part in parts(folder.runs):
-            runs = read_part(part, agreement.COLUMNS)
-            for run in filter(agreement.is_repeatable, runs.filter(pc.is_in(runs["run_id"], repeated)).to_pylist()):
-                first, source = seen.setdefault(run["run_id"], (run, folder))
-                if first is not run and (difference := agreement.disagreement(first, run)):
-                    raise InputError(
-                        f"{source.path} and {folder.path} conflict on run {run['run_id']} "
-                        f"({run['problem']}, {run['label']}, seed {run['seed']}): {difference}"
-                    )
+        for run in filter(agreement.is_repeatable, records_with_ids(folder.runs, repeated)):
+            first, source = seen.setdefault(run["run_id"], (run, folder))
+            # Either may be from the later release, which records more.
+            if (difference := first is not run and agreement.disagreement(first, run)) and agreement.disagreement(
+                run, first
+            ):
+                raise InputError(
+                    f"{source.path} and {folder.path} conflict on run {run['run_id']} "
+                    f"({run['problem']}, {run['label']}, seed {run['seed']}): {difference}"
+                )
     return len(ids) - len(counts)
 
 
@@ -104,11 +110,20 @@ def _copy_runs(folders: Sequence[Folder], target: Folder) -> set[str]:
     return stored
 
 
-def _kept_files(folder: Folder, with_descriptions: bool) -> Iterator[Path]:
-    yield from (folder.path / PLUGINS).glob("*.py")
-    if with_descriptions:
-        yield from (folder.path / name for name in _DESCRIPTIONS)
-        yield from (folder.path / INPUTS).rglob("*")
+def _files_to_copy(folders: Sequence[Folder], leading: Folder, target: Folder) -> dict[Path, Path]:
+    """The source of each plug-in and input that the target lacks, by its place there."""
+    files = [(folder, path) for folder in folders for path in (folder.path / PLUGINS).glob("*.py")]
+    files += [(leading, path) for path in (leading.path / INPUTS).rglob("*")]
+    sources: dict[Path, Path] = {}
+    for folder, path in files:
+        if path.is_file():
+            place = target.path / path.relative_to(folder.path)
+            rival = place if place.exists() else sources.setdefault(place, path)
+            if not filecmp.cmp(rival, path, shallow=False):
+                raise InputError(
+                    f"{rival} and {path} conflict: they have one name and different contents; move the wrong one away"
+                )
+    return sources
 
 
 def _config_with_seeds(folder: Folder, cells: Sequence[Cell]) -> str | None:
@@ -139,21 +154,35 @@ class _MergePlan:
         self.config_is_whole = len(manifests[self.leading].cells) == len(cells) or bool(winners_folder(self.leading))
         self.manifest = replace(manifests[self.leading], name=name, cells=cells)
         self.config = _config_with_seeds(self.leading, cells)
+        self.files = _files_to_copy(self.folders, self.leading, self.target)
         self.failures = {run_id: each for folder in self.folders for run_id, each in folder.failures().items()}
+
+    def _describe(self) -> list[Path]:
+        """Write the config and what goes with it. Returns where the target's own files went that had to give way."""
+        leading, target, set_aside = self.leading, self.target, []
+        files = filter(Path.is_file, (leading.path / name for name in _DESCRIPTIONS))
+        contents = {target.path / file.name: file.read_bytes() for file in files}
+        contents |= {target.config: self.config.encode()} if self.config else {}
+        is_own = leading.path.resolve() == target.path.resolve()  # Then only the config's seeds change.
+        for place, content in contents.items():
+            if not is_own and place.is_file() and (old := place.read_bytes()) != content:
+                name = f"{place.stem}-{hashlib.sha256(old).hexdigest()[:16]}{place.suffix}"
+                set_aside.append(target.path / _REPLACED / name)
+                write_atomically(set_aside[-1], old)
+            write_atomically(place, content)
+        return set_aside
 
     def carry_out(self) -> Merged:
         """The manifest comes last, so a merge that is cut off changes nothing that is shown, and can be repeated."""
         target = self.target
         with target.driven():
             stored = _copy_runs(self.folders, target)
-            for folder in self.folders:
-                for path in filter(Path.is_file, _kept_files(folder, with_descriptions=folder is self.leading)):
-                    write_atomically(target.path / path.relative_to(folder.path), path.read_bytes())
+            for place, source in self.files.items():
+                write_atomically(place, source.read_bytes())
             target.write_failures({run_id: each for run_id, each in self.failures.items() if run_id not in stored})
-            if self.config:
-                write_atomically(target.config, self.config.encode())
+            set_aside = self._describe()
             target.write_manifest(self.manifest)
-        return Merged(target.path, len(stored), self.repeated, self.config_is_whole)
+        return Merged(target.path, len(stored), self.repeated, self.config_is_whole, set_aside)
 
 
 def merge(sources: Sequence[Path], workspace: Path) -> list[Merged]:

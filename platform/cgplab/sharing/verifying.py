@@ -1,23 +1,27 @@
 """`cgplab verify`: make a sample of stored runs again, from their config, and compare."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from cgplab.errors import InputError, reading
+from cgplab.errors import InputError
 from cgplab.execution.campaign import Options, campaign_for
-from cgplab.experiment.document import as_mapping, read_document
-from cgplab.experiment.experiment import Experiment, read_experiment
+from cgplab.experiment.experiment import Experiment
 from cgplab.sharing import agreement
 from cgplab.sharing.archive import opened
+from cgplab.sharing.consent import stored_experiment
 from cgplab.sharing.winners import winners_folder
 from cgplab.store.cell import Cell
 from cgplab.store.folder import Folder
-from cgplab.store.loading import runs_of
-from cgplab.store.runs import read_runs
+from cgplab.store.runs import read_runs, records_with_ids
+
+_FAILED = object()
+"""In place of the stop reason of a run that failed."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class Verification:
     stored: int
     ended_by_the_clock: int
     """Such runs cannot repeat, and are never sampled."""
+    failed: int
+    missing: Mapping[tuple[str, str], int]
+    """By problem and label, the runs that were asked for and have neither a result nor a failure."""
 
 
 def sample_of(cell_numbers: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -47,16 +54,6 @@ def sample_of(cell_numbers: np.ndarray, count: int, seed: int) -> np.ndarray:
     return np.sort(shuffled[np.argsort(turns, kind="stable")[:count]])
 
 
-def _experiment(folder: Folder, run_plugins: bool) -> Experiment:
-    with reading(folder.config):
-        if as_mapping(read_document(folder.config)).get("plugins") and not run_plugins:
-            raise InputError(
-                "names plug-ins, which are Python code that a rerun would execute with your rights; "
-                "read them, and then add --run-plugins"
-            )
-    return read_experiment(folder.config)
-
-
 def _from_config(stored: Cell, seed: int, experiment: Experiment) -> Cell | str:
     """The cell as the config gives it, or why that is not the stored one. The manifest is not taken on trust."""
     for entry in experiment.entries:
@@ -66,7 +63,8 @@ def _from_config(stored: Cell, seed: int, experiment: Experiment) -> Cell | str:
             if cell.problem_hash != stored.problem_hash:
                 return "the problem's data are not those that the run was made on"
             same_params = all(cell.params.get(name) == value for name, value in stored.params.items())
-            if cell.run_ids([seed]) != stored.run_ids([seed]) or not same_params:
+            same_kind = (cell.kind, cell.family) == (stored.kind, stored.family)
+            if cell.run_ids([seed]) != stored.run_ids([seed]) or not (same_params and same_kind):
                 return "the config, a plug-in or this version of cgplab no longer gives the run's settings"
             return cell
     return "the config has no such setting"
@@ -81,29 +79,51 @@ def _make(experiment: Experiment, cells: Sequence[Cell], options: Options) -> Fo
     return campaign.folder
 
 
-def _judge(stored: agreement.Record, again: agreement.Record) -> tuple[str, str]:
+def _judge(stored: agreement.Record | None, again: agreement.Record | None, error: str | None) -> tuple[str, str]:
+    """A run that failed has no record."""
+    if again is None:
+        return ("differs", f"the rerun failed: {error}") if stored else ("agrees", "it failed both times")
     if not agreement.is_repeatable(again):
         return "undecided", "this machine ran out of the budget's seconds first"
-    difference = agreement.disagreement(stored, again)
-    return ("differs", difference) if difference else ("agrees", "")
+    if stored is None:
+        return "differs", "it is stored as failed, and the rerun has a result"
+    if difference := agreement.disagreement(stored, again):
+        return "differs", difference
+    lacking = agreement.unrecorded(stored, again)
+    return "agrees", f"another version made it, and it lacks {', '.join(lacking):.200}" if lacking else ""
+
+
+def _records(folder: Folder, run_ids: Sequence[str]) -> dict[str, agreement.Record]:
+    """Of two records with one id the first counts, as it does in the report."""
+    return {run["run_id"]: run for run in reversed([*records_with_ids(folder.runs, pa.array(run_ids, pa.string()))])}
 
 
 def _reruns(
-    sampled: Sequence[tuple[Cell, agreement.Record]], experiment: Experiment, workers: int | None
+    sampled: Sequence[tuple[Cell, int]], folder: Folder, experiment: Experiment, workers: int | None
 ) -> Iterator[Rerun]:
-    rebuilt = [_from_config(cell, run["seed"], experiment) for cell, run in sampled]
+    rebuilt = [_from_config(cell, seed, experiment) for cell, seed in sampled]
+    run_ids = [cell.run_ids([seed])[0] for cell, seed in sampled]
     with tempfile.TemporaryDirectory(prefix="cgplab-verify-") as scratch:
         cells = [cell for cell in rebuilt if isinstance(cell, Cell)]
         made = _make(experiment, cells, Options(scratch, workers=workers, mlflow="off"))
-        runs = {run["run_id"]: run for run in read_runs(made.runs, agreement.COLUMNS).to_pylist()}
+        stored, again = _records(folder, run_ids), _records(made, run_ids)
         errors = {run_id: failure["error"].strip().splitlines()[-1] for run_id, failure in made.failures().items()}
-    for (cell, stored), again in zip(sampled, rebuilt, strict=True):
-        if isinstance(again, str):
-            yield Rerun(cell, stored["seed"], "differs", again)
-        elif stored["run_id"] in runs:
-            yield Rerun(cell, stored["seed"], *_judge(stored, runs[stored["run_id"]]))
+    for (cell, seed), run_id, cell_or_cause in zip(sampled, run_ids, rebuilt, strict=True):
+        if isinstance(cell_or_cause, str):
+            yield Rerun(cell, seed, "differs", cell_or_cause)
         else:
-            yield Rerun(cell, stored["seed"], "differs", f"the rerun failed: {errors.get(stored['run_id'])}")
+            yield Rerun(cell, seed, *_judge(stored.get(run_id), again.get(run_id), errors.get(run_id)))
+
+
+def _asked_for(cells: Sequence[Cell], experiment: Experiment) -> Counter[tuple[str, str]]:
+    """The runs of each problem and label. The config counts too, since runs can be struck from the manifest."""
+    listed, configured = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for cell in cells:
+        listed[cell.problem, cell.label] += len(cell.seeds)
+    for entry in experiment.entries:
+        if not entry.ranges:
+            configured[entry.problem.name, entry.label] = len(entry.cells(())) * len(experiment.seeds)
+    return listed | configured
 
 
 def verify(path: Path, runs: int, seed: int, run_plugins: bool, workers: int | None = None) -> Verification:
@@ -111,11 +131,22 @@ def verify(path: Path, runs: int, seed: int, run_plugins: bool, workers: int | N
     with opened(path) as folder:
         # The report on a tuned experiment rests on the winners' runs, so those are the ones to check.
         folder = winners_folder(folder) or folder
-        cells = folder.manifest().cells
-        stored = runs_of(folder, cells, agreement.COLUMNS)
-        repeatable = stored.filter([agreement.is_repeatable(run) for run in stored.select(["stop_reason"]).to_pylist()])
-        if not len(repeatable):
+        cells, experiment = folder.manifest().cells, stored_experiment(folder, has_consent=run_plugins)
+        stored = read_runs(folder.runs, ["run_id", "stop_reason"]).to_pydict()
+        endings = dict.fromkeys(folder.failures(), _FAILED)
+        endings |= dict(zip(reversed(stored["run_id"]), reversed(stored["stop_reason"]), strict=True))
+        found, repeatable, failed = Counter[tuple[str, str]](), list[tuple[int, int]](), 0
+        for number, cell in enumerate(cells):
+            for run_seed, run_id in zip(cell.seeds, cell.run_ids(cell.seeds), strict=True):
+                if run_id in endings:
+                    found[cell.problem, cell.label] += 1
+                    failed += endings[run_id] is _FAILED
+                    # A record that blames the clock is not believed if its budget has no seconds.
+                    if endings[run_id] != "seconds" or "seconds" not in cell.budget:
+                        repeatable.append((number, run_seed))
+        missing = _asked_for(cells, experiment) - found
+        if not repeatable and not missing:
             raise InputError(f"{path}: has no run that can repeat; a run that the clock ended depends on its machine")
-        chosen = repeatable.take(sample_of(repeatable["cell"].to_numpy(), runs, seed)).to_pylist()
-        reruns = list(_reruns([(cells[run["cell"]], run) for run in chosen], _experiment(folder, run_plugins), workers))
-    return Verification(reruns, len(stored), len(stored) - len(repeatable))
+        chosen = [repeatable[i] for i in sample_of(np.array([number for number, _ in repeatable], int), runs, seed)]
+        reruns = list(_reruns([(cells[number], run_seed) for number, run_seed in chosen], folder, experiment, workers))
+    return Verification(reruns, found.total() - failed, found.total() - len(repeatable), failed, missing)

@@ -20,7 +20,7 @@ class SourceFile(BaseModel, frozen=True):
     path: str
     sha256: str
     needed_by: str | None = None
-    """The plug-in that names this file, and looks for it relative to itself."""
+    """The plug-in or Verilog file that names this file, and looks for it relative to itself."""
 
     @classmethod
     def at(cls, path: Path, needed_by: Path | None = None) -> "SourceFile":
