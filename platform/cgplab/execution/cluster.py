@@ -48,7 +48,7 @@ def _job_config(ray: Any) -> Any:
     With this config they get only those folders from which the driver itself imports.
     """
 
-    class DriversPathsOnly(ray.job_config.JobConfig):  # type: ignore[misc]
+    class DriversPathsOnly(ray.job_config.JobConfig):
         def _serialize(self) -> Any:
             own = set(map(os.path.realpath, sys.path))
             self._py_driver_sys_path: list[str] = [p for p in self._py_driver_sys_path if os.path.realpath(p) in own]

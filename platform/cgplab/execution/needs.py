@@ -22,6 +22,7 @@ class Needs:
     @classmethod
     def of(cls, experiment: Experiment) -> "Needs":
         packages = {module.partition(".")[0] for module in chosen_modules(dict(experiment.document))}
+        packages -= {plugin.path.stem for plugin in experiment.plugins}  # Those travel with the work.
         tasks = (problem.task for problem in experiment.problems)
         definitions = dict.fromkeys(task.find_definition for task in tasks if isinstance(task, CustomTask))
         return cls(experiment.plugins, tuple(sorted(packages)), tuple(definitions))
@@ -41,5 +42,5 @@ class Needs:
             for set_up in self.definitions:
                 set_up()
         except InputError as error:
-            return f"lacks a package for a problem ({error})"
+            return f"lacks what a problem needs ({error})"
         return None

@@ -12,7 +12,8 @@ _SUFFIXES = (".v", ".sv")
 # Escaped names, strings and comments are matched in one pass, since each may hold the marks of another.
 _TOKEN = re.compile(r'\\\S*|"(?P<string>(?:\\.|[^"\\])*)"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _NAMED_FILE = re.compile(r'`include\s*"(?P<source>[^"\\\n]+)"|\$readmem[hb]\s*\(\s*"(?P<memory>[^"\\\n]+)"\s*,')
-_MAY_READ = re.compile(r"`include|\$readmem|``")  # The last joins two words into one, in a macro.
+# Macros can also put these words together from pieces.
+_MAY_READ = re.compile(r"`include|\$readmem|``|\$(?:r|re|rea|read|readm|readme)?(?!\w)")
 
 
 class Inclusions(NamedTuple):
@@ -41,7 +42,7 @@ def inclusions_of(top: Path) -> Inclusions:
         with reading(source):
             check_size(source, MAX_BYTES)
             text = _without_comments(source.read_text(encoding="utf-8", errors="replace"))
-        has_computed_names |= bool(_MAY_READ.search(_NAMED_FILE.sub("", text)))
+        has_computed_names |= len(_MAY_READ.findall(text)) > len(_NAMED_FILE.findall(text))
         strings += [path for each in _TOKEN.finditer(text) if each["string"] for path in files_named(each[1], source)]
         for named in _NAMED_FILE.finditer(text):
             files = files_named(name := named["source"] or named["memory"], source)

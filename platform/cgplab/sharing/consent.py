@@ -34,7 +34,7 @@ def _files(document: dict[str, Any], folder: Folder) -> Iterator[str]:
             yield f"read {text!r:.200}, which lies outside the results"
             continue
         matches = [] if path.is_absolute() or "\0" in text else glob.glob(text, root_dir=home, recursive=True)  # noqa: PTH207
-        for file in {Path(home, name) for name in (path, *matches)}:
+        for file in {Path(home, name) for name in (str(path), *matches)}:
             inclusions = inclusions_of(file)
             if not inclusions.are_certain:
                 yield f"read the files that {file.name!r} names, which may lie anywhere"

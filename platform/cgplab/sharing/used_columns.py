@@ -1,6 +1,6 @@
 """A problem's table, cut down to the columns that its runs used. Titles, comments and other sheets go too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +42,21 @@ def _roles(task: Task, table: Table, entry: dict[str, Any]) -> tuple[list[str], 
     targets = list(task.targets or [task.target])
     weighting = [table.find(as_text(entry[key]), "to weight by") for key in ("weights", "sigma") if key in entry]
     used, options = [*features, *weighting, *targets], {"features": features, "target": targets}
-    if "units" not in entry:
-        return used, options
-    given = entry["units"]
+    return used, options | ({"units": _units(entry["units"], table, used)} if "units" in entry else {})
+
+
+def _units(given: Any, table: Table, used: Sequence[str]) -> dict[str, Any] | str:
+    """Those of the used columns, written out, since the new file has no row of units."""
+    from_header: Mapping[str, str] = {}
     if not isinstance(given, dict):
-        given = table.units if given.lower() == "header" else parse_units(given)
+        first, _, rest = as_text(given).partition(",")
+        if first.strip().lower() == "header":
+            from_header, given = table.units, rest
+        given = parse_units(given) if given else {}
     names = list(map(as_text, given))
-    units = {table.find(as_text(name), "to have a unit", names): unit for name, unit in given.items()}
-    return used, options | {"units": {name: unit for name, unit in units.items() if name in used}}
+    units = {**from_header, **{table.find(as_text(name), "to have a unit", names): given[name] for name in given}}
+    # If none is left, the units stand in the cells themselves.
+    return {name: unit for name, unit in units.items() if name in used} or "header"
 
 
 def _as_csv(table: Table, used: Sequence[str]) -> bytes:
