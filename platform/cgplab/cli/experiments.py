@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cgplab.errors import say, without_password
+from cgplab.quiet import in_an_empty_folder
 
 SOME_RUNS_FAILED = 1
 
@@ -119,6 +120,9 @@ def report(
     ] = "builtin",
 ) -> None:
     """Write tables, statistics and figures to RESULTS/report/."""
+    with in_an_empty_folder():
+        import matplotlib  # noqa: F401 (this is when it reads its settings)
+
     import cgplab
 
     print(cgplab.report(results, engine))
