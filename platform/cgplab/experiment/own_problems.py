@@ -1,23 +1,26 @@
 """An entry under `problems` that is a plug-in's problem or a Gymnasium environment, with its settings."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
 
 from cgpcore.objectives.custom.task import FAMILIES, CustomTask, Definition
-from cgpcore.settings import nearest, resolve
+from cgpcore.settings import Setting, nearest, resolve
 from cgplab.errors import InputError, check_size, reading
 from cgplab.experiment.document import as_mapping, as_name, as_text, under
+from cgplab.experiment.environments import environment_problem
 from cgplab.experiment.plugins import Plugin, catalogue_with, problems_of
 from cgplab.experiment.space import Grid, parse_axis
-from cgplab.problems.control import control_problem
+from cgplab.problems.control import SETTINGS as CONTROL_SETTINGS
 from cgplab.problems.problem import Problem
 from cgplab.store.cell import shown
 
 MAX_FILE_BYTES = 2**30
 MAX_VARIANTS = 1000
+
+_AXES = {"grid", "choice", "int", "float"}
 
 
 def _definition(plugin: Plugin, name: str) -> Definition:
@@ -36,7 +39,7 @@ def _files(plugin: Plugin, definition: Definition) -> dict[str, bytes]:
 def _grids(given: dict[str, Any]) -> dict[str, tuple[Any, ...]]:
     grids = {}
     for name, value in given.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and _AXES & value.keys():
             with under(name):
                 if type(axis := parse_axis(value)) is not Grid:
                     raise InputError("a problem's setting changes what the loss means, so it takes a grid and no range")
@@ -47,19 +50,27 @@ def _grids(given: dict[str, Any]) -> dict[str, tuple[Any, ...]]:
 
 
 def _variants(
-    find: Callable[[], Definition], source: Any, files: dict[str, bytes], given: dict[str, Any]
+    define: Callable[[dict[str, Any]], tuple[Callable[[], Definition], Any]],
+    declared: Sequence[Setting],
+    files: dict[str, bytes],
+    given: dict[str, Any],
 ) -> list[Problem]:
-    """A problem for each point of the grids, named after the values there."""
-    definition, problems = find(), []
-    as_mapping(given, ["name", *(setting.name for setting in definition.settings)])
+    """A problem for each point of the grids, named after the values there.
+
+    `define` takes the values that are not `declared`, and gives the way to the definition and what identifies it.
+    """
     with under("name"):
-        stem = as_name(given.pop("name", definition.name))
-    grids = _grids(given)
+        name = as_name(given.pop("name")) if "name" in given else None
+    problems, grids, own = [], _grids(given), {setting.name for setting in declared}
     for point in product(*grids.values()):
-        settings, changed = resolve(definition.settings, given | dict(zip(grids, point, strict=True)))
+        values = given | dict(zip(grids, point, strict=True))
+        arguments = {key: value for key, value in values.items() if key not in own}
+        settings, changed = resolve(declared, {key: value for key, value in values.items() if key in own})
+        find, source = define(arguments)
+        definition, applied = find(), arguments | settings
         task = CustomTask(find, FAMILIES[definition.domain], settings, [source, definition.name, changed], files)
-        values = [f"{name}={shown(settings[name])}" for name in grids if name in settings]
-        problems.append(Problem(" ".join([stem, *values]), task, (stem,)))
+        stem, swept = name or definition.name, [f"{key}={shown(applied[key])}" for key in grids if key in applied]
+        problems.append(Problem(" ".join([stem, *swept]), task, (stem,)))
     return problems
 
 
@@ -68,9 +79,9 @@ def own_problems(given: Any, plugins: tuple[Plugin, ...]) -> list[Problem]:
     entry = dict(given) if isinstance(given, dict) else {"name": given}
     if "gymnasium" in entry:
         with under("gymnasium"):
-            find = partial(control_problem, as_text(entry.pop("gymnasium")))
-            find()
-        return _variants(find, "gymnasium", {}, entry)
+            environment = as_text(entry.pop("gymnasium"))
+        define = partial(environment_problem, environment, plugins=plugins)
+        return _variants(define, CONTROL_SETTINGS, {}, as_mapping(entry))
     known = catalogue_with(plugins).problems
     wanted = str(entry.get("problem", "" if "file" in entry else entry.get("name")))
     name = wanted if wanted in known else next((each for each in known if each.casefold() == wanted.casefold()), None)
@@ -81,4 +92,6 @@ def own_problems(given: Any, plugins: tuple[Plugin, ...]) -> list[Problem]:
         return []
     entry.pop("problem" if "problem" in entry else "name")
     plugin = next(plugin for plugin in plugins if name in problems_of(plugin))
-    return _variants(partial(_definition, plugin, name), plugin.hash, _files(plugin, known[name]), entry)
+    declared, find = known[name].settings, partial(_definition, plugin, name)
+    as_mapping(entry, ["name", *(setting.name for setting in declared)])
+    return _variants(lambda _: (find, plugin.identity), declared, _files(plugin, known[name]), entry)

@@ -62,7 +62,7 @@ def json_schema() -> dict[str, Any]:
     suite = _object({key: {} for key in SUITE_KEYS}, ["suite"])
     control = _object(
         {"gymnasium": {"type": "string"}, "name": {}} | _properties(CONTROL_SETTINGS, axis), ["gymnasium"]
-    )
+    ) | {"additionalProperties": True}  # The environment's own arguments.
     own = {
         "type": "object",
         "anyOf": [{"required": ["problem"]}, {"required": ["name"], "not": {"required": ["file"]}}],
