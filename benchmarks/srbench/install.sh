@@ -1,4 +1,10 @@
 #!/usr/bin/env bash
-# Installs cgplab, which needs Python 3.11 or later. CGPLAB_SOURCE is a checkout, a wheel or a git address.
+# SRBench runs this in an image that holds only this folder, so add_to.sh puts cgplab's wheel beside it.
 set -euo pipefail
-python -m pip install "${CGPLAB_SOURCE:?set it to a checkout, a wheel or a git address of cgplab}"
+here=$(cd "$(dirname "$0")" && pwd)
+wheels=("$here"/cgplab-*.whl)
+if [[ -z ${CGPLAB_SOURCE:-} && ! -f ${wheels[0]} ]]; then
+    echo "There is no wheel in $here; run benchmarks/srbench/add_to.sh in the clone of cgplab." >&2
+    exit 2
+fi
+python -m pip install "${CGPLAB_SOURCE:-${wheels[0]}}"

@@ -1,8 +1,10 @@
-"""cgplab as an entry of SRBench. Copy this folder to `algorithms/cgplab` there."""
+"""cgplab as an entry of SRBench. `add_to.sh` puts it into a clone of that."""
 
 import copy
 import math
+import warnings
 
+import numpy as np
 import sympy
 from sklearn.base import BaseEstimator, RegressorMixin
 
@@ -15,27 +17,37 @@ SPARE_SHARE, MOST_SPARE_SECONDS = 0.02, 120
 
 
 class Entry(RegressorMixin, BaseEstimator):
-    """`CGPRegressor` with its defaults, under the names that SRBench sets."""
+    """`CGPRegressor` with its defaults, under the names that SRBench sets.
 
-    def __init__(self, max_time=3600, random_state=0, max_length=32, units=None):
+    SRBench overwrites `max_time` even in its tests, so those are kept short by `most_seconds`.
+    """
+
+    def __init__(self, max_time=3600, random_state=0, max_length=32, units=None, most_seconds=None):
         self.max_time = max_time
         self.random_state = random_state
         self.max_length = max_length
         self.units = units
+        self.most_seconds = most_seconds
 
     def fit(self, X, y):
         """SRBench ends a fit at `max_time`, so a little is left for compiling and for the result."""
         seconds = self.max_time - min(SPARE_SHARE * self.max_time, MOST_SPARE_SECONDS)
+        seconds = min(seconds, self.most_seconds or seconds)
         settings = {"max_length": self.max_length, "units": self.units, "random_state": self.random_state}
         self.regressor_, self.length_ = CGPRegressor(seconds=seconds, **settings).fit(X, y), None
+        self.mean_ = float(np.mean(y))
         return self
 
     def predict(self, X):
-        return self.regressor_.predict(X, self.length_)
+        """SRBench loses a whole run to one NaN, so a row outside the formula's domain gets the training mean."""
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            values = self.regressor_.predict(X, self.length_)
+        return np.where(np.isfinite(values), values, self.mean_)
 
 
 est = Entry()
-eval_kwargs = {"test_params": {"max_time": 5}}
+# Centred columns would hide every power law, and give a formula in other variables than the table's.
+eval_kwargs = {"test_params": {"most_seconds": 5}, "scale_x": False, "scale_y": False}
 
 
 def formula(est, names):
