@@ -2,11 +2,16 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from cgplab.quiet import MLFLOW_ENVIRONMENT
+from commands import wait_until
 
 PASSWORD = "s3cret-pw"
 
@@ -42,6 +47,13 @@ class Postgres:
     def url(self, database="postgres", scheme="postgresql"):
         return f"{scheme}://cgplab:{PASSWORD}@{self._host}:{self._port}/{database}"
 
+    def new_database(self, name):
+        import psycopg
+
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
 
 @contextmanager
 def postgres(program, host="127.0.0.1", prefix=()):
@@ -52,3 +64,23 @@ def postgres(program, host="127.0.0.1", prefix=()):
             yield server
         finally:
             server.stop()
+
+
+@contextmanager
+def mlflow_server(folder):
+    """The address of a server that cgplab did not start."""
+    port = free_port()
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    variables = os.environ | MLFLOW_ENVIRONMENT | {"MLFLOW_BACKEND_STORE_URI": f"sqlite:///{folder}/server.db"}
+
+    def answers():
+        assert server.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(command, cwd=folder, env=variables, start_new_session=True) as server:
+        try:
+            wait_until(answers)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)

@@ -17,7 +17,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 import optuna_dashboard
 import psutil
 
-from cgplab.errors import InputError, without_password
+from cgplab.errors import InputError, gist, say, without_password
 from cgplab.execution.interrupts import waiting_for
 from cgplab.quiet import MLFLOW_ENVIRONMENT, environment
 from cgplab.store.mirror import IMPATIENT, tracking_uri
@@ -62,7 +62,8 @@ def _check_database(uri: str) -> None:
 
 def _start_mlflow(uri: str, port: int, log_file: Path, empty_folder: str) -> psutil.Popen:
     """The server imports modules from its working folder, so that must not be a workspace from someone else."""
-    command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
+    command = [sys.executable, "-P", "-m", "cgplab.store.tracking.server"]
+    command += ["--host", _HOST, "--port", str(port), "--workers", "1"]
     command += ["--artifacts-destination", (log_file.absolute().parent / "mlartifacts").as_uri()]
     variables = os.environ | {"MLFLOW_BACKEND_STORE_URI": uri}
     log_file.unlink(missing_ok=True)  # It may be a link.
@@ -102,13 +103,18 @@ def _print_links(workspace: Path, uri: str, address: str, check_running: Callabl
     from mlflow import MlflowClient
     from mlflow.exceptions import MlflowException
 
-    client, printed = MlflowClient(uri), set[str]()
+    client, printed, has_failed = MlflowClient(uri), set[str](), False
     while True:
         for name in sorted({path.parent.name for path in workspace.glob("*/manifest.json")} - printed):
-            with suppress(MlflowException):
+            try:
                 if experiment := client.get_experiment_by_name(name):
-                    print(without_password(f"The runs of {name}: {link_to_runs(address, experiment)}"), flush=True)
+                    link = link_to_runs(address, experiment, shows_metrics=address != uri)
+                    print(without_password(f"The runs of {name}: {link}"), flush=True)
                     printed.add(name)
+            except MlflowException as error:
+                if not has_failed:
+                    say(f"MLflow at {uri} cannot be read ({gist(error)}). The links follow once it can.")
+                has_failed = True
         time.sleep(_LOOK_SECONDS)
         check_running()
 

@@ -25,6 +25,15 @@ ROW = {
 }
 
 
+def test_a_circuits_gates_and_depth_are_curves_that_end_at_its_result():
+    from cgplab.store.tracking.entry import entry_of
+
+    history = {"evaluations": [1, 20], "gates": [30, 12], "depth": [9, 5]}
+    metrics = entry_of(ROW | {"extra": json.dumps({"gates": 12, "depth": 5, "history": history})}).metrics
+    assert [(step, value) for key, value, _, step in metrics if key == "gates"] == [(1, 30), (20, 12), (40, 12)]
+    assert [(step, value) for key, value, _, step in metrics if key == "depth"] == [(1, 9), (20, 5), (40, 5)]
+
+
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.system)])
 def uri(request, tmp_path):
     if request.param == "sqlite":

@@ -12,6 +12,7 @@ COLUMNS = [
 ]
 _METRICS = ("solved", "iterations", "evaluations", "seconds", "active_nodes", "train_r2", "test_r2", "length", "reuse")
 _LONGEST_KEY, _LONGEST_VALUE = 240, 5000
+_MOST_POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,18 @@ def _final_values(row: dict[str, Any]) -> dict[str, float]:
     return values
 
 
+def _histories(row: dict[str, Any]) -> dict[str, dict[int, float]]:
+    """Each quantity that the run followed, such as a circuit's gates, by evaluations and thinned for a chart."""
+    history = json.loads(row["extra"] or "{}").get("history", {})
+    steps = history.pop("evaluations", [])
+    every = 1 + len(steps) // _MOST_POINTS
+    return {
+        _key(name): {step: float(value) for step, value in points[::every] + points[-1:] if value is not None}
+        for name, series in history.items()
+        if name != "loss" and (points := list(zip(steps, series, strict=False)))
+    }
+
+
 def entry_of(row: dict[str, Any]) -> MirroredRun:
     start = round(row["started"].timestamp() * 1000)
     end, last = start + round(row["seconds"] * 1000), row["evaluations"] or 0  # An estimator counts none.
@@ -60,6 +73,10 @@ def entry_of(row: dict[str, Any]) -> MirroredRun:
     curve = [point for point in row["curve"] or () if point["evaluations"] < last]
     metrics = [("loss", point["loss"], start + round(point["seconds"] * 1000), point["evaluations"]) for point in curve]
     metrics.append(("loss", row["loss"], end, last))
-    metrics += [(key, value, end, 0) for key, value in _final_values(row).items()]
+    finals = _final_values(row)
+    for key, points in _histories(row).items():  # A history has no times, so they follow the evaluations.
+        points |= {last: finals.pop(key)} if key in finals else {}
+        metrics += [(key, value, start + (end - start) * step // max(last, 1), step) for step, value in points.items()]
+    metrics += [(key, value, end, 0) for key, value in finals.items()]
     params = {_key(key): _text(value) for key, value in params.items()}
     return MirroredRun(row["run_id"], name, start, end, params, tags, metrics)

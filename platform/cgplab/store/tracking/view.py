@@ -9,20 +9,27 @@ from typing import Any
 
 _KEY = "cgplab"
 _TAG = f"mlflow.sharedViewState.{_KEY}"
-_METRICS = ("solved", "loss", "iterations", "evaluations", "seconds", "active_nodes", "test_r2", "test_score")
-_VIEW = json.dumps({"selectedColumns": [f"metrics.`{name}`" for name in _METRICS]})
+_METRICS = (
+    *("solved", "loss", "gates", "depth", "iterations", "evaluations", "seconds", "active_nodes"),
+    *("test_r2", "test_score"),
+)
+COLUMNS = [f"metrics.`{name}`" for name in _METRICS]
+_VIEW = json.dumps({"selectedColumns": COLUMNS})
 
 NEW_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", _TAG: _VIEW}
 """A table of runs, and the view. `cgplab ui` prints a link as soon as the experiment exists, so they come with it."""
 
 
 def save_view(client: Any, experiment: Any) -> None:
-    """For an experiment that was made without one."""
-    if _TAG not in experiment.tags:
+    """For an experiment that was made without one, or with that of an earlier release."""
+    if experiment.tags.get(_TAG) != _VIEW:
         client.set_experiment_tag(experiment.experiment_id, _TAG, _VIEW)
 
 
-def link_to_runs(server: str, experiment: Any) -> str:
-    """Without the workflow's type, the page starts again once it learns the experiment's kind, and loses the view."""
-    view = f"&viewStateShareKey={_KEY}" if _TAG in experiment.tags else ""
+def link_to_runs(server: str, experiment: Any, shows_metrics: bool) -> str:
+    """A server that `shows_metrics` needs no view.
+
+    Without the workflow's type, the page starts again once it learns the experiment's kind, and loses the view.
+    """
+    view = f"&viewStateShareKey={_KEY}" if _TAG in experiment.tags and not shows_metrics else ""
     return f"{server.rstrip('/')}/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning{view}"
