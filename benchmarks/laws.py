@@ -107,7 +107,7 @@ def law(problem, arguments, seed):
 
 
 def r_squared(entry, x, y):
-    values = entry.predict(x)
+    values = entry.regressor_.predict(x, entry.length_)
     return r2_score(y, values) if np.isfinite(values).all() else -np.inf
 
 

@@ -12,10 +12,11 @@ from cgplab.store.sources import SourceFile, keep_sources
 
 
 def _named_by_plugins(experiment: Experiment) -> Iterator[SourceFile]:
-    """The data files of users' problems, which their plug-ins name and the config does not."""
+    """The data files and modules that plug-ins name and the config does not."""
     names = dict.fromkeys(name for problem in experiment.problems for name in getattr(problem.task, "files", ()))
     for plugin in experiment.plugins:
-        for name in names:
+        modules = [str(each.beside) for each in plugin.modules if each.beside and each.name != plugin.path.stem]
+        for name in [*names, *modules]:
             if (path := Path(os.path.normpath(plugin.path.parent / name))).is_file():
                 yield SourceFile.at(path, needed_by=None if Path(name).is_absolute() else plugin.path)
 

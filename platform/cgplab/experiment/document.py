@@ -56,10 +56,15 @@ class _Representer(SafeRepresenter):
     def represent_spelled(self, number: _Spelled) -> ScalarNode:
         return self.represent_scalar(_INT if isinstance(number, int) else _FLOAT, number.spelling)
 
+    def represent_text(self, text: str) -> ScalarNode:
+        """Between brackets, the library would leave these bare and then read their first character as a sign."""
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if text.startswith(("?", ":")) else None)
+
 
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)  # YAML 1.2 has none.
 _Constructor.add_constructor(_INT, _Constructor.construct_number)
 _Constructor.add_constructor(_FLOAT, _Constructor.construct_number)
+_Representer.add_representer(str, _Representer.represent_text)
 _Representer.add_multi_representer(_Spelled, _Representer.represent_spelled)
 
 

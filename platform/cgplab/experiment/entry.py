@@ -45,7 +45,7 @@ class Entry:
         self.kind.check(task, params, catalogue)
         used = catalogue.parts_used(self.kind, params)
         sources = sorted(
-            p.hash for p in self.plugins if any(part in used for c in contributions(p) for part in c.parts)
+            p.identity for p in self.plugins if any(part in used for c in contributions(p) for part in c.parts)
         )
         # Defaults are left out, so that a release that adds a setting keeps the ids.
         facts = canonical([self.problem.hash, self.kind.name, self.kind.revision, changed, sources])

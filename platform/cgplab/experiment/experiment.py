@@ -13,6 +13,7 @@ from cgplab.errors import InputError, reading
 from cgplab.experiment import sections
 from cgplab.experiment.document import as_list, as_mapping, as_name, as_text, override, read_document, under
 from cgplab.experiment.entry import Entry
+from cgplab.experiment.environments import modules_beside
 from cgplab.experiment.file_patterns import entry_for_each_file
 from cgplab.experiment.formula_problems import formula_or_suite
 from cgplab.experiment.own_problems import own_problems
@@ -147,7 +148,8 @@ def _parse(document: dict[str, Any], source: Path) -> Experiment:
         tuning = sections.parse_tuning(document.get("tuning", {}))
     with under("plugins"):
         paths = as_list(document["plugins"]) if document.get("plugins") else []
-        plugins = tuple(Plugin.read(sections.parse_path(path, folder)) for path in paths)
+        paths = [*paths, *modules_beside(document, folder)]
+        plugins = tuple(map(Plugin.read, dict.fromkeys(sections.parse_path(path, folder) for path in paths)))
         for plugin in plugins:
             check_compiles(plugin)
         catalogue_with(plugins)

@@ -5,10 +5,12 @@ import importlib.util
 import re
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from cgpcore.catalogue import BUILT_IN, Catalogue
 from cgpcore.functions import Function
@@ -17,6 +19,7 @@ from cgpcore.objectives.custom.task import Definition
 from cgpcore.plugin import Contribution
 from cgplab.baselines.kind import SKLEARN
 from cgplab.errors import InputError, check_size, reading
+from cgplab.experiment.modules import UserModule, checksum, make_importable, names_imported_by, user_modules
 from cgplab.store.files import write_atomically
 
 MAX_BYTES = 2**20
@@ -26,16 +29,31 @@ MAX_BYTES = 2**20
 class Plugin:
     path: Path
     source: str
+    modules: tuple[UserModule, ...] = ()
+    """Those of the user's own that it imports."""
 
     @classmethod
     def read(cls, path: Path) -> "Plugin":
         with reading(path):
             check_size(path, MAX_BYTES)
-            return cls(path, path.read_text(encoding="utf-8-sig"))
+            source = path.read_text(encoding="utf-8-sig")
+        return cls(path, source, tuple(user_modules(names_imported_by(source), path.parent)))
 
     @property
     def hash(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()[:16]
+
+    @cached_property
+    def identity(self) -> str:
+        """What counts in a run's id. The plug-in runs first, since it may change where Python looks for modules."""
+        contributions(self)
+        modules = user_modules(names_imported_by(self.source), self.path.parent)
+        return self.hash + (checksum(modules) if modules else "")
+
+    @property
+    def uses_gymnasium(self) -> bool:
+        sources: list[str | bytes] = [self.source, *(module.source for module in self.modules)]
+        return any("gymnasium" in names_imported_by(source) for source in sources)
 
     @property
     def copy(self) -> Path:
@@ -43,16 +61,25 @@ class Plugin:
         return CACHE_HOME / "cgplab" / "plugins" / f"cgplab_plugin_{self.hash}.py"
 
 
+def _registry() -> dict[str, Any]:
+    """Gymnasium's environments by id, once something has imported it."""
+    return getattr(sys.modules.get("gymnasium"), "registry", {})
+
+
 @cache
-def contributions(plugin: Plugin) -> list[Contribution]:
-    file = plugin.copy
+def _loaded(plugin: Plugin) -> tuple[list[Contribution], dict[str, Any]]:
+    """What the plug-in defines, and the environments that it registers."""
+    file, before = plugin.copy, dict(_registry())
+    make_importable(plugin.modules)
     write_atomically(file, plugin.source.encode())
     spec = importlib.util.spec_from_file_location(file.stem, file)
     assert spec
     assert spec.loader
     module = sys.modules[file.stem] = importlib.util.module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Overriding environment")  # As each edited version does.
+            spec.loader.exec_module(module)
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
         line = lines[-1] if lines else getattr(error, "lineno", "?")
@@ -60,9 +87,21 @@ def contributions(plugin: Plugin) -> list[Contribution]:
             f"{plugin.path}: line {line}: {type(error).__name__}: {getattr(error, 'msg', error)}"
         ) from None
     found = {id(value): value for value in vars(module).values() if isinstance(value, Contribution)}
-    if not found:
+    environments = {name: each for name, each in _registry().items() if each is not before.get(name)}
+    if not (found or environments or plugin.uses_gymnasium):
         raise InputError(f"{plugin.path}: defines nothing with the decorators of cgpcore.plugin")
-    return list(found.values())
+    return list(found.values()), environments
+
+
+def contributions(plugin: Plugin) -> list[Contribution]:
+    return _loaded(plugin)[0]
+
+
+def register_environments(plugin: Plugin) -> None:
+    """Another version of the plug-in may have run in this process since it did."""
+    environments = _loaded(plugin)[1]
+    make_importable(plugin.modules)
+    _registry().update(environments)
 
 
 def problems_of(plugin: Plugin) -> dict[str, Definition]:

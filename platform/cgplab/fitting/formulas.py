@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -21,12 +20,13 @@ from cgpcore.tasks import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.lanes import Glimpse, Lane, Outcome
 from cgplab.fitting.method import Method, Record
+from cgplab.fitting.plot import plot_file, write_plot
 from cgplab.fitting.printing import published
 from cgplab.fitting.processes import search_in_process
 from cgplab.fitting.summary import summary, what_was_read
+from cgplab.outputs import OutputFile
 
 _KEPT_ON_RESUMING = ("functions", "max_length", "intercept", "loss", "select")
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 def _as_start(expressions: Sequence[str]) -> str:
@@ -50,6 +50,7 @@ class Formulas(Method):
     evaluations_a_lane = UNLIMITED  # So the result is that of an experiment's run with the same budget and seed.
 
     task: Dataset
+    _plot: OutputFile | None = None
 
     def what_was_read(self) -> str:
         return what_was_read(self.task)
@@ -81,8 +82,8 @@ class Formulas(Method):
     def choose(self) -> tuple[Kind, dict[str, Any]]:
         kind, settings = self._going_on_from(self.resumed) if self.resumed else (LAWS, {})
         settings |= self.options
-        if (plot := settings.pop("plot", None)) and (Path(plot).suffix.lower() not in _PLOT_FORMATS or plot.is_dir()):
-            raise InputError(f"--plot: expected a file whose name ends in {', '.join(_PLOT_FORMATS)}, not {plot}")
+        if (plot := settings.pop("plot", None)) and not self._plot:
+            self._plot = plot_file(plot)
         if isinstance(listed := settings.get("functions"), str):
             settings["functions"] = listed.replace(",", " ").split()
         return kind, settings
@@ -114,7 +115,5 @@ class Formulas(Method):
         return summary(record, self.task)
 
     def write_files(self, record: Record) -> None:
-        if path := self.options.get("plot"):
-            from cgplab.fitting.plot import write_plot
-
-            write_plot(path, record, self.task)
+        if self._plot:
+            write_plot(self._plot, record, self.task)
