@@ -4,18 +4,28 @@ Each setting is run to a solution on many seeds, and those runs stand for all th
 experiment draws a few of them, and cuts off the longest as a budget would. Two things are then counted: how often the
 95% interval of the mean holds the mean of all the runs, and how often two draws from one setting are told apart.
 
-Run it from a clone: python benchmarks/calibration.py
+Then whole reports are simulated, in which all settings are equal, to count how often any statement tells two apart.
+
+Run it from a clone: python benchmarks/calibration.py [intervals | pages]
 """
 
+import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 from bench import finish, verdict
+from cgplab.analysis.engines import Engine
 from cgplab.analysis.gamma import Efforts, mean_posterior
 from cgplab.analysis.runtimes import mean_effort
 from cgplab.analysis.wilcoxon import LEVEL, signed_rank
 from cgplab.problems.problem import built_in_problem
+from cgplab.reporting.findings import findings_of
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from reporting.statements import sized_results, tells_apart
 
 # None of these was used in choosing the form of the interval.
 SETTINGS = {
@@ -32,6 +42,14 @@ GAMMA_TRIALS = 50
 SEEDS = (10, 30, 75)
 CENSORED = (0, 0.25, 0.5, 0.75)
 LEAST_COVERAGE, MOST_FALSE_FINDINGS = 0.9, 0.06
+PAGES = 500
+PROBLEMS = (2, 4, 7, 12)
+# Settings, seeds, and the chances of a run's gate counts. The last of these is that of an unsolved run.
+DESIGNS = {
+    "2 settings, 30 seeds, few ties": (2, 30, [0.02] * 50 + [0]),
+    "3 settings, 20 seeds, most runs tie": (3, 20, [0.1, 0.8, 0.1, 0]),
+    "4 settings, 12 seeds, half unsolved": (4, 12, [0.25, 0.25, 0.5]),
+}
 
 
 def running_times(problem, settings):
@@ -68,7 +86,29 @@ def simulate(times, seeds, censored, rng):
     ]
 
 
-def main():
+def certain_weights(costs):
+    """A stand-in for the sampler that is always sure of the leader, so that the rates hold for any engine."""
+    return np.eye(costs.shape[1])[:1][None]
+
+
+def check_pages():
+    rng, engine, worst = np.random.default_rng(0), Engine("certain", certain_weights, mean_posterior), 0
+    print(f"\n{'problems':36}" + "".join(f"{problems:7}" for problems in PROBLEMS))
+    for name, (settings, seeds, chances) in DESIGNS.items():
+        print(f"{name:36}", end="")
+        for problems in PROBLEMS:
+            draws = rng.choice([*range(len(chances) - 1), np.inf], (PAGES, problems, settings, seeds), p=chances)
+            pages = (findings_of(sized_results(20 + gates, rng, control="s0"), engine) for gates in draws)
+            rate = np.mean(list(map(tells_apart, pages)))
+            worst = max(worst, rate)
+            print(f"{rate:7.1%}", end="", flush=True)
+        print()
+    print(
+        f"\nAny statement tells equals apart in at most {MOST_FALSE_FINDINGS:.0%}: {verdict(worst <= MOST_FALSE_FINDINGS)}"
+    )
+
+
+def check_intervals():
     populations = []
     for name, (problem, settings) in SETTINGS.items():
         populations.append(times := running_times(problem, settings))
@@ -91,4 +131,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    checks = {"intervals": check_intervals, "pages": check_pages}
+    for name in sys.argv[1:] or checks:
+        checks[name]()

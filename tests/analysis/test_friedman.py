@@ -1,50 +1,48 @@
+from itertools import permutations, product
+
 import numpy as np
 import pytest
 import scikit_posthocs
 from scipy import stats
 
 from cgplab.analysis.friedman import RankTests
-from cgplab.analysis.wilcoxon import holm
 
 
-@pytest.fixture(params=[(12, 3), (8, 5), (30, 7)], ids=str)
-def results(request):
-    """Problems × settings, rounded so that some tie."""
-    return (np.random.default_rng(0).normal(size=request.param) + 0.4 * np.arange(request.param[1])).round()
+def results(problems, settings):
+    """Rounded so that some tie."""
+    return (np.random.default_rng(0).normal(size=(problems, settings)) + 0.4 * np.arange(settings)).round()
 
 
 def ranked(results):
     return RankTests(stats.rankdata(results, axis=1))
 
 
-def test_friedmans_p_agrees_with_scipy(results):
-    assert ranked(results).friedman_p == pytest.approx(stats.friedmanchisquare(*results.T).pvalue)
+@pytest.mark.parametrize("shape", [(8, 2), (4, 3), (3, 4)], ids=str)
+def test_few_problems_get_the_p_of_counting_every_order(shape):
+    tests = ranked(results(*shape))
+    sums, ours = np.array(list(product(*map(permutations, tests.ranks)))).sum(axis=1), tests.ranks.sum(axis=0)
+    assert tests.friedman_p == pytest.approx(np.mean((sums**2).sum(axis=1) >= (ours**2).sum()))
+    assert tests.nemenyi_p(0) == pytest.approx([np.mean(np.ptp(sums, axis=1) >= abs(ours[0] - own)) for own in ours])
 
 
-def test_nemenyis_p_agrees_with_scikit_posthocs(results):
-    ours = [ranked(results).nemenyi_p(setting) for setting in range(results.shape[1])]
-    assert np.array(ours) == pytest.approx(scikit_posthocs.posthoc_nemenyi_friedman(results).to_numpy())
+def test_seven_wins_of_eight_have_the_p_of_the_sign_test():
+    tests = ranked([[0, 1]] * 7 + [[1, 0]])
+    assert tests.friedman_p == tests.nemenyi_p(0)[1] == pytest.approx(stats.binomtest(7, 8).pvalue)
 
 
-def test_the_p_against_a_control_agrees_with_scikit_posthocs_before_holms_correction(results):
-    theirs = scikit_posthocs.posthoc_siegel_friedman(results).to_numpy()[1]
-    assert ranked(results).control_p(1) == pytest.approx(np.insert(holm(np.delete(theirs, 1)), 1, 1))
+def test_many_problems_come_close_to_the_usual_approximations():
+    values = np.random.default_rng(0).normal(size=(60, 7)) + 0.07 * np.arange(7)
+    assert ranked(values).friedman_p == pytest.approx(stats.friedmanchisquare(*values.T).pvalue, abs=0.01)
+    theirs = scikit_posthocs.posthoc_nemenyi_friedman(values).to_numpy()[0]
+    assert ranked(values).nemenyi_p(0) == pytest.approx(theirs, abs=0.025)
 
 
-def test_holms_correction_agrees_with_scikit_posthocs(results):
-    pairs = np.triu_indices(results.shape[1], 1)
-    plain, corrected = (
-        scikit_posthocs.posthoc_siegel_friedman(results, p_adjust=method).to_numpy()[pairs] for method in (None, "holm")
-    )
-    assert holm(plain) == pytest.approx(corrected)
-
-
-def test_the_critical_difference_is_the_gap_at_which_nemenyis_p_is_the_level():
-    tests = ranked(np.tile(np.arange(4), (14, 1)))
-    gap = tests.critical_difference
-    stretched = RankTests(tests.ranks * gap)
-    assert 1 < gap < 2
-    assert stretched.nemenyi_p(0)[1] == pytest.approx(0.05)
+@pytest.mark.parametrize("shape", [(12, 3), (14, 5)], ids=str)
+def test_a_pair_is_significant_just_if_it_lies_beyond_the_critical_difference(shape):
+    tests = ranked(results(*shape))
+    beyond = tests.mean_ranks - tests.mean_ranks[0] > tests.critical_difference(0.05) + 1e-9
+    assert beyond.any()
+    assert beyond.tolist() == (tests.nemenyi_p(0) < 0.05).tolist()
 
 
 def test_settings_that_tie_everywhere_do_not_differ():

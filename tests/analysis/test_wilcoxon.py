@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.stats import PermutationMethod, wilcoxon
 
-from cgplab.analysis.wilcoxon import bonferroni_level, signed_rank
+from cgplab.analysis.wilcoxon import signed_rank
 
 
-@pytest.mark.parametrize(("seeds", "method"), [(8, PermutationMethod()), (30, "auto")])
+@pytest.mark.parametrize(("seeds", "method"), [(8, PermutationMethod()), (120, "auto")])
 def test_p_is_that_of_scipy_with_zeros_and_ties(seeds, method):
     first, second = np.random.default_rng(0).integers(4, size=(2, seeds)) + np.array([[1.0], [0.0]])
     assert (first == second).any()
@@ -22,5 +22,10 @@ def test_a_score_that_is_not_finite_loses_to_any_other():
     assert signed_rank(np.full(6, -1e9), np.array([np.nan, np.inf, -np.inf] * 2)) == (2 / 64, True)
 
 
-def test_the_level_is_shared_among_all_pairs():
-    assert [bonferroni_level(settings) for settings in (1, 2, 8)] == [0.05, 0.05, 0.05 / 28]
+def test_few_differences_among_many_ties_get_the_exact_p():
+    assert signed_rank(np.repeat([1.0, 0], [4, 26]), np.zeros(30)) == (2 / 16, True)
+
+
+def test_the_exact_p_is_that_of_scipy():
+    first, second = np.random.default_rng(0).normal(size=(2, 40))
+    assert signed_rank(first, second)[0] == pytest.approx(wilcoxon(first, second, method="exact").pvalue)

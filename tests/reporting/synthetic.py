@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from cgplab.analysis.engines import engine_named
-from cgplab.reporting.comparison import Comparison, compare
+from cgplab.reporting.comparison import Comparison
+from cgplab.reporting.findings import findings_of
 from cgplab.reporting.results import read_results
 from cgplab.reporting.verdict import verdict_on
 from cgplab.store.cell import Cell, canonical
@@ -117,6 +118,10 @@ def write(path: Path, runs: dict[Cell, list[dict[str, Any]]], **report: Any) -> 
         writer.add(pa.Table.from_pylist(records, SCHEMA))
     writer.flush()
     return folder
+
+
+def compare(results, engine=ENGINE) -> list[Comparison]:
+    return findings_of(results, engine).comparisons
 
 
 def compared(path: Path, runs: dict[Cell, list[dict[str, Any]]] | None, **report: Any) -> list[Comparison]:

@@ -95,3 +95,17 @@ def test_an_estimator_that_met_its_time_cap_is_named_and_has_no_evaluations_to_m
     runs[forest] = [run | capped for run in regression_runs(forest, [0.0] * 3, model="none")]
     _, cap = verdict_on(compared(tmp_path, runs)[0]).warnings
     assert cap.startswith("forest was stopped at its time cap in 3 of 3 runs. It had no model in 3 of them")
+
+
+@pytest.mark.parametrize("failed", ["nan,", ",", "inf,2", ",2", "N/A,nan"])
+def test_a_baseline_that_fails_on_a_whole_problem_ranks_last_there(tmp_path, failed):
+    rows = [
+        f"{problem},rival,{seed},{cells}"
+        for problem, cells in [("parity3", "-1,2"), ("adder", failed)]
+        for seed in (0, 1)
+    ]
+    circuit, own = cell("ours", seeds=2), cell("ours", "adder", seeds=2)
+    runs = {circuit: boolean_runs(circuit, [5, 6]), own: custom_runs(own, [7, 8])}
+    write(tmp_path, runs, baselines=read(tmp_path, lines("loss,seconds", rows)), measure="loss")
+    places = [[(entrant.title, entrant.place) for entrant in each.entrants] for each in compared(tmp_path, None)]
+    assert places == [[("rival", 1), ("ours", 2)], [("ours", 1), ("rival", 2)]]

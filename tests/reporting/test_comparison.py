@@ -4,8 +4,6 @@ import json
 import numpy as np
 import pytest
 
-from cgplab.reporting.comparison import compare
-from cgplab.reporting.measures import TEST_R2
 from cgplab.reporting.provenance import caveats
 from cgplab.reporting.published import published_values
 from cgplab.reporting.results import read_results
@@ -13,7 +11,18 @@ from cgplab.reporting.summary import summary_of
 from cgplab.reporting.tables.beside import published_table, tuning_table
 from cgplab.reporting.tables.main import main_tables
 from cgplab.store.folder import Folder
-from reporting.synthetic import BUDGET, ENGINE, boolean_runs, cell, compared, gamma, regression_runs, words, write
+from reporting.synthetic import (
+    BUDGET,
+    ENGINE,
+    boolean_runs,
+    cell,
+    compare,
+    compared,
+    gamma,
+    regression_runs,
+    words,
+    write,
+)
 
 
 def boolean(path, **iterations):
@@ -30,7 +39,8 @@ def boolean(path, **iterations):
         ({"a": [np.inf] * 5, "b": [np.inf] * 5}, "nothing was solved"),
         ({"a": [7, np.inf, np.inf]}, "the data cannot bound its mean from above"),
         ({"a": [0, 0, 0]}, "an interval needs two runs that differ"),
-        ({"a": gamma(500), "b": gamma(500)[::-1]}, "leads, but not clearly"),
+        ({"a": gamma(500), "b": gamma(500)[::-1]}, "a and b tie Their wins and losses balance"),
+        ({"a": [1, 1, 3], "b": [2, 2, 2]}, "a leads, but not clearly"),
         ({"a": gamma(500), "b": gamma(5000, 12), "c": []}, "the 12 seeds that all settings have. This leaves out 1"),
     ],
 )
@@ -53,7 +63,7 @@ def test_a_run_that_went_on_to_minimise_counts_its_iterations_until_solved(tmp_p
 def test_runs_are_paired_by_seed_when_some_are_missing(tmp_path):
     better, worse, scores = cell("better", "boston"), cell("worse", "boston"), np.linspace(0.1, 0.9, 20)
     runs = {better: regression_runs(better, scores + 0.001)[2:], worse: regression_runs(worse, scores)[:-2]}
-    (duel,) = compared(tmp_path, runs)[0].duels[TEST_R2]
+    (duel,) = compared(tmp_path, runs)[0].duels
     assert (duel.seeds, duel.won) == (16, True)
 
 

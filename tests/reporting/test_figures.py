@@ -4,12 +4,11 @@ import pytest
 from cgpcore.parsing import parse
 from cgplab.analysis.engines import engine_named
 from cgplab.export.graph import graph_of
-from cgplab.reporting.comparison import compare
 from cgplab.reporting.figures import posteriors, progress, solutions, sweeps
 from cgplab.reporting.figures.canvas import styled
 from cgplab.reporting.figures.graph import drawing_of, layers_of
 from cgplab.reporting.results import read_results
-from reporting.synthetic import boolean_runs, cell, circuit, regression_runs, write
+from reporting.synthetic import boolean_runs, cell, circuit, compare, regression_runs, write
 
 
 def comparison_of(path, runs):
@@ -50,8 +49,8 @@ def test_the_front_holds_the_best_formula_of_at_most_each_length(tmp_path):
 def test_the_test_score_has_no_say_in_which_formula_is_shown(tmp_path):
     only = cell("only", "boston")
     runs = regression_runs(only, [0.9, 0.5])
-    runs[1]["loss"] = 0.001
-    assert solutions.best_run(comparison_of(tmp_path, {only: runs}))[1]["seed"] == 1
+    runs[1]["train_r2"] = 0.999
+    assert [row for *_, row in solutions.best_runs(comparison_of(tmp_path, {only: runs}))] == [1]
 
 
 def test_a_sweep_plots_each_value_against_its_result(tmp_path):
@@ -100,8 +99,20 @@ def test_a_lone_extreme_run_is_drawn_without_a_warning(tmp_path, outcome):
     if outcome == 1:
         run |= {"solved": True, "expression": "x0", "curve": [{"evaluations": 1, "seconds": 0.0, "loss": 0.0}]}
     comparison = comparison_of(tmp_path, {only: [run]})
-    drawers = posteriors.intervals, progress.solved_against_effort, progress.convergence, solutions.solution
+    drawers = posteriors.intervals, progress.solved_against_effort, progress.convergence, solutions.solutions
     with styled():
         for plot in (plot for draw in drawers for plot in draw(comparison)):
             plot.figure.draw_without_rendering()
             assert "nan" not in plot.caption
+
+
+@pytest.mark.parametrize(("unsolved", "title"), [(0, "Mean iterations"), (1, "Place"), (3, "Mean loss")])
+def test_tunings_star_is_on_the_lowest_point(unsolved, title):
+    winner = {"params": {"nodes": 9}, "score": 50, "unsolved": unsolved // 3 * 3, "loss": 0.1, "place": 1}
+    other = {"params": {"nodes": 5}, "score": 40 if unsolved else 60, "unsolved": unsolved, "loss": 0.2, "place": 2}
+    study = {"problem": "p", "label": "a", "objective": "iterations", "method": "tpe", "runs": 3}
+    (plot,) = sweeps.trials(study | {"best": winner["params"], "trials": [other, winner]})
+    *_, rest, star = (line.get_ydata() for line in plot.figure.axes[0].lines if len(line.get_ydata()))
+    assert star < rest
+    assert plot.figure.axes[0].get_ylabel().startswith(title)
+    assert ("fewest unsolved runs" in plot.caption) == (title == "Place")

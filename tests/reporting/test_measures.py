@@ -8,7 +8,6 @@ import pytest
 
 from cgplab.cli.summaries import print_results
 from cgplab.errors import InputError
-from cgplab.reporting.comparison import compare
 from cgplab.reporting.fairness import budget_text
 from cgplab.reporting.figures import progress, solutions
 from cgplab.reporting.provenance import unmet_requests
@@ -23,6 +22,7 @@ from reporting.synthetic import (
     ENGINE,
     boolean_runs,
     cell,
+    compare,
     compared,
     custom_runs,
     gamma,
@@ -180,9 +180,9 @@ def test_a_users_problem_is_printed_tabled_and_drawn(tmp_path, capsys):
     header, lean, _ = next(main_tables([comparison])).in_numbers()
     row = dict(zip(header, lean, strict=True))
     assert [row[name] for name in ("Loss", "error", "Test score", "price")] == pytest.approx([-4.5, 2.5, 7.5, 0.5])
-    (history,), (solution,) = progress.histories(comparison), solutions.solution(comparison)
+    (history,), (solution, _) = progress.histories(comparison), solutions.solutions(comparison)
     assert history.figure.axes[0].lines[0].get_ydata()[[0, -1]].tolist() == [9, 3]
-    assert "least loss: −5" in solution.caption
+    assert "a loss of −5" in solution.caption
     assert "y1 = " in solution.notes[0][1]
 
 

@@ -28,6 +28,7 @@ def folder(tmp_path_factory):
     experiment.write_failures({poor.run_ids([19])[0]: failure, "of-an-older-config": failure})
     (experiment.path / "report/figures").mkdir(parents=True)
     (experiment.path / "report/figures/stale.png").touch()
+    (experiment.path / "report/index.html").write_text('<title>a: cgplab report</title><a href="figures/stale.png">')
     return report(experiment.path).parent
 
 
@@ -56,8 +57,8 @@ def test_missing_and_failed_runs_are_told_apart(page):
 
 def test_each_figure_is_a_pdf_and_a_png_and_none_is_left_from_before(folder):
     shared = ["intervals", "convergence", "active-nodes", "solution", "traces"]
-    stems = [f"parity3-{name}" for name in [*shared, "solved", "predictive"]]
-    stems += [f"boston-{name}" for name in [*shared, "front"]]
+    stems = [f"parity3-{name}" for name in [*shared, "solved", "predictive", "solution-1-1"]]
+    stems += [f"boston-{name}" for name in [*shared, "front", "solution-poor"]]
     assert {path.name for path in folder.glob("figures/*")} == {f"{s}.{form}" for s in stems for form in ("pdf", "png")}
 
 
@@ -87,12 +88,36 @@ def test_a_tables_csv_holds_numbers_and_not_their_text(folder):
     assert (fast["Solved"], fast["Solved of"]) == ("20", "20")
 
 
-def test_a_doubtful_check_is_mentioned_above_the_verdicts(tmp_path, monkeypatch):
+def test_a_doubtful_check_is_mentioned_among_the_checks_and_not_above_the_verdicts(tmp_path, monkeypatch):
     monkeypatch.setattr("cgplab.reporting.page._galleries", lambda *_: [])
     only = cell("only")
     write(tmp_path, {only: boolean_runs(only, [*range(100, 119), 90_000])})
-    top = report(tmp_path).read_text(encoding="utf-8").partition("<article")[0]
-    assert '<a href="#table-gamma-checks">The gamma model of iterations has a doubtful check on parity3.' in top
+    top, _, checks = report(tmp_path).read_text(encoding="utf-8").partition('<section id="checks">')
+    assert "has a doubtful check" not in top
+    assert '<a href="#table-gamma-checks">The gamma model of iterations has a doubtful check on parity3.' in checks
+
+
+@pytest.mark.parametrize("name", ["index.html", "summary.csv", "tables", "tables/boolean.csv"])
+def test_a_file_that_no_report_wrote_is_not_replaced(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("cgplab.reporting.page._galleries", lambda *_: [])
+    if "/" not in name:  # These are known before the work.
+        monkeypatch.setattr("cgplab.reporting.page.findings_of", None)
+    only, mine = cell("only"), tmp_path / "report" / name
+    write(tmp_path, {only: boolean_runs(only, [5])})
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    with pytest.raises(InputError, match=r"left as it is|cannot be written"):
+        report(tmp_path)
+    assert [path.read_text() for path in tmp_path.glob("report/**/*") if path.is_file()] == ["mine"]
+
+
+def test_a_second_report_replaces_the_first_and_keeps_the_users_files_beside_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("cgplab.reporting.page._galleries", lambda *_: [])
+    only = cell("only")
+    write(tmp_path, {only: boolean_runs(only, [5])})
+    (mine := report(tmp_path).parent / "tables/mine.csv").write_text("mine")
+    report(tmp_path).unlink()
+    assert (report(tmp_path).is_file(), mine.read_text()) == (True, "mine")
 
 
 def test_a_long_report_says_how_far_it_has_come(monkeypatch, capsys):
@@ -127,7 +152,7 @@ def test_a_browser_shows_the_labels_and_every_figure(folder, program):
         tab.goto((folder / "index.html").as_uri())
         assert tab.locator(".headline").first.inner_text() == f"{MARKUP} is best"
         assert tab.locator("#table-boolean td").first.inner_text() == MARKUP
-        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 13
+        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 15
         tab.set_viewport_size({"width": 400, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
         for table in ("boolean", "regression"):

@@ -5,15 +5,17 @@ import pytest
 
 from cgplab.reporting.figures import overall
 from cgplab.reporting.figures.canvas import styled
-from cgplab.reporting.suites import rank_suites, verdict_across
+from cgplab.reporting.findings import findings_of
+from cgplab.reporting.results import read_results
 from cgplab.reporting.tables.overall import overall_tables
-from reporting.synthetic import ENGINE, boolean_runs, cell, compared, regression_runs
+from cgplab.reporting.verdict import verdict_across
+from reporting.synthetic import ENGINE, boolean_runs, cell, regression_runs, write
 
 SEEDS = np.arange(1.0, 4)
 
 
-def suites_of(path, runs, control=None):
-    return rank_suites(compared(path, runs), control, ENGINE)
+def suites_of(path, runs, control=""):
+    return findings_of(read_results(write(path, runs, control=control)), ENGINE).suites
 
 
 def circuits(problems, **needed):
@@ -36,7 +38,7 @@ def test_the_tables_hold_the_ranks_the_chances_and_each_problems_result(suite):
     ranks, problems, pairs = (table.in_numbers() for table in overall_tables([suite]))
     fast = dict(zip(ranks[0], ranks[1], strict=True))
     assert fast["p(best)"] > 0.9
-    assert fast["p against control"] == suite.tests.control_p(2)[0] < 0.001
+    assert fast["p against control"] == suite.tests.nemenyi_p(2)[0] < 0.001
     assert problems[1][1:] == ["p0", "iterations", 200, 1, 600, 2, 1800, 3]
     assert [row[1:4] for row in pairs[1:]] == [["fast", "usual", 1], ["fast", "slow", 2], ["usual", "slow", 1]]
 

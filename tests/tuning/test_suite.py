@@ -4,7 +4,7 @@ import pytest
 
 from cgplab.experiment.experiment import read_experiment
 from cgplab.tuning.scores import Score
-from cgplab.tuning.suite import best_by_mean_rank, suites_of
+from cgplab.tuning.suite import suites_of
 
 PROBLEMS = ["parity3", "parity4", "parity5"]
 
@@ -33,5 +33,6 @@ def test_a_suites_value_is_a_geometric_mean_that_keeps_the_order_of_negative_los
 
 
 def test_the_winner_is_the_best_on_most_problems_however_large_another_problems_losses_are():
-    assert best_by_mean_rank([losses(2, 2, 1e6), losses(1, 1, 9e9), losses(3, 3, 2e6)]) == 0
-    assert best_by_mean_rank([losses(2, 2, 1e6), losses(1, 1, 9e9)]) == 1
+    [suite] = suites({"kind": "es", "nodes": {"int": [10, 99]}}, across="problems", objective="loss")
+    assert suite.places([losses(2, 2, 1e6), losses(1, 1, 9e9), losses(3, 3, 2e6)]).argmin() == 0
+    assert suite.places([losses(2, 2, 1e6), losses(1, 1, 9e9)]).argmin() == 1

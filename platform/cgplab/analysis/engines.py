@@ -1,8 +1,8 @@
 """The two ways to fit the Bayesian models: cgplab's own, and the cmpbayes library."""
 
-import sys
+import io
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from cgplab.analysis.chains import hpdi
 from cgplab.analysis.gamma import Efforts, MeanPosterior, mean_posterior
+from cgplab.analysis.order import Rankings
 from cgplab.analysis.ranking import CHAINS, sample_weights
 from cgplab.errors import InputError, gist
 
@@ -19,20 +20,23 @@ from cgplab.errors import InputError, gist
 class Engine:
     name: str
     weights: Callable[[np.ndarray], np.ndarray]
-    """From each seed's order to chains × draws × settings."""
+    """From seeds × settings of costs to chains × draws × settings."""
     mean: Callable[[Efforts, float], MeanPosterior]
     """Takes the prior's `mean_upper` too."""
 
 
 def _posterior(model: Any) -> Any:
-    with redirect_stdout(sys.stderr):  # Stan reports its progress.
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # Stan's progress; its errors are raised.
         return model.fit(random_seed=1, num_chains=CHAINS, num_samples=2500).infdata_.posterior
 
 
-def _cmpbayes_weights(orders: np.ndarray) -> np.ndarray:
-    """It is given places, which have no ties for it to break by column."""
-    labels = [str(setting) for setting in range(orders.shape[1])]
-    model = import_module("cmpbayes").Calvo(np.argsort(orders, axis=1), higher_better=False, algorithm_labels=labels)
+def _cmpbayes_weights(costs: np.ndarray) -> np.ndarray:
+    """Its model knows no ties, and any way of breaking them would invent evidence. So it gets no ranking with one."""
+    rankings = Rankings(costs)
+    if rankings.tied.any():
+        return sample_weights(costs)
+    places, labels = np.argsort(rankings.order, axis=1), [str(setting) for setting in range(costs.shape[1])]
+    model = import_module("cmpbayes").Calvo(places, higher_better=False, algorithm_labels=labels)
     return np.asarray(_posterior(model)["weights"])
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,10 @@ import numpy as np
 from cgplab.errors import say
 from cgplab.execution.progress import duration
 from cgplab.reporting.baselines import NUMERIC_COLUMNS
-from cgplab.reporting.families import family_of
+from cgplab.reporting.contest import Contest, contests_of
 from cgplab.reporting.measures import Measure
-from cgplab.reporting.results import SettingRuns, read_settings
+from cgplab.reporting.results import SettingRuns, read_results
+from cgplab.reporting.winners import score_text
 from cgplab.store.cell import Cell, shown
 from cgplab.store.folder import Folder
 from cgplab.store.status import cell_statuses, core_seconds_left
@@ -39,10 +40,12 @@ def _print_table(head: Sequence[str], rows: Sequence[Sequence[Any]], names: int 
 
 
 def _median(setting: SettingRuns, measure: Measure) -> str:
-    """An effort is given as far as the runs went, beside the number of them that were solved."""
+    """Where unsolved runs reach the middle of the order, an effort's median is known only to exceed what was spent."""
     if not measure.is_in(setting):
         return "-"
-    median = np.median(measure.values(setting)) if measure.is_effort else measure.median(setting)
+    median = measure.median(setting)
+    if measure.is_effort and np.isinf(median):
+        return f">{np.median(measure.values(setting)):{measure.terminal_format}}"
     return "-" if measure.needs_solution and np.isinf(median) else format(median, measure.terminal_format)
 
 
@@ -58,24 +61,28 @@ def print_failures(path: Path) -> int:
     return _failures([error for status in cell_statuses(Folder(path)) for error in status.errors])
 
 
-def _by_columns(settings: Sequence[SettingRuns]) -> dict[tuple[Measure, ...], list[SettingRuns]]:
-    """Problems share a table if the same values describe them."""
-    problems: dict[str, list[SettingRuns]] = {}
-    for setting in settings:
-        problems.setdefault(setting.cell.problem, []).append(setting)
-    tables: dict[tuple[Measure, ...], list[SettingRuns]] = {}
-    for own in problems.values():
-        tables.setdefault(tuple(family_of(own[0]).printed(own)), []).extend(own)
-    return tables
+def _rows(contest: Contest, measures: Sequence[Measure]) -> Iterator[list[Any]]:
+    shared = Counter(contest.places.values())
+    for setting in contest.settings:
+        place = contest.places.get(setting) if len(contest.places) > 1 else None
+        yield [
+            *(", ".join(filter(None, [contest.problem, contest.division])), contest.title_of(setting)),
+            *(len(setting), int(setting.solved.sum()), *(_median(setting, measure) for measure in measures)),
+            f"{'=' * (shared[place] > 1)}{place}" if place else "-",
+        ]
 
 
-def _print_medians(measures: Sequence[Measure], settings: Sequence[SettingRuns]) -> None:
-    rows = [
-        [each.cell.problem, each.cell.title, len(each), int(each.solved.sum()), *(_median(each, m) for m in measures)]
-        for each in settings
-    ]
-    headings = [f"median {measure.name.replace('_r2', ' R²')}" for measure in measures]
-    _print_table(["problem", "setting", "runs", "solved", *headings], rows)
+def _print_contests(contests: Iterable[Contest]) -> None:
+    """Problems share a table if the same values describe them. The places are the report's."""
+    tables: dict[tuple[Measure, ...], list[list[Any]]] = {}
+    for contest in contests:
+        measures = [*contest.family.printed(contest.settings), _SECONDS_OF_A_RUN]
+        if contest.measure.name not in (measure.name for measure in measures):
+            measures.insert(0, contest.measure)
+        tables.setdefault(tuple(measures), []).extend(_rows(contest, measures))
+    for columns, rows in tables.items():
+        headings = [f"median {measure.name.replace('_r2', ' R²')}" for measure in columns]
+        _print_table(["problem", "setting", "runs", "solved", *headings, "place"], rows)
 
 
 def print_results(path: Path) -> int:
@@ -84,9 +91,9 @@ def print_results(path: Path) -> int:
     cells = folder.manifest().cells
     # Only a run's curve tells when it was solved, if it went on to shrink its circuit.
     curve = ["curve"] if any(cell.params.get("minimize") for cell in cells) else []
-    settings = read_settings(folder, cells, [*_SUMMARISED, *curve])
-    for measures, own in _by_columns(settings).items():
-        _print_medians([*measures, _SECONDS_OF_A_RUN], own)
+    results = read_results(folder, [*_SUMMARISED, *curve])
+    settings = results.settings
+    _print_contests(contests_of(results))
     print(f"{sum(map(len, settings)):,} runs are in {path}. Next: cgplab report {path}")
     return _failures([failure for setting in settings for failure in setting.failures])
 
@@ -138,7 +145,7 @@ def print_winners(path: Path) -> None:
             s["problem"],
             s["label"],
             " ".join(f"{k}={shown(v)}" for k, v in s["best"].items()),
-            f"{s['score']:.6g} {s['objective']}",
+            score_text(s),
         ]
         for s in Folder(path).read_json("tuning.json")["studies"]
     ]

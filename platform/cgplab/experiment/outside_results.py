@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ MAX_BYTES = 2**23
 _KEYS = ("problem", "label", "seed")
 _EFFORTS = ("iterations", "evaluations", "seconds")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_INFINITE = re.compile(r"[-+−]?inf(inity)?", re.IGNORECASE)
+_NOT_FINITE = re.compile(r"[-+−]?(inf(inity)?|nan)", re.IGNORECASE)
 
 
 def _is_value(cell: str) -> bool:
@@ -25,7 +25,7 @@ def _is_value(cell: str) -> bool:
 
 def _value(name: str, cell: str, decimal: str) -> float | None:
     """None stands for a value that is missing or not finite, which ranks last."""
-    if is_missing(cell) or _INFINITE.fullmatch(cell):
+    if is_missing(cell) or _NOT_FINITE.fullmatch(cell):
         return None
     if cell.lower() in _TRUTHS:
         return _TRUTHS[cell.lower()]
@@ -47,23 +47,34 @@ def _check(name: str, value: float | None) -> None:
         raise InputError(f"{name} must be a number from 0; for an unsolved run, give what it had spent when it stopped")
 
 
-def _baseline(problem: str, label: str, rows: Mapping[int, Mapping[str, str]], decimal: str) -> dict[str, Any]:
-    """Columns without any number, such as a formula's text, are left out."""
-    numeric = (name for row in rows.values() for name, cell in row.items() if _is_value(cell))
-    checked = (name for row in rows.values() for name in row if name in ("solved", *_EFFORTS))
-    columns: dict[str, list[Any]] = {name: [] for name in ["seed", *checked, *numeric] if name not in _KEYS[:2]}
+def _results_in(rows: Iterable[Mapping[str, str]]) -> list[str]:
+    """The columns that hold a result in some of these rows. Others, such as a formula's text, are left out."""
+    cells = ((name, cell) for row in rows for name, cell in row.items() if name not in _KEYS)
+    return list(dict.fromkeys(name for name, cell in cells if _is_value(cell) or _NOT_FINITE.fullmatch(cell)))
+
+
+def _baseline(
+    problem: str, label: str, rows: Mapping[int, Mapping[str, str]], elsewhere: Sequence[str], decimal: str
+) -> dict[str, Any]:
+    """`elsewhere` are the label's results on all problems. Where it has no score, it has failed, and ranks last."""
+    has_failed = not any(
+        _is_value(row[name]) for row in rows.values() for name in row if name not in (*_KEYS, "solved")
+    )
+    checked = [name for row in rows.values() for name in row if name in ("solved", *_EFFORTS)]
+    scores = [name for name in elsewhere if name not in ("solved", *_EFFORTS)]
+    names = ["seed", *checked, *_results_in(rows.values()), *scores]
+    columns: dict[str, list[Any]] = {name: [] for name in names}
     lines: dict[float, int] = {}
     for line, row in rows.items():
         try:
             for name, values in columns.items():
                 values.append(_value(name, row.get(name, ""), decimal))
-                _check(name, values[-1])
+                if not (has_failed and name != "seed" and values[-1] is None):
+                    _check(name, values[-1])
             if (first := lines.setdefault(columns["seed"][-1], line)) != line:
                 raise InputError(f"repeats the problem, label and seed of line {first}")
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
-    if len(columns) == 1:
-        raise InputError(f"has no results for {label} on {problem}; add a column such as test_r2 or loss")
     return {"problem": problem, "label": label, "seeds": list(map(int, columns.pop("seed"))), "values": columns}
 
 
@@ -83,7 +94,13 @@ def read_baselines(path: Path, problems: Sequence[str]) -> list[dict[str, Any]]:
             say(f"{path}: leaving out the rows of {', '.join(sorted(strangers))!r:.200}, which is no problem here.")
         numbers = [cell for row in table.rows.values() for name, cell in row.items() if name not in _KEYS[:2]]
         decimal = _decimal_mark([cell for cell in numbers if is_number(cell)], table.separator)
-        return [_baseline(problem, label, rows, decimal) for (problem, label), rows in groups.items()]
+        if not _results_in(table.rows.values()):
+            problem, label = next(iter(groups))
+            raise InputError(f"has no results for {label} on {problem}; add a column such as test_r2 or loss")
+        given: dict[str, list[str]] = {}
+        for (_, label), rows in groups.items():
+            given[label] = list(dict.fromkeys([*given.get(label, ()), *_results_in(rows.values())]))
+        return [_baseline(problem, label, rows, given[label], decimal) for (problem, label), rows in groups.items()]
 
 
 def _decimal_mark(numbers: Sequence[str], separator: str) -> str:

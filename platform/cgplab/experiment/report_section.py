@@ -11,12 +11,9 @@ from cgplab.experiment.entry import Entry
 from cgplab.experiment.outside_results import read_baselines
 from cgplab.experiment.published import read_published
 from cgplab.experiment.sections import parse_path
+from cgplab.reporting.families import MEASURE_NAMES
 
 REPORT_KEYS = ("measure", "better", "control", "split_by", "labels", "published", "baselines")
-MEASURES = (
-    *("iterations", "evaluations", "seconds", "loss", "score", "active_nodes"),
-    *("gates", "depth", "worst_error", "mean_error", "train_r2", "test_r2", "length", "reuse", "test_score"),
-)
 _OWN_PROBLEMS = "custom"
 
 
@@ -31,11 +28,11 @@ def _one_of(given: Any, names: Collection[str], what: str) -> str:
 def _measure(given: Any, entries: Sequence[Entry]) -> str:
     """A user's problem may record a value under any name, which only its runs can confirm."""
     name = as_name(given)
-    if name.casefold() not in MEASURES and any(
+    if name.casefold() not in MEASURE_NAMES and any(
         entry.problem.task.family.startswith(_OWN_PROBLEMS) for entry in entries
     ):
         return name
-    return _one_of(name, MEASURES, "measure")
+    return _one_of(name, MEASURE_NAMES, "measure")
 
 
 def _baselines(paths: Sequence[Path], entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -75,7 +72,12 @@ def parse_report(document: dict[str, Any], folder: Path, entries: Sequence[Entry
     for key in [key for key in parsers if key in given]:
         with under(key):
             report[key] = parsers[key](given[key])
-    if report.get("better") == "higher" and report.get("measure", "loss") in MEASURES[:4]:
+    if report.get("better") == "higher" and report.get("measure", "loss") in (
+        "iterations",
+        "evaluations",
+        "seconds",
+        "loss",
+    ):
         with under("better"):
             raise InputError(
                 "needs a `measure` that is a score or a value of your own; less is always better of the rest"

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from cgpcore.settings import nearest
 from cgplab.errors import InputError
-from cgplab.reporting.families import ProblemFamily, family_of
-from cgplab.reporting.measures import Measure
+from cgplab.reporting.families import ProblemFamily, count_alike, family_of
+from cgplab.reporting.measures import EVALUATIONS, ITERATIONS, LOSS, SECONDS, Measure
 from cgplab.reporting.results import Results, SettingRuns
 
 
@@ -26,10 +26,22 @@ def _tuned_for(results: Results, settings: Sequence[SettingRuns]) -> str | None:
     return objectives.pop() if len(objectives) == 1 else None
 
 
+def losses_are_alike(family: ProblemFamily, settings: Sequence[SettingRuns]) -> bool:
+    return len({family.loss_name(setting.cell.params) for setting in settings}) < 2
+
+
+def on_one_scale(measure: Measure, family: ProblemFamily, settings: Sequence[SettingRuns]) -> Measure:
+    """The measure, or what takes its place because it does not mean the same for all of these settings."""
+    if measure == LOSS and not losses_are_alike(family, settings):
+        return family.training_measure
+    return SECONDS if measure in (ITERATIONS, EVALUATIONS) and not count_alike(settings) else measure
+
+
 def chosen_measure(results: Results, family: ProblemFamily, settings: Sequence[SettingRuns]) -> Measure:
-    measure = family.measures(settings).get(results.options.get("measure", ""))
-    if measure is None:
-        return family.default_measure(settings, _tuned_for(results, settings))
+    wanted = family.measures(settings).get(results.options.get("measure", ""))
+    measure = on_one_scale(wanted or family.default_measure(settings, _tuned_for(results, settings)), family, settings)
+    if wanted is None:
+        return measure
     if measure.is_effort and not family.aims_to_solve and not any(setting.solved.any() for setting in settings):
         # Where nothing is there to be solved, the question is what a run costs.
         return Measure(measure.name, f"cost in {measure.name}", column_heading=measure.heading)

@@ -1,15 +1,11 @@
 """One setting against another: a paired test, and the size of the difference."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from cgplab.analysis.effects import Superiority, superiority
-from cgplab.analysis.wilcoxon import LEVEL, bonferroni_level, holm, signed_rank
+from cgplab.analysis.wilcoxon import LEVEL, signed_rank
+from cgplab.reporting.contest import Contest
 from cgplab.reporting.entrant import Entrant
-from cgplab.reporting.measures import Measure
-from cgplab.reporting.results import shared_seeds
 
 
 @dataclass(frozen=True)
@@ -18,36 +14,31 @@ class Duel:
     rival: Entrant
     seeds: int
     p: float
-    ahead: bool
-    """Whether the test's ranks favour `entrant`."""
+    corrected_p: float
+    """Allowing for all the other tests on the page."""
+    outcome: str
+    """better, worse, tie, undecided, or mixed: the test favours the one with the worse place, which wins by more."""
     effect: Superiority
-    corrected_p: float = 1.0
-    """Allowing for the other tests of its table."""
 
     @property
     def won(self) -> bool:
-        return self.ahead and self.corrected_p < LEVEL
+        return self.outcome == "better"
 
     @property
     def lost(self) -> bool:
-        return not self.ahead and self.corrected_p < LEVEL
+        return self.outcome == "worse"
 
 
-def _duel(entrant: Entrant, rival: Entrant, measure: Measure) -> Duel:
-    seeds = shared_seeds([entrant.setting, rival.setting])
-    ours, theirs = measure.scores(entrant.setting), measure.scores(rival.setting)
-    p, ahead = signed_rank(ours[entrant.setting.rows_of(seeds)], theirs[rival.setting.rows_of(seeds)])
-    return Duel(entrant, rival, len(seeds), p, ahead, superiority(ours, theirs))
-
-
-def leaders_duels(leader: Entrant, entrants: Sequence[Entrant], measure: Measure) -> list[Duel]:
-    """The leader is chosen after the fact and any setting could have led, so every pair counts in the correction."""
-    pairs = LEVEL / bonferroni_level(len(entrants))
-    duels = [_duel(leader, rival, measure) for rival in entrants if rival is not leader]
-    return [replace(duel, corrected_p=min(1.0, duel.p * pairs)) for duel in duels]
-
-
-def duels_with_control(control: Entrant, entrants: Sequence[Entrant], measure: Measure) -> list[Duel]:
-    duels = [_duel(entrant, control, measure) for entrant in entrants if entrant is not control]
-    corrected = holm(np.array([duel.p for duel in duels]))
-    return [replace(duel, corrected_p=float(p)) for duel, p in zip(duels, corrected, strict=True)]
+def duel(contest: Contest, entrant: Entrant, rival: Entrant, level: float) -> Duel:
+    ours, theirs = -contest.paired_costs([entrant.setting, rival.setting]).T
+    p, ahead = signed_rank(ours, theirs)
+    effect = superiority(-contest.all_costs(entrant.setting), -contest.all_costs(rival.setting))
+    if p >= level:
+        outcome = "tie" if entrant.place == rival.place else "undecided"
+    elif entrant.place == rival.place or ahead != (entrant.place < rival.place):
+        outcome = "mixed"
+    else:
+        outcome = "better" if ahead else "worse"
+    if outcome not in ("better", "worse"):  # An interval must not claim what the test could not.
+        effect = Superiority(effect.chance, min(effect.low, 0.5), max(effect.high, 0.5))
+    return Duel(entrant, rival, len(ours), p, min(1.0, p * (LEVEL / level)), outcome, effect)

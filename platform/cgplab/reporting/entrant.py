@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from cgplab.analysis.gamma import Efforts, MeanPosterior
+from cgplab.reporting.chances import Chances
 from cgplab.reporting.results import SettingRuns
 from cgplab.store.cell import Cell
 
@@ -16,8 +15,9 @@ class Entrant:
     """The cell's, without the settings that divide the comparisons."""
     numbers: dict[str, float]
     """By the column of summary.csv. What cannot be said is absent."""
-    weights: np.ndarray | None = None
-    """Chains × draws of its Plackett–Luce weight."""
+    place: int
+    """From 1, and shared by settings that tie. It is 0 for one that has no runs to rank."""
+    chances: Chances | None = None
     posterior: MeanPosterior | None = None
     """Its mean iterations under the reorder paper's gamma model, where the report shows that."""
 

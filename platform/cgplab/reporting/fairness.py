@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from cgplab.reporting.comparison import Comparison
+from cgplab.reporting.families import count_alike, counted_work
 from cgplab.reporting.measures import EVALUATIONS, ITERATIONS, TEST_SCORE, recorded_value
 from cgplab.reporting.notation import listed, number
 from cgplab.store.cell import Cell
@@ -32,6 +33,27 @@ def _budgets(comparison: Comparison) -> Iterator[str]:
         yield f"The budgets are unequal, so the ranking compares budgets as well as settings: {'; '.join(shares[:5])}."
 
 
+def has_unlike_budgets(comparison: Comparison) -> bool:
+    """Whether a count ended some runs, although the settings count different things."""
+    settings = [entrant.setting for entrant in comparison.started]
+    reasons = (reason for setting in settings for reason in setting.runs["stop_reason"].to_pylist())
+    return not count_alike(settings) and any(reason in (ITERATIONS.name, EVALUATIONS.name) for reason in reasons)
+
+
+def _sorts_of_counts(comparison: Comparison) -> Iterator[str]:
+    if has_unlike_budgets(comparison):
+        counting = {each.cell.label: each for each in comparison.started[::-1] if each.setting.has("evaluations")}
+        shares = [
+            f"{label} counts {counted_work(each.cell)} and ran for {number(each.numbers.get('mean_seconds'), 2)} s"
+            for label, each in reversed(counting.items())
+            if each.cell.budget
+        ]
+        yield (
+            f"The budgets are unequal, because the evaluations are of different sorts: {'; '.join(shares[:5])}. "
+            "Only a budget in seconds gives them the same work."
+        )
+
+
 def _is_estimator(cell: Cell) -> bool:
     return cell.kind == "sklearn" and "estimator" in cell.params
 
@@ -49,7 +71,7 @@ def _cost_of_iterations(comparison: Comparison) -> Iterator[str]:
     counting = [each.setting for each in comparison.started if ITERATIONS.is_in(each.setting)]
     totals = np.array([[setting["evaluations"].sum(), setting["iterations"].sum()] for setting in counting])
     costs = [evaluations / iterations for evaluations, iterations in totals if evaluations > 0 and iterations > 0]
-    if not costs or max(costs) < _UNEQUAL_COST * min(costs):
+    if not costs or not count_alike(counting) or max(costs) < _UNEQUAL_COST * min(costs):
         return
     span = f"An iteration costs from {number(min(costs))} to {number(max(costs))} evaluations here"
     if comparison.measure == ITERATIONS:
@@ -106,5 +128,5 @@ def _direction(comparison: Comparison) -> Iterator[str]:
 
 def unevenness(comparison: Comparison) -> Iterator[str]:
     if len(comparison.started) > 1:
-        for note in (_budgets, _time_caps, _cost_of_iterations, _counting, _gates, _direction):
+        for note in (_budgets, _sorts_of_counts, _time_caps, _cost_of_iterations, _counting, _gates, _direction):
             yield from note(comparison)

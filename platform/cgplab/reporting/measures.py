@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cgplab.analysis.order import R2_DECIMALS, rounded
 from cgplab.reporting.notation import Writer, capitalised, number, r_squared
 from cgplab.reporting.results import SettingRuns
 
+UNEXPLAINED = "1 - train_r2"
+"""What tuning minimises where formulas were fitted to different losses."""
 WILD_R2 = -1.0
 """An R² below this is an unprotected operator at work. It counts in medians and tests, but not in deviations."""
 
@@ -24,6 +27,10 @@ class Measure:
     """Whether an unsolved run ranks last, whatever its value."""
     stand_in: str | None = None
     """The column to read for runs that do not record it."""
+    decimals: int | None = None
+    """Beyond which two values differ by rounding alone, and so tie."""
+    held_out: bool = False
+    """Whether it comes from data that the search never saw. Choosing a run by it would spoil it as an estimate."""
     wild_below: float = -np.inf
     averaged: bool = False
     """Whether tables give its mean and not its median."""
@@ -56,13 +63,13 @@ class Measure:
 
     def scores(self, setting: SettingRuns) -> np.ndarray:
         """The values turned so that higher is better, with −∞ for each run that ranks last."""
-        values = self.values(setting)
+        values = self.values(setting) if self.decimals is None else rounded(self.values(setting), self.decimals)
         counts = np.isfinite(values) & (setting.solved | (not self.needs_solution))
         return np.where(counts, self._sign * values, -np.inf)
 
     def ordered_values(self, setting: SettingRuns) -> np.ndarray:
         """The values, with the worst possible one for each run that ranks last."""
-        return self._sign * self.scores(setting)
+        return np.where(np.isfinite(self.scores(setting)), self.values(setting), -self._sign * np.inf)
 
     def median(self, setting: SettingRuns) -> float:
         return float(np.median(self.ordered_values(setting)))
@@ -87,7 +94,7 @@ EFFORTS = ITERATIONS, EVALUATIONS, SECONDS = tuple(
     for unit in ("iterations", "evaluations", "seconds")
 )
 LOSS = Measure("loss", "loss")
-TEST_SCORE = Measure("test_score", "test score", higher_is_better=True)
+TEST_SCORE = Measure("test_score", "test score", higher_is_better=True, held_out=True)
 ACTIVE_NODES = Measure("active_nodes", "number of active nodes", averaged=True, column_heading="Active nodes")
 GATES = Measure(
     "gates",
@@ -103,6 +110,8 @@ TRAIN_R2, TEST_R2 = (
         name,
         title,
         higher_is_better=True,
+        decimals=R2_DECIMALS,
+        held_out=name == "test_r2",
         wild_below=WILD_R2,
         write=r_squared,
         column_heading=heading,
@@ -116,4 +125,6 @@ REUSE = Measure("reuse", "re-use", averaged=True)
 
 def mean_objective(setting: SettingRuns, objective: str) -> float:
     """What tuning would score these runs: the plain mean, solved or not."""
+    if objective == UNEXPLAINED:
+        return float(1 - setting[TRAIN_R2.name].mean())
     return float(setting[ACTIVE_NODES.name if objective == GATES.name else objective].mean())

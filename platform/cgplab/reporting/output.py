@@ -5,15 +5,18 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from cgplab.errors import reading
+from cgplab.outputs import OutputFile
 from cgplab.reporting.figures.canvas import WIDTH, Plot
 from cgplab.reporting.tables.latex import document_of, latex_of
 from cgplab.reporting.tables.table import ReportTable, csv_of, markdown_of
-from cgplab.store.files import write_atomically
 
-_OURS = ("figures/*.png", "figures/*.pdf", "tables/*.tex", "tables/*.md", "tables/*.csv")
+_PAGE, _SUMMARY = "index.html", "summary.csv"
+_SIGNS = {_PAGE: b": cgplab report</title>", _SUMMARY: b"problem,label,kind,params,runs,solved,failed,missing,"}
+_LINKED = re.compile(rb'<a href="((?:tables|figures)/[a-z0-9-]+\.[a-z]+)">')
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,10 @@ class Picture:
 
 class Output:
     def __init__(self) -> None:
-        self._files: dict[str, bytes] = {}
+        self.files: dict[str, bytes] = {}
 
     def add_text(self, name: str, text: str) -> None:
-        self._files[name] = text.encode()
+        self.files[name] = text.encode()
 
     def add_tables(self, tables: Sequence[ReportTable]) -> None:
         for table in tables:
@@ -50,7 +53,7 @@ class Output:
         slugs = (re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") for name in names)
         stem = wanted = f"figures/{'-'.join(filter(None, slugs))}"
         copies = 1
-        while f"{stem}.png" in self._files:
+        while f"{stem}.png" in self.files:
             copies += 1
             stem = f"{wanted}-{copies}"
         return stem
@@ -60,15 +63,46 @@ class Output:
             content = io.BytesIO()
             plot.figure.savefig(content, format=suffix, metadata=metadata)
             plot.figure.set_layout_engine(None)  # Laying out once is enough, and costs more than drawing.
-            self._files[f"{stem}.{suffix}"] = content.getvalue()
-        png = base64.b64encode(self._files[f"{stem}.png"]).decode()
+            self.files[f"{stem}.{suffix}"] = content.getvalue()
+        png = base64.b64encode(self.files[f"{stem}.png"]).decode()
         return Picture(stem, plot.caption, plot.notes, png, plot.figure.get_figwidth() > WIDTH)
 
-    def write(self, folder: Path) -> None:
-        """The tables and figures of an earlier report go, lest they be taken for this one's."""
-        for name, content in self._files.items():
-            write_atomically(folder / name, content)
-        for path in [path for pattern in _OURS for path in folder.glob(pattern)]:
-            if path.relative_to(folder).as_posix() not in self._files:
-                with reading(path):
-                    path.unlink()
+
+class ReportFolder:
+    """Where a report goes. Making one checks it. It replaces and removes only files that an earlier report wrote."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.page = path, path / _PAGE
+        # The names of the tables and figures are not known yet, but their folders can be tried.
+        for name in (*_SIGNS, "tables/.any", "figures/.any"):
+            self._file(name)
+
+    def _is_signed(self, name: str) -> bool:
+        if not (path := self._path / name).is_file():
+            return False
+        with path.open("rb") as file:
+            return _SIGNS[name] in file.read(2**12)
+
+    @cached_property
+    def _earlier(self) -> set[str]:
+        """The tables and figures of the last report, all of which its page links to."""
+        return {name.decode() for name in _LINKED.findall(self.page.read_bytes())} if self._is_signed(_PAGE) else set()
+
+    def _is_ours(self, name: str) -> bool:
+        if name in _SIGNS:
+            return self._is_signed(name)
+        return name in self._earlier or (not self.page.exists() and self._is_signed(_SUMMARY))
+
+    def _file(self, name: str) -> OutputFile:
+        return OutputFile(self._path / name, "a file of a report", lambda _: self._is_ours(name))
+
+    def write(self, output: Output) -> None:
+        """The last report's other tables and figures go, lest they be taken for this one's."""
+        files = {name: self._file(name) for name in output.files}
+        for name in self._earlier - files.keys():
+            with reading(self._path / name):
+                (self._path / name).unlink(missing_ok=True)
+        # The page comes first, so that after a crash it still names every file that is a report's.
+        self._earlier |= files.keys()
+        for name in dict.fromkeys([_PAGE, *files]):
+            files[name].write(output.files[name])

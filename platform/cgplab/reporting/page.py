@@ -9,14 +9,15 @@ from typing import TypeVar
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgplab.analysis.engines import Engine, engine_named
-from cgplab.reporting.comparison import Comparison, compare
+from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.figures import overall, posteriors, progress, solutions, sweeps
 from cgplab.reporting.figures.canvas import Plot, styled
+from cgplab.reporting.findings import findings_of
 from cgplab.reporting.notation import counted
-from cgplab.reporting.output import Output, Picture
+from cgplab.reporting.output import Output, Picture, ReportFolder
 from cgplab.reporting.provenance import caveats, provenance, unmet_requests
 from cgplab.reporting.results import Results, read_results
-from cgplab.reporting.suites import SuiteRanking, rank_suites, verdict_across
+from cgplab.reporting.suites import SuiteRanking
 from cgplab.reporting.summary import summary_of
 from cgplab.reporting.tables.beside import published_table, tuning_table
 from cgplab.reporting.tables.checks import check_tables, doubts_of
@@ -25,7 +26,7 @@ from cgplab.reporting.tables.effects import effect_tables
 from cgplab.reporting.tables.main import main_tables
 from cgplab.reporting.tables.overall import overall_tables
 from cgplab.reporting.tables.table import ReportTable
-from cgplab.reporting.verdict import verdict_on
+from cgplab.reporting.verdict import verdict_across, verdict_on
 from cgplab.reporting.waiting import tracked
 from cgplab.sharing.archive import opened
 
@@ -39,7 +40,7 @@ _FIGURES = (
     progress.active_nodes,
     sweeps.sweeps,
     solutions.front,
-    solutions.solution,
+    solutions.solutions,
 )
 _SUITE_FIGURES = (overall.critical_difference, overall.runtime_distribution)
 _CHECKS = (posteriors.traces, posteriors.predictive_check)
@@ -62,8 +63,8 @@ def _tables(results: Results, comparisons: Sequence[Comparison]) -> Iterator[Rep
 
 
 def _output_for(results: Results, fitter: Engine) -> Output:
-    comparisons = compare(results, fitter)
-    suites = rank_suites(comparisons, results.options.get("control"), fitter)
+    findings = findings_of(results, fitter)
+    comparisons, suites = findings.comparisons, findings.suites
     tables, suite_tables, checks = (
         list(filter(len, found))
         for found in (_tables(results, comparisons), overall_tables(suites), check_tables(comparisons))
@@ -114,7 +115,8 @@ def report(path: str | PathLike[str], engine: str = "builtin") -> Path:
         The path of the page, `results/NAME/report/index.html`. For `NAME.zip` it is `NAME-report/index.html`.
 
     Raises:
-        InputError: If the folder holds no experiment, or a file in it is damaged.
+        InputError: If the folder holds no experiment, a file in it is damaged, or the report cannot be written
+            without replacing a file that no report made.
 
     Example:
         >>> page = cgplab.report("results/quickstart")
@@ -122,7 +124,8 @@ def report(path: str | PathLike[str], engine: str = "builtin") -> Path:
     """
     path, fitter = Path(path), engine_named(engine)
     with opened(path) as folder:
-        output = _output_for(read_results(folder), fitter)
-    destination = path.with_name(f"{path.stem}-report") if path.is_file() else path / "report"
-    output.write(destination)
-    return destination / "index.html"
+        results = read_results(folder)
+        destination = ReportFolder(path.with_name(f"{path.stem}-report") if path.is_file() else path / "report")
+        output = _output_for(results, fitter)
+    destination.write(output)
+    return destination.page

@@ -29,7 +29,7 @@ def caveats(results: Results) -> Iterator[str]:
             "Short runs tend to finish first, so these results may flatter."
         )
     if failures:
-        yield f"{counted(len(failures), 'run')} failed, and the statistics leave them out."
+        yield f"{counted(len(failures), 'run')} failed. They rank last, and the means and medians leave them out."
     causes = Counter(
         (each["problem"], each["label"], str(each["error"]).strip().rpartition("\n")[2]) for each in failures
     )
@@ -44,6 +44,10 @@ def unmet_requests(results: Results, comparisons: Sequence[Comparison]) -> Itera
     started = [each for each in comparisons if each.started]
     if measure and (lacking := [each.title for each in started if measure not in each.family.measures(each.settings)]):
         yield f"The runs on {listed(lacking)} have no value of {measure}, so the usual measure ranks them."
+    for each in started:
+        wanted = each.family.measures(each.settings).get(measure or "")
+        if wanted and wanted.name != each.measure.name:
+            yield f"On {each.title} {measure} has several meanings, so the settings go by {each.measure.title}."
     if control and (lacking := [each.title for each in started if each.duels and not each.against_control]):
         yield f"The control, {control}, has no runs on {listed(lacking)}."
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from cgplab.errors import InputError, reading
-from cgplab.reporting.baselines import baseline_cell, baseline_runs
+from cgplab.reporting.baselines import baseline_cell, baseline_failures, baseline_runs
 from cgplab.store.cell import Cell
 from cgplab.store.folder import Folder, Manifest
 from cgplab.store.loading import runs_of
@@ -33,16 +33,17 @@ class SettingRuns:
 
     def __getitem__(self, name: str) -> np.ndarray:
         """A column, or else a number in `extra`, as floats with NaN where a run has none."""
-        if self._has_column(name):
+        if name in self._filled_columns:
             return np.array(self.runs[name].to_numpy(), dtype=float)
         values = (extra.get(name) for extra in self.extras)
         return np.array([value if isinstance(value, int | float) else np.nan for value in values], dtype=float)
 
-    def _has_column(self, name: str) -> bool:
-        return name in self.runs.column_names and bool(self.runs[name].null_count < len(self))
+    @cached_property
+    def _filled_columns(self) -> set[str]:
+        return {name for name in self.runs.column_names if self.runs[name].null_count < len(self)}
 
     def has(self, name: str) -> bool:
-        return self._has_column(name) or name in self.recorded
+        return name in self._filled_columns or name in self.recorded
 
     @cached_property
     def recorded(self) -> list[str]:
@@ -56,7 +57,7 @@ class SettingRuns:
         for row in np.flatnonzero(self["iterations_to_solve"] >= 0):
             if unit == "iterations":
                 spent[row] = self.extras[row]["iterations_to_solve"]
-            elif self._has_column("curve"):
+            elif "curve" in self._filled_columns:
                 curve = self.runs["curve"][row].as_py() or ()
                 spent[row] = next((point[unit] for point in curve if point["loss"] == 0), spent[row])
         return spent
@@ -81,10 +82,6 @@ class SettingRuns:
         """Whether a run converged without a solution, so that no budget would have brought one."""
         return "converged" in self.runs["stop_reason"].filter(~self.solved).to_pylist()
 
-    def rows_of(self, seeds: np.ndarray) -> np.ndarray:
-        order = np.argsort(self.seeds)
-        return np.asarray(order[np.searchsorted(self.seeds, seeds, sorter=order)])
-
     @property
     def genome_size(self) -> int | None:
         params = self.cell.params
@@ -93,10 +90,6 @@ class SettingRuns:
         if "rows" in params and "columns" in params:
             return int(params["rows"] * params["columns"])
         return int(2 ** (params["height"] + 1) - 1) if "height" in params else None
-
-
-def shared_seeds(settings: Sequence[SettingRuns]) -> np.ndarray:
-    return np.array(sorted(set.intersection(*(set(setting.seeds.tolist()) for setting in settings))), dtype=np.int64)
 
 
 @dataclass(frozen=True)
@@ -127,7 +120,7 @@ def _config(folder: Folder) -> str:
         return folder.config.read_text(encoding="utf-8") if folder.config.is_file() else ""
 
 
-def read_settings(folder: Folder, cells: Sequence[Cell], columns: Sequence[str] = _REPORTED) -> list[SettingRuns]:
+def _read_settings(folder: Folder, cells: Sequence[Cell], columns: Sequence[str]) -> list[SettingRuns]:
     if not cells:
         return []
     runs = runs_of(folder, cells, columns)
@@ -144,10 +137,11 @@ def _baselines(options: Mapping[str, Any], settings: Sequence[SettingRuns]) -> I
     for baseline in options.get("baselines") or ():
         if ours := [setting for setting in settings if setting.cell.problem == baseline["problem"]]:
             runs = baseline_runs(baseline, ours[0].runs.schema, [name for each in ours for name in each.recorded])
-            yield SettingRuns(baseline_cell(baseline, ours[0].cell), runs)
+            failures = baseline_failures(baseline)
+            yield SettingRuns(baseline_cell(baseline, ours[0].cell), runs[: 0 if failures else len(runs)], failures)
 
 
-def read_results(folder: Folder) -> Results:
+def read_results(folder: Folder, columns: Sequence[str] = _REPORTED) -> Results:
     """After tuning, the runs are those that confirm the winners, whichever of the two folders is given."""
     tuning, source = folder.read_json("tuning.json"), folder
     if tuning is None or (folder.read_json("manifest.json") or {}).get("name") == tuning["confirmed"]:
@@ -156,6 +150,6 @@ def read_results(folder: Folder) -> Results:
         source = folder.sibling(tuning["confirmed"])
         manifest = source.manifest() if source.read_json("manifest.json") else Manifest(tuning["confirmed"], [], {})
     studies = tuning["studies"] if tuning else []
-    settings = read_settings(source, manifest.cells)
+    settings = _read_settings(source, manifest.cells, columns)
     baselines = list(_baselines(manifest.report, settings))
     return Results(manifest.name, manifest.report, settings, studies, _config(folder), manifest.unlisted, baselines)

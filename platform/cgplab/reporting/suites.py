@@ -1,21 +1,28 @@
 """The settings compared over several problems at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from cgplab.analysis.engines import Engine
 from cgplab.analysis.friedman import RankTests
-from cgplab.analysis.ranking import orders_of
-from cgplab.analysis.wilcoxon import LEVEL
-from cgplab.reporting.comparison import Comparison, costs_by_seed
+from cgplab.analysis.order import paired_places, places_across, ranks_by
+from cgplab.reporting.chances import Chances, chances_of
+from cgplab.reporting.comparison import Comparison
+from cgplab.reporting.contest import Contest
 from cgplab.reporting.entrant import Entrant
-from cgplab.reporting.notation import capitalised, counted, listed, number, p_value
-from cgplab.reporting.verdict import Verdict
+from cgplab.reporting.notation import capitalised
 
-_FEW_PROBLEMS = 6
+
+@dataclass(frozen=True)
+class ContestGroup:
+    title: str
+    contests: Sequence[Contest]
+    titles: Sequence[str]
+    """Of the settings that have a place in all of them."""
+    left_out: Sequence[str]
+    """The settings that lack runs on some of the problems."""
 
 
 @dataclass(frozen=True)
@@ -24,65 +31,33 @@ class SuiteRanking:
     comparisons: Sequence[Comparison]
     entrants: Sequence[Sequence[Entrant]]
     """Problems × settings, with the best mean rank first."""
+    places: np.ndarray
     tests: RankTests
-    weights: np.ndarray | None
-    """Chains × draws × settings of the Plackett–Luce model, fitted to the seeds of all the problems."""
+    level: float
+    """Below which its tests are significant."""
+    chances: Sequence[Chances]
+    """From the seeds of all the problems. Empty if they would name another leader than the mean ranks do."""
     control: int | None
     left_out: Sequence[str]
-    """The settings that lack runs on some of the problems."""
 
     @property
     def titles(self) -> list[str]:
         return [entrant.title for entrant in self.entrants[0]]
 
+    @property
+    def differ(self) -> bool:
+        return self.tests.friedman_p < self.level
 
-def _ranks(comparison: Comparison, entrants: Sequence[Entrant]) -> np.ndarray:
-    """By the expected running time for an effort, and by the median otherwise. The loss ranks those that failed."""
-    measure = comparison.measure
-    if measure.is_effort:
-        costs = np.array([entrant.numbers.get(f"ert_{measure.name}", np.inf) for entrant in entrants])
-    else:
-        costs = np.array([-np.median(measure.scores(entrant.setting)) for entrant in entrants])
-    ranks, failed = rankdata(costs), np.isinf(costs)
-    losses = np.array([entrant.numbers.get("mean_loss", np.inf) for entrant in entrants])
-    ranks[failed] = (~failed).sum() + rankdata(losses[failed])
-    return np.asarray(ranks)
+    def is_significant(self, nemenyi_p: float) -> bool:
+        """A pair is told apart only once Friedman's test has found that some settings differ."""
+        return self.differ and bool(nemenyi_p < self.level)
 
 
-def _weights(
-    comparisons: Sequence[Comparison], table: Sequence[Sequence[Entrant]], engine: Engine
-) -> np.ndarray | None:
-    """Each problem gives the same number of seeds, so that none counts for more than another."""
-    by_problem = [
-        costs_by_seed([entrant.setting for entrant in row], comparison.measure)
-        for comparison, row in zip(comparisons, table, strict=True)
-    ]
-    if not (seeds := min(len(costs) for costs, _ in by_problem)):
-        return None
-    costs, losses = np.concatenate([np.stack(pair)[:, :seeds] for pair in by_problem], axis=1)
-    return engine.weights(orders_of(costs, losses))
-
-
-def _ranking(title: str, comparisons: Sequence[Comparison], control: str | None, engine: Engine) -> SuiteRanking | None:
-    by_title = [{entrant.title: entrant for entrant in comparison.started} for comparison in comparisons]
-    everyone = sorted({name for entrants in by_title for name in entrants})
-    shared = [name for name in everyone if all(name in entrants for entrants in by_title)]
-    if len(comparisons) < 2 or len(shared) < 2:
-        return None
-    table = [[entrants[name] for name in shared] for entrants in by_title]
-    ranks = np.array([_ranks(comparison, row) for comparison, row in zip(comparisons, table, strict=True)])
-    order = np.argsort(ranks.mean(axis=0), kind="stable")
-    table = [[row[place] for place in order] for row in table]
-    best_control = next((place for place, entrant in enumerate(table[0]) if entrant.cell.label == control), None)
-    weights, left_out = _weights(comparisons, table, engine), [name for name in everyone if name not in shared]
-    return SuiteRanking(title, comparisons, table, RankTests(ranks[:, order]), weights, best_control, left_out)
-
-
-def _groups(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Comparison]]]:
-    """The problems of each family, and then all of them. Each value of `split_by` is taken apart."""
-    contested = [each for each in comparisons if len(each.started) > 1]
-    for split in dict.fromkeys(each.split for each in contested):
-        own, suffix = [each for each in contested if each.split == split], f", {split}" if split else ""
+def _groups(contests: Sequence[Contest]) -> Iterator[tuple[str, list[Contest]]]:
+    """The problems of each family, and then all of them. Each division of the problems is taken apart."""
+    contested = [each for each in contests if len(each.contenders) > 1]
+    for division in dict.fromkeys(each.division for each in contested):
+        own, suffix = [each for each in contested if each.division == division], f", {division}" if division else ""
         families = dict.fromkeys(each.family for each in own)
         for family in families:
             yield f"{capitalised(family.plural)}{suffix}", [each for each in own if each.family is family]
@@ -90,31 +65,37 @@ def _groups(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, list[Compa
             yield f"All problems{suffix}", own
 
 
-def rank_suites(comparisons: Sequence[Comparison], control: str | None, engine: Engine) -> list[SuiteRanking]:
-    return [suite for title, group in _groups(comparisons) if (suite := _ranking(title, group, control, engine))]
+def suites_among(contests: Sequence[Contest]) -> Iterator[ContestGroup]:
+    for title, group in _groups(contests):
+        titles = [set(map(contest.title_of, contest.contenders)) for contest in group]
+        shared = set.intersection(*titles)
+        if len(group) > 1 and len(shared) > 1:
+            yield ContestGroup(title, group, sorted(shared), sorted(set.union(*titles) - shared))
 
 
-def verdict_across(suite: SuiteRanking) -> Verdict:
-    """A setting is called best only if Friedman's test finds a difference and Nemenyi's sets it apart from all."""
-    tests, titles, problems = suite.tests, suite.titles, len(suite.comparisons)
-    sentences = [
-        f"Over {problems} problems, its mean rank among {len(titles)} settings is {number(tests.mean_ranks[0])}."
+def _chances(
+    contests: Sequence[Contest], table: Sequence[Sequence[Entrant]], places: np.ndarray, differ: bool, engine: Engine
+) -> list[Chances]:
+    """Each problem gives the same number of seeds, so that none counts for more than another."""
+    by_problem = [
+        contest.paired_costs([entrant.setting for entrant in row]) for contest, row in zip(contests, table, strict=True)
     ]
-    differ, beaten = tests.friedman_p < LEVEL, int((tests.nemenyi_p(0) < LEVEL).sum())
-    if differ:
-        sentences.append(
-            f"Friedman's test finds that the settings differ (p = {p_value(tests.friedman_p)}), and by Nemenyi's test "
-            f"it is significantly better than {beaten} of {counted(len(titles) - 1, 'other')}."
-        )
-    else:
-        sentences.append(f"Friedman's test finds no significant difference (p = {p_value(tests.friedman_p)}).")
-    if problems < _FEW_PROBLEMS:
-        sentences.append(f"These tests count each problem once, and {problems} problems are too few to show much.")
-    if suite.left_out:
-        sentences.append(f"This leaves out {listed(suite.left_out)}, for lack of runs on some of the problems.")
-    # The tests' p-values are approximations, which few problems would carry further than counting allows.
-    countable = 2.0 ** (1 - problems) < LEVEL
-    clear = differ and countable and beaten == len(titles) - 1
-    standing, headline = ("clear", "is best") if clear else ("open", "leads, but not clearly")
-    measures = listed(list(dict.fromkeys(each.measure.title for each in suite.comparisons)))
-    return Verdict(f"{suite.title} overall, by {measures}", titles[0], standing, headline, sentences)
+    if not (seeds := min(map(len, by_problem))):
+        return []
+    costs = np.concatenate([own[:seeds] for own in by_problem])
+    by_seeds = paired_places(costs)
+    return chances_of(engine.weights(costs), by_seeds, differ) if np.array_equal(by_seeds == 1, places == 1) else []
+
+
+def ranked_suite(
+    group: ContestGroup, compared: Mapping[Contest, Comparison], control: str | None, level: float, engine: Engine
+) -> SuiteRanking:
+    comparisons = [compared[contest] for contest in group.contests]
+    by_title = [{entrant.title: entrant for entrant in comparison.placed} for comparison in comparisons]
+    places = places_across([np.array([entrants[title].place for title in group.titles]) for entrants in by_title])
+    order = np.argsort(places, kind="stable")
+    table, places = [[entrants[group.titles[number]] for number in order] for entrants in by_title], places[order]
+    tests = RankTests(np.array([ranks_by(np.array([entrant.place for entrant in row])) for row in table]))
+    best_control = next((place for place, entrant in enumerate(table[0]) if entrant.cell.label == control), None)
+    chances = _chances(group.contests, table, places, tests.friedman_p < level, engine)
+    return SuiteRanking(group.title, comparisons, table, places, tests, level, chances, best_control, group.left_out)

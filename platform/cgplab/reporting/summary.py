@@ -21,12 +21,13 @@ _OF_THE_VERDICT = (
     *("measure", "estimate", "estimate_low", "estimate_high", "estimate_at_least"),
     *("success_rate", "success_low", "success_high", "ert_iterations", "ert_evaluations", "ert_seconds"),
     *("against", "effect_size", "effect_low", "effect_high", "p_value", "p_corrected"),
+    "place",
 )
 
 
 def _duels(comparison: Comparison) -> Iterator[tuple[object, dict[str, object]]]:
     """Each setting against the control, or else against the leader."""
-    for duel in comparison.against_control or comparison.duels.get(comparison.measure, []):
+    for duel in comparison.against_control or comparison.duels:
         (chance, low, high), entrant, rival = duel.effect, duel.entrant, duel.rival
         if not comparison.against_control:
             chance, low, high, entrant, rival = 1 - chance, 1 - high, 1 - low, rival, entrant
@@ -42,6 +43,7 @@ def _rows(results: Results, comparisons: Sequence[Comparison]) -> Iterator[dict[
             cell = entrant.cell
             row: dict[str, object] = {"problem": cell.problem, "label": cell.label, "kind": cell.kind}
             row |= {"params": canonical(cell.params), "measure": comparison.measure.name, **entrant.numbers}
+            row["place"] = entrant.place or None
             row |= duels.get(entrant, {}) | {
                 f"published_{name}": text for name, text in published.get(cell, {}).items()
             }

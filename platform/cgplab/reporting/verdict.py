@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from cgplab.analysis.levels import least_friedman_p, least_paired_p
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.fairness import unevenness
+from cgplab.reporting.fairness import has_unlike_budgets, unevenness
 from cgplab.reporting.notation import counted, interval, listed, number, p_value, probability
+from cgplab.reporting.suites import SuiteRanking
 
 _FEW_SEEDS = 10
 
@@ -15,13 +15,18 @@ _FEW_SEEDS = 10
 @dataclass(frozen=True)
 class Verdict:
     problem: str
-    winner: str
+    leaders: Sequence[str]
+    """The setting in the first place, or all that tie for it."""
     standing: str
     """clear, open or none."""
     headline: str
     sentences: Sequence[str]
     warnings: Sequence[str] = ()
     """What makes the comparison uneven."""
+
+    @property
+    def winner(self) -> str:
+        return listed(self.leaders)
 
 
 def _effort(comparison: Comparison) -> Iterator[str]:
@@ -50,34 +55,42 @@ def _value(comparison: Comparison) -> Iterator[str]:
 
 def _result(comparison: Comparison) -> Iterator[str]:
     if comparison.measure.needs_solution and not comparison.anything_solved:
-        loss = number(comparison.started[0].numbers.get("mean_loss"))
-        yield f"No run solved the problem, so only the loss at the budget counts. Its mean loss is {loss}."
+        yield "No run solved the problem, so the runs are ranked by how close they came."
+        closeness = comparison.family.training_measure
+        if closeness.is_in(first := comparison.started[0].setting) and closeness.median(first):
+            yield f"Its median {closeness.title} is {closeness.write(closeness.median(first))}."
     else:
         yield from (_effort if comparison.measure.is_effort else _value)(comparison)
 
 
-def _chances(comparison: Comparison) -> Iterator[str]:
-    best, runner_up, *_ = comparison.started
-    ours, theirs = ((comparison.measure.scores(each.setting), each.setting["loss"]) for each in (best, runner_up))
-    if best.weights is None:
-        yield "The settings have no finished seed in common to rank them on."
-    elif np.array_equal(ours, theirs):
-        yield f"{runner_up.title} has the same result on every seed: only chance orders the two."
+def _tie(comparison: Comparison) -> Iterator[str]:
+    costs = comparison.costs[:, : len(comparison.leaders)]
+    if len(costs) and (costs == costs[:, :1]).all():
+        yield "They have the same result on every seed."
     else:
-        yield (
-            f"Its chance to come first on a new seed, p(best), is {probability(best.numbers['p_best'])}. "
-            f"The probability that no setting has a higher chance is {probability(best.numbers['p_largest_weight'])}."
-        )
+        yield "Their wins and losses balance."
+    yield f"The figures that follow are those of {comparison.started[0].title}."
+
+
+def _chances(comparison: Comparison) -> Iterator[str]:
+    if (chances := comparison.placed[0].chances) is None:
+        yield "The settings have no finished seed in common, so all their runs are ranked together."
+        return
+    yield f"Its chance to come first on a new seed, p(best), is {probability(chances.p_best)}."
+    if chances.is_shown and len(comparison.leaders) == 1:
+        yield f"The probability that no setting has a higher chance is {probability(chances.p_largest)}."
 
 
 def _tests(comparison: Comparison) -> Iterator[str]:
-    duels = comparison.duels[comparison.measure]
+    duels = comparison.duels
     wins, closest = sum(duel.won for duel in duels), max(duels, key=lambda duel: (not duel.won, duel.p))
     yield (
         f"It is significantly better than {wins} of {counted(len(duels), 'other setting')} "
         f"(paired Wilcoxon tests at p < {comparison.level:.2g}); "
         f"against {'the closest, ' * (len(duels) > 1)}{closest.rival.title}, p = {p_value(closest.p)}."
     )
+    if mixed := [duel.rival.title for duel in duels if duel.outcome == "mixed"]:
+        yield f"Where it loses to {listed(mixed)}, it loses by more than it wins elsewhere."
     if against := comparison.against_control:
         better = listed([duel.entrant.title for duel in against if duel.won]) or "no setting"
         worse = listed([duel.entrant.title for duel in against if duel.lost]) or "no setting"
@@ -93,13 +106,15 @@ def _limits(comparison: Comparison) -> Iterator[str]:
     counts = [len(entrant.setting) for entrant in started]
     if max(counts) == 1:
         yield "With one seed there is no measure of spread."
-    elif comparison.duels and 2.0 ** (1 - max(counts)) >= comparison.level:
+    elif comparison.duels and least_paired_p(max(counts)) >= comparison.level:
         yield f"With {max(counts)} seeds no difference can reach that level."
     elif max(counts) < _FEW_SEEDS and len(counts) > 1:
         yield f"With {max(counts)} seeds only a large difference can show."
-    if comparison.orders is not None and len(comparison.orders) < max(counts):
-        yield f"The ranking uses the {counted(len(comparison.orders), 'seed')} that all settings have."
-    if waiting := sum(not len(setting) for setting in comparison.settings):
+    if len(comparison.placed) > 1 and 0 < len(comparison.costs) < max(counts):
+        yield f"The ranking uses the {counted(len(comparison.costs), 'seed')} that all settings have."
+    if failed := [each.title for each in comparison.placed if not len(each.setting)]:
+        yield f"Every run of {listed(failed)} failed, and a failed run ranks last."
+    if waiting := sum(not len(each.setting) and not each.place for each in comparison.entrants):
         yield f"This leaves out {counted(waiting, 'setting')} with no finished run."
     if lacking := [each.title for each in comparison.entrants if len(each.setting) and each not in started]:
         also = " or do not say which runs were solved" * comparison.measure.needs_solution
@@ -108,20 +123,57 @@ def _limits(comparison: Comparison) -> Iterator[str]:
         yield "The best of a sweep is partly luck: measure it again on new seeds before quoting its score."
 
 
+def _standing(leaders: int, is_clear: bool, is_even: bool) -> tuple[str, str]:
+    if leaders > 1:
+        return "open", "tie"
+    if not is_even:
+        return "open", "leads, but on unequal budgets"
+    return ("clear", "is best") if is_clear else ("open", "leads, but not clearly")
+
+
 def verdict_on(comparison: Comparison) -> Verdict:
     """A setting is called best only if it beats every other in the paired tests."""
     if not comparison.started:
-        return Verdict(comparison.title, "", "none", "No run has finished.", [])
-    sentences = list(_result(comparison))
-    if len(comparison.started) == 1:
-        standing, headline = "none", "is the only setting with runs, so there is nothing to compare"
-    elif comparison.measure.needs_solution and not comparison.anything_solved:
-        standing, headline = "open", "comes closest, but nothing was solved"
-        sentences += _chances(comparison)
+        return Verdict(comparison.title, [], "none", "No run has finished.", [])
+    leaders, sentences = [entrant.title for entrant in comparison.leaders], list(_result(comparison))
+    if len(comparison.placed) == 1:
+        under = " under these bounds" * bool(comparison.contest.bounds)
+        standing, headline = "none", f"is the only setting with runs{under}, so there is nothing to compare"
     else:
-        clear = all(duel.won for duel in comparison.duels[comparison.measure])
-        standing, headline = ("clear", "is best") if clear else ("open", "leads, but not clearly")
-        sentences += [*_chances(comparison), *_tests(comparison)]
+        standing, headline = _standing(len(leaders), comparison.beats_all, not has_unlike_budgets(comparison))
+        if comparison.measure.needs_solution and not comparison.anything_solved:
+            standing, headline = "open", f"{'tie, and' if leaders[1:] else 'comes closest, but'} nothing was solved"
+        sentences = [*(_tie(comparison) if leaders[1:] else ()), *sentences, *_chances(comparison), *_tests(comparison)]
     sentences += _limits(comparison)
+    if comparison.contest.bounds:
+        sentences.append("Circuits under other bounds, or under none, are ranked apart.")
     title = f"{comparison.title}, by {comparison.measure.title}"
-    return Verdict(title, comparison.started[0].title, standing, headline, sentences, list(unevenness(comparison)))
+    return Verdict(title, leaders, standing, headline, sentences, list(unevenness(comparison)))
+
+
+def verdict_across(suite: SuiteRanking) -> Verdict:
+    """A setting is called best if Friedman's and Nemenyi's tests set it apart from all, or it is best everywhere."""
+    tests, titles, problems = suite.tests, suite.titles, len(suite.comparisons)
+    leaders = titles[: int((suite.places == 1).sum())]
+    whose, rank = "their" if leaders[1:] else "its", number(tests.mean_ranks[0])
+    sentences = [f"Over {problems} problems, {whose} mean rank among {len(titles)} settings is {rank}."]
+    beaten = sum(map(suite.is_significant, tests.nemenyi_p(0)))
+    everywhere = all(each.beats_all and each.leaders[0].title == titles[0] for each in suite.comparisons)
+    if everywhere:
+        sentences.append("On each of these problems it is significantly better than every other setting.")
+    p = f"p = {p_value(tests.friedman_p)}, tested at {suite.level:.2g}"
+    if suite.differ:
+        sentences.append(
+            f"Friedman's test finds that the settings differ ({p}), and by Nemenyi's test {titles[0]} "
+            f"is significantly better than {beaten} of {counted(len(titles) - 1, 'other')}."
+        )
+    else:
+        sentences.append(f"Friedman's test finds no significant difference ({p}).")
+    if least_friedman_p(problems, 2) >= suite.level:
+        sentences.append(f"That test counts each problem once, and {problems} problems are too few to show much.")
+    if suite.left_out:
+        sentences.append(f"This leaves out {listed(suite.left_out)}, for lack of runs on some of the problems.")
+    is_even = not any(map(has_unlike_budgets, suite.comparisons))
+    standing, headline = _standing(len(leaders), everywhere or beaten == len(titles) - 1, is_even)
+    measures = listed(list(dict.fromkeys(each.measure.title for each in suite.comparisons)))
+    return Verdict(f"{suite.title} overall, by {measures}", leaders, standing, headline, sentences)

@@ -89,6 +89,8 @@ class _TrialScore(_StrictModel):
     params: dict[str, Any]
     score: float
     unsolved: int
+    loss: float | None = None
+    place: int | None = None
 
 
 class _StudySummary(_StrictModel):
@@ -99,6 +101,7 @@ class _StudySummary(_StrictModel):
     best: dict[str, Any]
     score: float
     unsolved: int
+    loss: float | None = None
     runs: int
     trials: list[_TrialScore]
     pruned: int = 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cgplab.analysis.ranking import plackett_luce_weights
+from cgplab.analysis.order import paired_places, places_across
 from cgplab.execution.campaign import Campaign
 from cgplab.experiment.sections import FIRST_TUNING_SEED
 from cgplab.tuning.suite import Suite
@@ -22,21 +22,15 @@ class GridStudy:
         self._requests = [list(map(campaign.request, cells)) for cells in self._candidates]
         self.cells = [cell for cells in zip(*self._candidates, strict=True) for cell in cells]
 
-    def _winner(self) -> int:
-        """Each seed of each problem is one contest between all points."""
-        if len(self._candidates) == 1:
-            return 0
-        costs, losses = [], []
-        for objective, requests in zip(self._suite.objectives, zip(*self._requests, strict=True), strict=True):
-            outcomes = np.column_stack([request.outcomes for request in requests])
-            # An unsolved run's effort is only a bound, so it ranks behind the solved ones, by its loss.
-            costs.append(np.where(outcomes["solved"] | (objective == "loss"), outcomes[objective], np.inf))
-            losses.append(outcomes["loss"])
-        return int(plackett_luce_weights(np.vstack(costs), np.vstack(losses)).argmax())
+    def _places(self) -> np.ndarray:
+        """Those that a report on these runs would give: seed by seed on each problem, and then by the mean rank."""
+        by_problem = zip(self._suite.aims, zip(*self._requests, strict=True), strict=True)
+        costs = (aim.costs(np.column_stack([each.outcomes for each in requests])) for aim, requests in by_problem)
+        return places_across(list(map(paired_places, costs)))
 
     def summaries(self) -> list[dict[str, Any]]:
         scores = [
             self._suite.scores(cells, [request.outcomes for request in requests])
             for cells, requests in zip(self._candidates, self._requests, strict=True)
         ]
-        return self._suite.summaries("grid", scores, self._winner())
+        return self._suite.summaries("grid", scores, self._places())

@@ -1,26 +1,58 @@
 """The name under which a study is stored, and found again."""
 
 import hashlib
+import math
 from dataclasses import asdict
 from typing import Any
 
 import optuna
+from optuna.trial import FrozenTrial, TrialState
 
 from cgplab.experiment.document import as_first_released
 from cgplab.experiment.experiment import Experiment
 from cgplab.store.cell import canonical
+from cgplab.tuning.scores import Score, objective_of
 from cgplab.tuning.suite import Suite
 
 
+def stored_scores(trial: FrozenTrial) -> list[dict[str, Any]]:
+    """For each problem; none if a run failed. A single problem's are stored without a list around them."""
+    stored = trial.user_attrs.get("score")
+    return [stored] if isinstance(stored, dict) else stored or []
+
+
+def _is_scored_alike(study: optuna.Study, suite: Suite, runs: int) -> bool:
+    """Whether each of its trials has the value that the same runs would get now."""
+    return all(
+        math.isclose(trial.values[0], suite.value([Score({}, runs, **figures) for figures in stored]), rel_tol=1e-14)
+        for trial in study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
+        if (stored := stored_scores(trial))
+    )
+
+
+def _named(experiment: Experiment, names: tuple[str, ...], facts: list[Any]) -> str:
+    return "/".join([experiment.name, *names, hashlib.sha256(canonical(facts).encode()).hexdigest()[:8]])
+
+
 def study_name(suite: Suite, experiment: Experiment, database: Any) -> str:
-    """Whatever would make old scores incomparable with new gives another study."""
+    """Whatever would make old scores incomparable with new gives another study.
+
+    The first release named a study by its objective alone. Such a study goes on only if its values mean the same.
+    """
     space, facts = {name: asdict(axis) for name, axis in suite.axes.items()}, list[Any]()
-    for entry, objective in zip(suite.entries, suite.objectives, strict=True):
-        facts += [sorted(cell.identity for cell in entry.cells(())), space, entry.budget, objective]
+    for entry in suite.entries:
+        identities = sorted(cell.identity for cell in entry.cells(()))
+        facts += [identities, space, entry.budget, objective_of(entry, experiment.tuning)]
     facts += [experiment.tuning["seeds_per_trial"], experiment.tuning["seed"]]
-    names, digest = (suite.problems, suite.label), hashlib.sha256(canonical(facts).encode()).hexdigest()[:8]
-    name, former = ("/".join([experiment.name, *each, digest]) for each in (names, map(as_first_released, names)))
-    if former != name and former in optuna.get_all_study_names(database):
-        # Only the first release's studies lack a metric's name. A later one is another label's.
-        return name if optuna.load_study(study_name=former, storage=database).metric_names else former
+    names, stored = (suite.problems, suite.label), optuna.get_all_study_names(database)
+    name = _named(experiment, names, [*facts, [asdict(aim) for aim in suite.aims]])
+    if name in stored or any(aim.by_r2 for aim in suite.aims):
+        return name
+    plain, renamed = (_named(experiment, each, facts) for each in (names, tuple(map(as_first_released, names))))
+    for former in [each for each in (renamed, plain) if each in stored]:
+        study = optuna.load_study(study_name=former, storage=database)
+        # Only the first release's studies lack a metric's name. A later one so spelled is another label's.
+        is_ours = former == plain or not study.metric_names
+        if is_ours and _is_scored_alike(study, suite, experiment.tuning["seeds_per_trial"]):
+            return former
     return name

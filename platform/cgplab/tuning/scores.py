@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from cgpcore.arrays import Array
+from cgplab.analysis.order import R2_DECIMALS, rounded, run_costs
 from cgplab.experiment.entry import Entry
+from cgplab.experiment.experiment import Experiment
+from cgplab.reporting.families import family_named
+from cgplab.reporting.measures import UNEXPLAINED
 
 _NO_CEILING = 1e12
-
-
-def objective_of(entry: Entry, tuning: Mapping[str, Any]) -> str:
-    if tuning["objective"] != "auto":
-        return str(tuning["objective"])
-    return entry.kind.objective or entry.problem.task.default_objective
+_BELOW_ANY_LOSS = -1e30
 
 
 @dataclass(frozen=True)
@@ -25,21 +26,79 @@ class Score:
     mean: float
     loss: float
 
-    @classmethod
-    def of(cls, params: Mapping[str, Any], outcomes: Array, objective: str) -> "Score":
-        unsolved = int((~outcomes["solved"]).sum())
-        return cls(params, len(outcomes), unsolved, float(outcomes[objective].mean()), float(outcomes["loss"].mean()))
+
+@dataclass(frozen=True)
+class TuningAim:
+    """What tuning minimises on one problem."""
+
+    objective: str
+    by_r2: bool = False
+    """Whether 1 − training R² stands for the loss, because the settings on the problem have different losses."""
+    may_be_unsolvable: bool = False
+    """Whether only runs can tell if the problem is ever solved. Until one is, the loss is what is minimised."""
 
     @property
-    def rank(self) -> tuple[bool, int, float, float]:
-        """A setting with a failed run comes last."""
-        return not math.isfinite(self.mean), self.unsolved, self.mean, self.loss
+    def name(self) -> str:
+        return UNEXPLAINED if self.by_r2 and self.objective == "loss" else self.objective
 
-    def value(self, objective: str, budget: Mapping[str, float]) -> float:
-        """One number for TPE: each unsolved run adds more than any mean can be. A loss speaks for itself."""
-        if objective == "loss":
-            return self.mean
-        ceiling = budget.get(objective, _NO_CEILING) + 1
-        # Where no run is solved, all have used the same budget, and only the loss tells the settings apart.
-        tiebreak = self.loss / (1 + abs(self.loss)) if self.unsolved == self.runs else 0
-        return self.unsolved * ceiling + self.mean + tiebreak
+    @property
+    def metric_name(self) -> str:
+        """What the dashboard calls `value`."""
+        if self.may_be_unsolvable:
+            return f"mean loss, or {_BELOW_ANY_LOSS:g} / cost once solved"
+        return f"mean {self.name}" + " + penalty for unsolved runs" * (self.objective != "loss")
+
+    def _values_and_losses(self, outcomes: Array) -> tuple[Array, Array]:
+        losses = 1 - rounded(outcomes["train_r2"], R2_DECIMALS) if self.by_r2 else outcomes["loss"]
+        losses = np.where(np.isfinite(losses), losses, np.inf)
+        return losses if self.objective == "loss" else outcomes[self.objective], losses
+
+    def costs(self, outcomes: Array) -> Array:
+        """The runs in the order that the report gives them too."""
+        values, losses = self._values_and_losses(outcomes)
+        if self.objective != "loss":
+            return run_costs(values, outcomes["solved"], losses)
+        is_exact = rounded(outcomes["train_r2"], R2_DECIMALS) == 1
+        return run_costs(np.where(is_exact, 0, values), np.full(values.shape, True), losses)
+
+    def score(self, params: Mapping[str, Any], outcomes: Array) -> Score:
+        values, losses = self._values_and_losses(outcomes)
+        return Score(
+            params, len(outcomes), int((~outcomes["solved"]).sum()), float(values.mean()), float(losses.mean())
+        )
+
+    def rank(self, score: Score) -> tuple[float, ...]:
+        """Lower is better. A setting with a failed run comes last, and what unsolved runs spent alone says nothing."""
+        if not math.isfinite(score.mean):
+            return (math.inf,)
+        if self.objective == "loss":
+            return 0, score.mean
+        return score.unsolved, score.loss if score.unsolved == score.runs else score.mean
+
+    def value(self, score: Score, budget: Mapping[str, float]) -> float:
+        """`rank` as one number, for TPE: each unsolved run adds more than any mean can be."""
+        if self.objective == "loss" or not math.isfinite(score.mean):
+            return score.mean
+        ceiling = budget.get(self.objective, _NO_CEILING) + 1
+        if score.unsolved < score.runs:
+            cost = score.unsolved * ceiling + score.mean
+            return _BELOW_ANY_LOSS / (1 + cost) if self.may_be_unsolvable else cost
+        if self.may_be_unsolvable:
+            return score.loss
+        closeness = score.loss / (1 + abs(score.loss)) if math.isfinite(score.loss) else 1
+        return (score.runs + 1) * ceiling - 1 + closeness * (1 if self.objective in budget else _NO_CEILING / 2)
+
+
+def objective_of(entry: Entry, tuning: Mapping[str, Any]) -> str:
+    if tuning["objective"] != "auto":
+        return str(tuning["objective"])
+    return entry.kind.objective or entry.problem.task.default_objective
+
+
+def aim_of(entry: Entry, experiment: Experiment) -> TuningAim:
+    family = family_named(entry.problem.task.family)
+    if experiment.tuning["objective"] == "auto" and family.may_be_unsolvable:
+        return TuningAim("evaluations", may_be_unsolvable=True)
+    rivals = (each for each in experiment.entries if each.problem.name == entry.problem.name)
+    losses = {family.loss_name(cell.params) for each in rivals for cell in each.cells(())}
+    return TuningAim(objective_of(entry, experiment.tuning), by_r2=len(losses) > 1)

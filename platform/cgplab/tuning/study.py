@@ -20,11 +20,11 @@ from cgplab.execution.campaign import Campaign, Request
 from cgplab.experiment.sections import FIRST_TUNING_SEED
 from cgplab.store.cell import Cell
 from cgplab.tuning.distributions import distributions_of, point_of
-from cgplab.tuning.naming import study_name
+from cgplab.tuning.naming import stored_scores, study_name
 from cgplab.tuning.roster import Roster
 from cgplab.tuning.scores import Score
 from cgplab.tuning.storage import Storage
-from cgplab.tuning.suite import Suite, best_by_mean_rank, tuned_settings
+from cgplab.tuning.suite import Suite, tuned_settings
 
 _FIRST_TRIAL_SEED = FIRST_TUNING_SEED + 10**6  # After those of the grids.
 _PEERS_BEFORE_PRUNING = 5
@@ -43,12 +43,6 @@ class _Held:
 def _is_scored(trial: FrozenTrial) -> bool:
     """Whether a driver ended the trial. One that a user ended in the dashboard has no runs, and another replaces it."""
     return trial.state in _ENDED and "score" in trial.user_attrs
-
-
-def _stored_scores(trial: FrozenTrial) -> list[dict[str, Any]]:
-    """For each problem; none if a run failed. A single problem's are stored without a list around them."""
-    stored = trial.user_attrs["score"]
-    return [stored] if isinstance(stored, dict) else stored or []
 
 
 class TpeStudy:
@@ -205,11 +199,11 @@ class TpeStudy:
     def summaries(self) -> list[dict[str, Any]]:
         candidates = []
         for trial in self._ended:
-            if trial.state == TrialState.COMPLETE and (stored := _stored_scores(trial)):
+            if trial.state == TrialState.COMPLETE and (stored := stored_scores(trial)):
                 pairs = zip(self._cells_of(trial, self._seeds(trial)), stored, strict=True)
                 candidates.append([Score(tuned_settings(cell), len(cell.seeds), **figures) for cell, figures in pairs])
         if not candidates:
             suite, failures = self._suite, self._campaign.folder.path / "failures.json"
             raise InputError(f"every trial of {suite.label} on {suite.problems} had a failed run; see {failures}")
         pruned = {"pruned": sum(trial.state == TrialState.PRUNED for trial in self._ended)}
-        return [each | pruned for each in self._suite.summaries("tpe", candidates, best_by_mean_rank(candidates))]
+        return [each | pruned for each in self._suite.summaries("tpe", candidates, self._suite.places(candidates))]

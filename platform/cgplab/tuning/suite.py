@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from cgpcore.arrays import Array
+from cgplab.analysis.order import places_across
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Experiment
 from cgplab.experiment.space import Axis
 from cgplab.store.cell import Cell
-from cgplab.tuning.scores import Score, objective_of
+from cgplab.tuning.scores import Score, TuningAim, aim_of
 
 _NEGLIGIBLE = 1e-12
 
@@ -32,7 +32,7 @@ class Suite:
     """Its lists of cells, outcomes and scores have an item for each problem, in the order of `entries`."""
 
     entries: Sequence[Entry]
-    objectives: Sequence[str]
+    aims: Sequence[TuningAim]
 
     @property
     def label(self) -> str:
@@ -53,48 +53,56 @@ class Suite:
     @property
     def metric_name(self) -> str:
         """What the dashboard calls `value`."""
-        objectives = " or ".join(dict.fromkeys(self.objectives))
-        name = "mean loss" if objectives == "loss" else f"mean {objectives} + penalty for unsolved runs"
+        name = " or ".join(dict.fromkeys(aim.metric_name for aim in self.aims))
         return name if len(self.entries) == 1 else f"geometric mean over problems of {name}"
 
     def cells(self, point: Mapping[str, Any], seeds: Sequence[int]) -> list[Cell]:
         return [entry.cell(point, seeds) for entry in self.entries]
 
     def scores(self, cells: Sequence[Cell], outcomes: Sequence[Array]) -> list[Score]:
-        return list(map(Score.of, map(tuned_settings, cells), outcomes, self.objectives))
+        return list(map(TuningAim.score, self.aims, map(tuned_settings, cells), outcomes))
 
     def value(self, scores: Sequence[Score]) -> float:
         """One number for TPE, infinite after a failed run. In a geometric mean no problem's scale outweighs another."""
-        values = list(map(Score.value, scores, self.objectives, (entry.budget for entry in self.entries)))
+        values = list(map(TuningAim.value, self.aims, scores, (entry.budget for entry in self.entries)))
         if not all(map(math.isfinite, values)):
             return math.inf
         return values[0] if len(values) == 1 else _signed_exp(float(np.mean(list(map(_signed_log, values)))))
 
-    def summaries(self, method: str, candidates: Sequence[Sequence[Score]], winner: int) -> list[dict[str, Any]]:
-        """Its part of tuning.json: for each problem, how the winner and all other candidates did there."""
+    def places(self, candidates: Sequence[Sequence[Score]]) -> Array:
+        """Of candidates that ran on different seeds, and so cannot be compared seed by seed."""
+        by_problem = []
+        for aim, scores in zip(self.aims, zip(*candidates, strict=True), strict=True):
+            order = {rank: number for number, rank in enumerate(sorted(set(map(aim.rank, scores))))}
+            by_problem.append(np.array([order[aim.rank(score)] for score in scores]))
+        return places_across(by_problem)
+
+    def summaries(self, method: str, candidates: Sequence[Sequence[Score]], places: Array) -> list[dict[str, Any]]:
+        """Its part of tuning.json: for each problem, how the winner and all other candidates did there.
+
+        Of candidates that tie for the first place, the earliest is taken, since one must be.
+        """
         across = {"across": [entry.problem.name for entry in self.entries]} if len(self.entries) > 1 else {}
         summaries = []
-        for entry, objective, scores in zip(self.entries, self.objectives, zip(*candidates, strict=True), strict=True):
-            best, finite = scores[winner], [score for score in scores if math.isfinite(score.mean)]
+        for entry, aim, scores in zip(self.entries, self.aims, zip(*candidates, strict=True), strict=True):
+            by_loss = aim.may_be_unsolvable and all(score.unsolved == score.runs for score in scores)
+            trials: list[dict[str, Any]] = [
+                {"params": each.params, "score": each.loss if by_loss else each.mean, "unsolved": each.unsolved}
+                | {"loss": each.loss if math.isfinite(each.loss) else None, "place": place}
+                for each, place in zip(scores, places.tolist(), strict=True)
+            ]
+            best = trials[int(places.argmin())]
             summaries.append(
-                {"problem": entry.problem.name, "label": entry.label, "method": method, "objective": objective}
-                | {"best": best.params, "score": best.mean, "unsolved": best.unsolved, "runs": best.runs}
-                | {"trials": [{"params": s.params, "score": s.mean, "unsolved": s.unsolved} for s in finite], **across}
+                {"problem": entry.problem.name, "label": entry.label, "method": method}
+                | {"objective": "loss" if by_loss else aim.name, "best": best["params"], "runs": scores[0].runs}
+                | {name: best[name] for name in ("score", "unsolved", "loss")}
+                | {"trials": [trial for trial in trials if math.isfinite(trial["score"])], **across}
             )
         return summaries
 
 
 def tuned_settings(cell: Cell) -> dict[str, Any]:
     return {name: cell.params[name] for name in cell.swept if name in cell.params}
-
-
-def best_by_mean_rank(candidates: Sequence[Sequence[Score]]) -> int:
-    """The number of the candidate that ranks best on average over the problems; of equals, the first."""
-    ranks = []
-    for scores in zip(*candidates, strict=True):
-        places = {rank: place for place, rank in enumerate(sorted({score.rank for score in scores}))}
-        ranks.append(rankdata([places[score.rank] for score in scores]))
-    return int(np.mean(ranks, axis=0).argmin())
 
 
 def suites_of(experiment: Experiment) -> list[Suite]:
@@ -104,4 +112,4 @@ def suites_of(experiment: Experiment) -> list[Suite]:
         algorithm = entry.label, entry.kind.name, repr(entry.fixed), repr(entry.axes)
         if entry.axes:
             groups.setdefault(algorithm if experiment.tuning["across"] == "problems" else number, []).append(entry)
-    return [Suite(group, [objective_of(entry, experiment.tuning) for entry in group]) for group in groups.values()]
+    return [Suite(group, [aim_of(entry, experiment) for entry in group]) for group in groups.values()]

@@ -11,10 +11,12 @@ from typing import Any
 from cgplab.errors import InputError
 from cgplab.execution.campaign import Campaign, Options, campaign_for
 from cgplab.execution.running import make_runs
-from cgplab.experiment.document import document_text
+from cgplab.experiment.document import document_text, read_document
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Config, Experiment, read_experiment
-from cgplab.store.files import write_atomically
+from cgplab.outputs import OutputFile
+from cgplab.reporting.families import family_named
+from cgplab.store.cell import canonical
 from cgplab.tuning.grid import GridStudy
 from cgplab.tuning.scores import objective_of
 from cgplab.tuning.storage import Storage
@@ -32,6 +34,14 @@ def planned_runs(experiment: Experiment) -> list[tuple[Entry, int]]:
             raise InputError(
                 f"{entry.label}: with minimize every run spends its whole budget, so tuning cannot tell settings "
                 "apart; tune without it, or give tuning the objective `gates`"
+            )
+        family = family_named(entry.problem.task.family)
+        bounds = [family.bounds(cell.params) for cell in entry.cells(())]
+        if len(set(map(canonical, bounds))) > 1:
+            name = next(name for name in entry.axes if any(name in each for each in bounds))
+            raise InputError(
+                f"{entry.label}: {name} says which circuits are good enough, so tuning would only pick the loosest; "
+                "give each value an entry of its own, or sweep it with `cgplab run`"
             )
     tuning = experiment.tuning
     by_trials = tuning["trials"] * tuning["seeds_per_trial"]
@@ -93,21 +103,30 @@ def _tuned_document(experiment: Experiment, studies: list[dict[str, Any]]) -> di
     return kept | {"name": f"{experiment.name}-tuned", "algorithms": algorithms}
 
 
+def _holds_winners(path: Path) -> bool:
+    try:
+        document = read_document(path)
+    except InputError:
+        return False
+    return isinstance(document, dict) and str(document.get("name")).endswith("-tuned") and "algorithms" in document
+
+
 def tune_and_confirm(experiment: Experiment, options: Options, storage_url: str | None) -> Path:
     experiment = options.as_stored(experiment)
     expected, storage = sum(runs for _, runs in planned_runs(experiment)), Storage(Path(options.out), storage_url)
+    tuned = OutputFile(options.folder(experiment.name).path / "tuned.yaml", "the winners of tuning", _holds_winners)
     with campaign_for(experiment, options) as campaign:
         campaign.expected = expected
         studies = _search(campaign, storage)
-        document, tuned = _tuned_document(experiment, studies), campaign.folder.path / "tuned.yaml"
-        write_atomically(tuned, document_text(document).encode())
+        document = _tuned_document(experiment, studies)
+        tuned.write(document_text(document).encode())
         for folder in (campaign.folder, campaign.folder.sibling(document["name"])):
             folder.write_json(
                 "tuning.json", {"tuning": experiment.name, "confirmed": document["name"], "studies": studies}
             )
         campaign.pause()
         # Inside the first campaign, so that Ray is not started twice.
-        confirmed = make_runs(read_experiment(tuned), options)
+        confirmed = make_runs(read_experiment(tuned.path), options)
     return confirmed
 
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from cgplab.reporting.comparison import MOST_FEATURED
+from cgplab.reporting.choosing import losses_are_alike
+from cgplab.reporting.comparison import MOST_FEATURED, Comparison
+from cgplab.reporting.families import count_alike
 from cgplab.reporting.figures.canvas import Plot, legend, logarithmic, looks_by_name, panels, short, whole_numbers
 from cgplab.reporting.figures.progress import Curve, loss_curves
 from cgplab.reporting.notation import listed, number
@@ -21,7 +23,7 @@ _MOST_IN_DIAGRAM = 20
 
 def cliques(mean_ranks: np.ndarray, critical_difference: float) -> list[tuple[int, int]]:
     """The first and last place of each largest group of settings that no test tells apart. The ranks are in order."""
-    lasts = np.searchsorted(mean_ranks, mean_ranks + critical_difference, side="right") - 1
+    lasts = np.searchsorted(mean_ranks, mean_ranks + critical_difference + 1e-9, side="right") - 1
     return [
         (first, int(last))
         for first, last in enumerate(lasts)
@@ -31,8 +33,9 @@ def cliques(mean_ranks: np.ndarray, critical_difference: float) -> list[tuple[in
 
 def critical_difference(suite: SuiteRanking) -> Iterator[Plot]:
     """Demšar's diagram. The better half of the settings is named on the left, and the rest on the right."""
-    ranks, gap, worst = suite.tests.mean_ranks[:_MOST_IN_DIAGRAM], suite.tests.critical_difference, len(suite.titles)
-    bars, half = cliques(ranks, gap), (len(ranks) + 1) // 2
+    ranks, worst = suite.tests.mean_ranks[:_MOST_IN_DIAGRAM], len(suite.titles)
+    gap = suite.tests.critical_difference(suite.level)
+    bars, half = cliques(ranks, gap if suite.differ else worst), (len(ranks) + 1) // 2
     names_from = 0.8 + 0.45 * len(bars)
     figure, (axes,) = panels(height=0.5 + 0.32 * (names_from + half))
     for row, (first, last) in enumerate(bars):
@@ -53,7 +56,8 @@ def critical_difference(suite: SuiteRanking) -> Iterator[Plot]:
     whole_numbers(axes.xaxis)
     caption = (
         f"The mean ranks over {len(suite.comparisons)} problems, with the best on the left. A bar joins settings "
-        "whose ranks lie within the critical difference, which Nemenyi's test does not tell apart at 0.05."
+        "that the tests do not tell apart: all of them if Friedman's test finds no difference, and otherwise those "
+        "whose ranks lie within Nemenyi's critical difference."
     )
     yield Plot("critical-difference", caption, figure)
 
@@ -86,11 +90,16 @@ def _shares_reached(suite: SuiteRanking, places: Sequence[int]) -> tuple[np.ndar
     return grid, shares
 
 
+def _has_comparable_curves(comparison: Comparison) -> bool:
+    family, settings = comparison.family, comparison.settings
+    return count_alike(settings) and losses_are_alike(family, settings) and not any(map(family.starts_solved, settings))
+
+
 def runtime_distribution(suite: SuiteRanking) -> Iterator[Plot]:
     labels, first_row = suite.comparisons[0].labels, suite.entrants[0]
     wanted = [place for place, each in enumerate(first_row) if not labels or each.cell.label in labels][:MOST_FEATURED]
     places = [place for place in wanted if all(loss_curves(row[place].setting) for row in suite.entrants)]
-    if not places or any(each.family.starts_solved(one) for each in suite.comparisons for one in each.settings):
+    if not places or not all(map(_has_comparable_curves, suite.comparisons)):
         return
     grid, shares = _shares_reached(suite, places)
     looks = looks_by_name(suite.titles[place] for place in wanted)

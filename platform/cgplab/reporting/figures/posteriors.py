@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
-from cgplab.analysis.chains import hpdi
 from cgplab.analysis.gamma import replicated
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
@@ -57,15 +56,16 @@ def _values(axes: Axes, looks: Mapping[Entrant, Look], measure: Measure) -> str:
 def intervals(comparison: Comparison) -> Iterator[Plot]:
     if not (looks := looks_of(comparison)):
         return
-    figure, (left, *right) = panels(1 + bool(comparison.ranked), 2, max(2.4, 0.4 + 0.4 * len(looks)), sharey=True)
+    ranked = any(entrant.chances for entrant in looks)
+    figure, (left, *right) = panels(1 + ranked, 2, max(2.4, 0.4 + 0.4 * len(looks)), sharey=True)
     caption = (_efforts if comparison.measure.is_effort else _values)(left, looks, comparison.measure)
     left.set_yticks(range(len(looks)), [short(entrant.title, 24) for entrant in looks])
     left.set_ylim(len(looks) - 0.5, -0.5)
     for axes in right:
         for row, (entrant, look) in enumerate(looks.items()):
-            if entrant.weights is not None:
-                _interval(axes, row, entrant.numbers["p_best"], hpdi(entrant.weights), look)
-        axes.axvline(1 / len(comparison.ranked), color="grey", linestyle=":", linewidth=1)
+            if entrant.chances:
+                _interval(axes, row, entrant.chances.p_best, entrant.chances.interval, look)
+        axes.axvline(1 / len(comparison.placed), color="grey", linestyle=":", linewidth=1)
         axes.set(xlabel="p(best)", xlim=(0, None))
         caption += " On the right, the chance to come first on a new seed, with its 95% interval."
         caption += " The dotted line is an even chance."
@@ -74,7 +74,7 @@ def intervals(comparison: Comparison) -> Iterator[Plot]:
 
 def traces(comparison: Comparison) -> Iterator[Plot]:
     drawn = comparison.drawn
-    chains = [(f"p(best): {each.title}", each.weights) for each in drawn if each.weights is not None][:_MOST_TRACED]
+    chains = [(f"p(best): {each.title}", each.chances.weights) for each in drawn if each.chances][:_MOST_TRACED]
     sampled = [(f"Mean: {each.title}", each.posterior.means) for each in drawn if each.posterior]
     chains += [(title, draws) for title, draws in sampled if len(draws) > 1][:_MOST_TRACED]
     if not chains:

@@ -1,14 +1,16 @@
 """How the searches went: runs solved against effort, the loss and recorded quantities, and the active nodes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pyarrow.compute as pc
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from cgplab.reporting.choosing import on_one_scale
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
+from cgplab.reporting.families import counted_work
 from cgplab.reporting.figures.canvas import (
     Look,
     Plot,
@@ -21,6 +23,7 @@ from cgplab.reporting.figures.canvas import (
 )
 from cgplab.reporting.measures import EVALUATIONS
 from cgplab.reporting.results import SettingRuns
+from cgplab.store.cell import Cell
 
 Curve = tuple[np.ndarray, np.ndarray]
 """Numbers of evaluations in rising order, and a quantity's value at each."""
@@ -32,7 +35,8 @@ _HUGE = 1e100
 
 
 def solved_against_effort(comparison: Comparison) -> Iterator[Plot]:
-    effort = comparison.measure if comparison.measure.is_effort else EVALUATIONS
+    measure = comparison.measure
+    effort = measure if measure.is_effort else on_one_scale(EVALUATIONS, comparison.family, comparison.settings)
     looks = {
         entrant: look
         for entrant, look in looks_of(comparison).items()
@@ -98,19 +102,31 @@ def _over_the_run(
         if banded:
             axes.fill_between(grid, low, high, color=looks[entrant].colour, alpha=0.13, linewidth=0)
         axes.plot(grid, median, **looks[entrant].curve(len(grid)))
-    axes.set(xlabel="Evaluations", ylabel=title)
+    work = counted_work(next(iter(curves)).cell)
+    axes.set(xlabel="Evaluations" if work == "candidates" else f"Evaluations: {work}", ylabel=title)
     for which in "xy" if log else "x":
         logarithmic(axes, which)
     settings_legend(figure, {entrant: looks[entrant] for entrant in bands})
     return figure, "the median run" + ", and the band from 10 to 90% of the runs" * banded
 
 
+def _apart(curves: Mapping[Entrant, list[Curve]], name: Callable[[Cell], str]) -> list[dict[Entrant, list[Curve]]]:
+    """Curves share a plot only if their evaluations are of one sort, and their values have one name."""
+    plots: dict[tuple[str, str], dict[Entrant, list[Curve]]] = {}
+    for entrant, own in curves.items():
+        plots.setdefault((counted_work(entrant.cell), name(entrant.cell)), {})[entrant] = own
+    return list(plots.values())
+
+
 def convergence(comparison: Comparison) -> Iterator[Plot]:
     looks, family = looks_of(comparison), comparison.family
     curves = {entrant: own for entrant in looks if (own := loss_curves(entrant.setting))}
-    if any(losses.any() for own in curves.values() for _, losses in own):
-        figure, what = _over_the_run(looks, curves, family.loss_title, family.loss_spans_decades)
-        yield Plot("convergence", f"The best loss so far: {what}.", figure)
+    for alike in _apart(curves, lambda cell: family.loss_name(cell.params)):
+        if any(losses.any() for own in alike.values() for _, losses in own):
+            name = family.loss_name(next(iter(alike)).cell.params)
+            title = f"{family.loss_title}, {name}" if name else family.loss_title
+            figure, what = _over_the_run(looks, alike, title, family.loss_spans_decades)
+            yield Plot("convergence", f"The best loss so far: {what}.", figure)
 
 
 def histories(comparison: Comparison) -> Iterator[Plot]:
@@ -118,8 +134,9 @@ def histories(comparison: Comparison) -> Iterator[Plot]:
     looks = looks_of(comparison)
     names = dict.fromkeys(name for entrant in looks for history in _histories(entrant.setting) for name in history)
     for name in [name for name in names if name not in ("evaluations", "iterations")]:
-        if curves := {entrant: own for entrant in looks if (own := recorded_curves(entrant.setting, name))}:
-            figure, what = _over_the_run(looks, curves, short(name))
+        curves = {entrant: own for entrant in looks if (own := recorded_curves(entrant.setting, name))}
+        for alike in _apart(curves, lambda _: ""):
+            figure, what = _over_the_run(looks, alike, short(name))
             yield Plot(f"history-{name}", f"{name} over the run: {what}. A run that has ended keeps its value.", figure)
 
 

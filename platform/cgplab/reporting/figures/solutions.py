@@ -1,7 +1,6 @@
-"""What the searches found: the best formula or circuit, and accuracy against length."""
+"""What the searches found: each setting's best formula or circuit, and accuracy against length."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,34 +9,29 @@ from cgplab.export.graph import graph_of
 from cgplab.export.readable import readable, reused
 from cgplab.export.stored import expression_of
 from cgplab.reporting.comparison import Comparison
+from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.families import present
 from cgplab.reporting.figures.canvas import Plot, looks_of, panels, settings_legend, whole_numbers
 from cgplab.reporting.figures.graph import MOST_NAMED, drawing_of
-from cgplab.reporting.measures import TEST_R2, TRAIN_R2
+from cgplab.reporting.measures import TEST_R2, TRAIN_R2, Measure
 from cgplab.reporting.results import SettingRuns
 
 _MOST_LINES_WRITTEN = 8
 _MOST_NODES_DRAWN = 2000
 
 
-def best_run(comparison: Comparison) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
-    """The setting's title, the record and its `extra`, for the least loss and then the smallest size.
+def best_runs(comparison: Comparison) -> Iterator[tuple[Entrant, Measure, int]]:
+    """For each setting that is drawn, the measure that chooses its best run, and that run's row.
 
-    The test score has no say, so it stays an honest estimate for the formula that is shown.
+    Of runs that tie, the smallest is taken. A test score has no say, so it stays an honest estimate for that run.
     """
-    size, candidates = comparison.family.size, []
-    for entrant in comparison.started:
-        setting = entrant.setting
-        if setting.has("expression"):
-            losses = np.nan_to_num(setting["loss"], nan=np.inf)
-            losses[setting.solved & comparison.family.solutions_are_exact] = 0
-            sizes = np.nan_to_num(size.values(setting), nan=np.inf)
-            row = int(np.lexsort((sizes, losses))[0])
-            candidates.append(((losses[row], sizes[row]), entrant, row))
-    if not candidates:
-        return None
-    _, entrant, row = min(candidates, key=lambda candidate: candidate[0])
-    return entrant.title, entrant.setting.runs.slice(row, 1).to_pylist()[0], entrant.setting.extras[row]
+    family = comparison.family
+    measure = family.training_measure if comparison.measure.held_out else comparison.measure
+    costs = comparison.contest.costs_by(measure)
+    for entrant in comparison.drawn:
+        if entrant.setting.has("expression"):
+            sizes = np.nan_to_num(family.size.values(entrant.setting), nan=np.inf)
+            yield entrant, measure, int(np.lexsort((sizes, costs[entrant.setting]))[0])
 
 
 def _written_out(expression: Expression, features: list[str], outputs: list[str]) -> list[tuple[str, str]]:
@@ -49,18 +43,19 @@ def _written_out(expression: Expression, features: list[str], outputs: list[str]
     return [("Formula", text), *(repeats or [("Re-used", "no subexpression")])]
 
 
-def solution(comparison: Comparison) -> Iterator[Plot]:
-    if (best := best_run(comparison)) is None:
-        return
-    title, run, extra = best
-    if (run["active_nodes"] or 0) > _MOST_NODES_DRAWN:
-        return
-    solution = expression_of(run), run["features"], extra.get("outputs") or []
-    graph = graph_of(*solution)
-    caption = f"{comparison.family.describe_best(run, extra)}, from {title}, seed {run['seed']}, run {run['run_id']}."
-    if len(graph.nodes) <= MOST_NAMED:
-        caption += " A first operand enters above a second, and a green box is used more than once."
-    yield Plot("solution", caption, drawing_of(graph), _written_out(*solution))
+def solutions(comparison: Comparison) -> Iterator[Plot]:
+    for number, (entrant, measure, row) in enumerate(best_runs(comparison)):
+        run, extra = entrant.setting.runs.slice(row, 1).to_pylist()[0], entrant.setting.extras[row]
+        if (run["active_nodes"] or 0) > _MOST_NODES_DRAWN:
+            continue
+        solution = expression_of(run), run["features"], extra.get("outputs") or []
+        graph = graph_of(*solution)
+        caption = f"The best run of {entrant.title} by {measure.title}: seed {run['seed']}, run {run['run_id']}. "
+        caption += f"{comparison.family.describe_best(run, extra)}."
+        if len(graph.nodes) <= MOST_NAMED:
+            caption += " A first operand enters above a second, and a green box is used more than once."
+        name = f"solution-{entrant.title}" if number else "solution"
+        yield Plot(name, caption, drawing_of(graph), _written_out(*solution))
 
 
 def median_front(setting: SettingRuns, accuracy: str) -> tuple[np.ndarray, np.ndarray]:

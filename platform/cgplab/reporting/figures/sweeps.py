@@ -9,9 +9,20 @@ from matplotlib.axes import Axes
 from cgpcore.settings import is_number
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
-from cgplab.reporting.figures.canvas import PALETTE, Look, Plot, label_looks, legend, logarithmic, panels, short
+from cgplab.reporting.figures.canvas import (
+    PALETTE,
+    Look,
+    Plot,
+    label_looks,
+    legend,
+    logarithmic,
+    panels,
+    short,
+    whole_numbers,
+)
 from cgplab.reporting.measures import Measure
 from cgplab.reporting.notation import number
+from cgplab.reporting.winners import needs_solution
 from cgplab.store.cell import shown
 
 _DOT: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3.5, "color": PALETTE[0], "alpha": 0.7}
@@ -95,6 +106,28 @@ def sweeps(comparison: Comparison) -> Iterator[Plot]:
             yield _sweep(comparison, name, swept)
 
 
+def _heights(study: Mapping[str, Any], scored: Sequence[Mapping[str, Any]]) -> tuple[np.ndarray, str, str]:
+    """What to draw so that the winner is lowest, the title of that axis, and the end of the caption."""
+    by_loss = needs_solution(study) and all(
+        t["unsolved"] == study["runs"] and t.get("loss") is not None for t in scored
+    )
+    means = np.array([trial["loss" if by_loss else "score"] for trial in scored])
+    title = f"Mean {'loss' if by_loss else study['objective']}"
+    winning = [trial["params"] == study["best"] and trial.get("place") in (None, 1) for trial in scored]
+    if means.min() in means[winning]:
+        return means, title, "loss, since no run was solved." if by_loss else "score."
+    if "across" in study:
+        reason = "it has the best mean rank over all the problems"
+    elif study["method"] == "grid":
+        reason = "it is the likeliest to come first on a seed, while a mean follows a few extreme runs"
+    else:
+        reason = "it has the fewest unsolved runs, which counts first"
+    why = f"The winner does not have the lowest {title.lower()} here: {reason}."
+    if all(trial.get("place") for trial in scored):
+        return np.array([trial["place"] for trial in scored]), "Place", f"place. {why}"
+    return means, title, f"score. {why}"
+
+
 def trials(study: Mapping[str, Any]) -> Iterator[Plot]:
     scored = [trial for trial in study["trials"] if trial["score"] is not None and np.isfinite(trial["score"])]
     names = list(dict.fromkeys(name for trial in scored for name in trial["params"]))
@@ -104,16 +137,21 @@ def trials(study: Mapping[str, Any]) -> Iterator[Plot]:
     groups = np.array(["some unsolved" if trial["unsolved"] else "all runs solved" for trial in scored])
     if len(set(groups)) == 1:
         groups[:] = "trial"
-    groups[[trial["params"] == study["best"] for trial in scored]] = "winner"
+    heights, title, drawn = _heights(study, scored)
+    # Several trials may have drawn the winner's values, each on seeds of its own.
+    if winning := [row for row, trial in enumerate(scored) if trial["params"] == study["best"]]:
+        groups[min(winning, key=lambda row: scored[row].get("place") or heights[row])] = "winner"
     styles = {group: style for group, style in _TRIAL_STYLES.items() if group in groups}
     for axes, name in zip(grid, names, strict=True):
         own = [row for row, trial in enumerate(scored) if name in trial["params"]]
         places = _places(axes, name, [scored[row]["params"][name] for row in own])
-        scores = np.array([scored[row]["score"] for row in own])
+        scores = heights[own]
         for group, style in styles.items():
             axes.plot(places[groups[own] == group], scores[groups[own] == group], **style)
-    grid[0].set_ylabel(f"Mean {study['objective']}")
-    if all(trial["score"] > 0 for trial in scored):
+    grid[0].set_ylabel(title)
+    if title == "Place":
+        whole_numbers(grid[0].yaxis)
+    elif (heights > 0).all():
         logarithmic(grid[0], "y")
     legend(figure, styles)
-    yield Plot(f"trials-{study['label']}", f"{study['label']} on {study['problem']}: each trial's score.", figure)
+    yield Plot(f"trials-{study['label']}", f"{study['label']} on {study['problem']}: each trial's {drawn}", figure)

@@ -1,6 +1,7 @@
 """Our results beside other numbers: a paper's, and those that tuning saw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.descriptives import PAPERS_COLUMNS
@@ -11,6 +12,7 @@ from cgplab.reporting.published import published_values
 from cgplab.reporting.results import Results
 from cgplab.reporting.tables.main import mean_or_bound
 from cgplab.reporting.tables.table import ReportTable, Row, TableEntry, numeric, out_of
+from cgplab.reporting.winners import needs_solution
 from cgplab.store.cell import shown
 
 _HEADINGS = {
@@ -67,6 +69,14 @@ def published_table(results: Results, comparisons: Sequence[Comparison]) -> Repo
     )
 
 
+def _tuning_score(study: Mapping[str, Any], score: float, solved: int, runs: int) -> Row:
+    """A mean over unsolved runs is no cost of a solution."""
+    text = number(score)
+    if needs_solution(study) and solved < runs:
+        text = "unsolved" if not solved else f"{text}*"
+    return [TableEntry(text, numbers={"": score}), out_of(solved, runs)]
+
+
 def tuning_table(results: Results) -> ReportTable:
     confirmed = {
         (each.cell.problem, each.cell.label): each
@@ -79,9 +89,9 @@ def tuning_table(results: Results) -> ReportTable:
         counts = {"": len(study["trials"]), "pruned": study.get("pruned")}
         trials = number(counts[""]) + (f" + {counts['pruned']:,} pruned" if counts["pruned"] else "")
         row = [study["label"], best or ABSENT, study["method"], study["objective"], TableEntry(trials, numbers=counts)]
-        row += [numeric(study["score"]), out_of(study["runs"] - study["unsolved"], study["runs"])]
+        row += _tuning_score(study, study["score"], study["runs"] - study["unsolved"], study["runs"])
         if again := confirmed.get((study["problem"], study["label"])):
-            row += [numeric(mean_objective(again, study["objective"])), out_of(int(again.solved.sum()), len(again))]
+            row += _tuning_score(study, mean_objective(again, study["objective"]), int(again.solved.sum()), len(again))
         else:
             row += [ABSENT, ABSENT]
         sections.setdefault(study["problem"], []).append(row)
@@ -89,7 +99,8 @@ def tuning_table(results: Results) -> ReportTable:
         "tuning",
         "The winners of tuning",
         "A winner's score in tuning is the best of many and so tends to flatter it. The confirmed score is from seeds "
-        "that tuning never saw, and is the one to quote. Both are plain means of the objective; lower is better.",
+        "that tuning never saw, and is the one to quote. Both are plain means of the objective; lower is better. "
+        "A star marks a mean that counts unsolved runs as far as they went.",
         ["Label", "Winner", "Method", "Objective", "Trials", "In tuning", "Solved in tuning", "Confirmed", "Solved"],
         list(sections.items()),
         text_columns=4,

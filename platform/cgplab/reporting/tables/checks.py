@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cgplab.analysis.chains import effective_size, hpdi, r_hat
+from cgplab.analysis.chains import effective_size, r_hat
 from cgplab.analysis.gamma import mean_posterior, predictive_p
-from cgplab.analysis.ranking import predicted_wins, sample_weights
+from cgplab.analysis.ranking import in_order, predicted_wins, sample_weights
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.notation import ABSENT, listed, probability
 from cgplab.reporting.tables.table import ReportTable, Row, TableEntry, numeric, ranged
@@ -26,20 +26,23 @@ def _convergence(draws: np.ndarray) -> Row:
 
 
 def _ranking_rows(comparison: Comparison) -> Iterator[Row]:
-    if (orders := comparison.orders) is None:
+    costs, placed = comparison.costs, comparison.placed
+    if not any(entrant.chances for entrant in placed):
         return
-    draws = int(np.clip(_PLACES_VISITED // orders.size, 100, 500))
-    others = [sample_weights(orders, concentration, draws).mean(axis=(0, 1)) for concentration in _CONCENTRATIONS]
+    draws, places = int(np.clip(_PLACES_VISITED // costs.size, 100, 500)), np.array([each.place for each in placed])
+    others = [in_order(sample_weights(costs, prior, draws).mean(axis=(0, 1)), places) for prior in _CONCENTRATIONS]
+    first = costs == costs.min(axis=1, keepdims=True)
+    outright = first[first.sum(axis=1) == 1]
     for entrant in comparison.featured:
-        if entrant.weights is not None:
-            place = comparison.ranked.index(entrant)
-            wins = int((orders[:, 0] == place).sum())
-            low, high = predicted_wins(entrant.weights[:, :, None], len(orders))[:, 0]
+        if chances := entrant.chances:
+            column = placed.index(entrant)
+            wins = int(outright[:, column].sum())
+            low, high = predicted_wins(chances.weights[:, :, None], len(outright))[:, 0]
             yield [
-                *(entrant.title, numeric(entrant.numbers["p_best"], probability)),
-                *(ranged(*hpdi(entrant.weights), probability), *_convergence(entrant.weights)),
+                *(entrant.title, numeric(chances.p_best, probability)),
+                *(ranged(*chances.interval, probability), *_convergence(chances.weights)),
                 *(numeric(wins, bold=not low <= wins <= high), ranged(low, high)),
-                *(numeric(weights[place], probability) for weights in others),
+                *(numeric(weights[column], probability) for weights in others),
             ]
 
 
@@ -65,7 +68,7 @@ def check_tables(comparisons: Sequence[Comparison]) -> Iterator[ReportTable]:
         "ranking-checks",
         "The Plackett–Luce ranking",
         "This model gives p(best) and P(largest). R-hat and the effective sample size (ESS) tell whether its sampler "
-        "has settled. Wins counts the seeds on which a setting came first, beside the central 95% that the model "
+        "has settled. Wins counts the seeds on which a setting alone came first, beside the central 95% that the model "
         "predicts. The last two columns repeat p(best) under Dirichlet priors other than 1. Bold marks a doubtful "
         "value: an R-hat above 1.01, an ESS below 400, or wins outside the prediction.",
         ["Setting", "p(best)", "95% interval", "R-hat", "ESS", "Wins", "Predicted"]
@@ -87,7 +90,7 @@ def check_tables(comparisons: Sequence[Comparison]) -> Iterator[ReportTable]:
 
 
 def doubts_of(table: ReportTable) -> Iterator[str]:
-    """A sentence for the top of the page, if a table of checks has marked a value."""
+    """A sentence for the top of the checks, if a table of checks has marked a value."""
     doubtful = [
         problem
         for problem, rows in table.sections

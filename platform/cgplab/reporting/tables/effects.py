@@ -11,6 +11,9 @@ from cgplab.reporting.tables.table import ReportTable, Row, numeric, out_of, ran
 _EFFECT = (
     "The effect size is Vargha and Delaney's A: the chance that a run of the setting beats a run of the other, with "
     "0.5 for no difference. p is from Wilcoxon's two-sided signed-rank test, paired by seed, with Pratt's zeros. "
+    "The correction is Bonferroni's, over all pairs of settings on all problems, since any of them could have led. "
+    "Unless the outcome is better or worse, the interval is widened to include 0.5. Unsolved runs rank behind solved "
+    "ones, by how close they came."
 )
 _COLUMNS = ("Setting", "Against", "Measure", "Seeds", "Effect size", "95% interval", "p", "Corrected p", "Outcome")
 
@@ -24,12 +27,12 @@ def _duel_row(duel: Duel, measure: str) -> Row:
         *(duel.entrant.title, duel.rival.title, measure, numeric(duel.seeds)),
         *(numeric(duel.effect.chance, _share), ranged(duel.effect.low, duel.effect.high, _share)),
         *(numeric(duel.p, p_value), numeric(duel.corrected_p, p_value)),
-        "better" if duel.won else "worse" if duel.lost else "undecided",
+        duel.outcome,
     ]
 
 
 def _leader_rows(comparison: Comparison) -> list[Row]:
-    return [_duel_row(duel, measure.title) for measure, duels in comparison.duels.items() for duel in duels]
+    return [_duel_row(duel, comparison.measure.title) for duel in comparison.duels]
 
 
 def _control_rows(comparison: Comparison) -> list[Row]:
@@ -51,12 +54,8 @@ def effect_tables(comparisons: Sequence[Comparison]) -> Iterator[ReportTable]:
         [(each.title, rows) for each in comparisons if (rows := list(rows_of(each)))]
         for rows_of in (_control_rows, _leader_rows, _success_rows)
     )
-    correction = "The correction is Holm's, over the tests on one problem."
-    yield ReportTable("control", "Each setting against the control", _EFFECT + correction, _COLUMNS, control, 3)
-    correction = "The correction is Bonferroni's, over all pairs of settings, since any of them could have led."
-    yield ReportTable(
-        "tests", "The leader against each setting", _EFFECT + correction, _COLUMNS, leader, 3, folded=True
-    )
+    yield ReportTable("control", "Each setting against the control", _EFFECT, _COLUMNS, control, 3)
+    yield ReportTable("tests", "The leader against each setting", _EFFECT, _COLUMNS, leader, 3, folded=True)
     yield ReportTable(
         "success",
         "Success rates and expected running times",

@@ -9,7 +9,7 @@ from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.measures import Measure
 from cgplab.reporting.notation import ABSENT, Writer, listed, number, probability
 from cgplab.reporting.tables.differences import differing, values_of
-from cgplab.reporting.tables.table import ReportTable, TableEntry, numeric, out_of, ranged
+from cgplab.reporting.tables.table import ReportTable, TableEntry, numeric, out_of, p_largest, ranged
 
 _MOST_DIFFERENCES = 5
 """More would not fit beside the results. The table of differences has them all."""
@@ -17,7 +17,7 @@ _MOST_MEASURES = 8
 
 _CHANCES = (
     "p(best) is the chance to come first on a new seed, and P(largest) the probability that no setting has a higher "
-    "such chance. "
+    "such chance; it is undecided until a test has found a difference. "
 )
 _EFFORTS = (
     "Mean is the mean number of {unit} to a solution, with its 95% interval. It allows for what unsolved runs would "
@@ -25,7 +25,7 @@ _EFFORTS = (
     "running time, is what a solution costs if each unsolved run is followed by a new one. "
 )
 _VALUES = (
-    "Medians{means} ± the standard deviation. The best median is bold, and underlined if it beats "
+    "Medians{means} ± the standard deviation. The leader's median is bold, and underlined if it beats "
     "every other setting (Wilcoxon–Pratt, paired by seed, Bonferroni-corrected from 0.05). "
 )
 _WILD = "(n*) counts runs {which}: they rank last, and only the deviation leaves them out. "
@@ -47,24 +47,32 @@ def _plain(heading: str, name: str, write: Writer = number) -> _TableColumn:
     return _TableColumn(heading, lambda _, entrant: numeric(entrant.numbers.get(name), write))
 
 
+def _leads(comparison: Comparison, entrant: Entrant) -> bool:
+    return entrant.place == 1 and len(comparison.placed) > 1
+
+
 def _spread(measure: Measure) -> _TableColumn:
     def entry(comparison: Comparison, entrant: Entrant) -> TableEntry:
-        known, tested = entrant.numbers.get, {each.name: duels for each, duels in comparison.duels.items()}
-        duels = tested.get(measure.name)
-        key = f"{'mean' if measure.averaged and not duels else 'median'}_{measure.name}"
+        known, decides = entrant.numbers.get, measure.name == comparison.measure.name
+        leads = decides and _leads(comparison, entrant)
+        key = f"{'mean' if measure.averaged and not decides else 'median'}_{measure.name}"
         centre, deviation, wild = known(key), known(f"sd_{measure.name}"), known(f"wild_{measure.name}")
         text = measure.write(centre) + ("" if deviation is None or centre == math.inf else f" ± {number(deviation, 2)}")
         return TableEntry(
             text + (f" ({wild}*)" if wild else ""),
-            bold=duels is not None and centre == duels[0].entrant.numbers[key],
-            underlined=duels is not None and entrant is duels[0].entrant and all(duel.won for duel in duels),
+            bold=leads,
+            underlined=leads and comparison.beats_all,
             numbers={"": centre, "sd": deviation} | ({"ranked last": wild} if wild else {}),
         )
 
     return _TableColumn(measure.heading, entry)
 
 
-_PROBABILITIES = _plain("p(best)", "p_best", probability), _plain("P(largest)", "p_largest_weight", probability)
+_PROBABILITIES = (
+    _plain("p(best)", "p_best", probability),
+    _TableColumn("P(largest)", lambda _, each: p_largest(each.chances)),
+)
+_PLACE = _TableColumn("Place", lambda _, each: numeric(each.place or None))
 _SOLVED = _TableColumn("Solved", lambda _, each: out_of(each.numbers["solved"], each.numbers["runs"]))
 _MEAN = _TableColumn("Mean", lambda _, each: mean_or_bound(*map(each.numbers.get, ("estimate", "estimate_at_least"))))
 _INTERVAL = _TableColumn(
@@ -94,7 +102,8 @@ def _columns(comparisons: Sequence[Comparison]) -> list[_TableColumn]:
 
 def _caption(comparisons: Sequence[Comparison], with_chances: bool) -> str:
     decisive, measures = comparisons[0].measure, _measures(comparisons)
-    caption = f"Best first, by {decisive.title}. " + _CHANCES * with_chances
+    caption = f"Best first, by {decisive.title} seed by seed, so the leader need not have the best average. "
+    caption += "Settings that tie share a place. " + _CHANCES * with_chances
     averaged = [each.title for each in measures if each.averaged and each != decisive]
     if decisive.is_effort:
         caption += _EFFORTS.format(unit=decisive.title) + "The other results are ± their standard deviation. "
@@ -112,17 +121,18 @@ def _caption(comparisons: Sequence[Comparison], with_chances: bool) -> str:
 
 def _table(name: str, title: str, comparisons: Sequence[Comparison], everything: bool) -> ReportTable:
     """Two values of `split_by` stand side by side, as in the CGP-GOMEA paper's Table 2; more go one below the other."""
-    splits = list(dict.fromkeys(each.split for each in comparisons))
-    beside = len(splits) == 2 and not comparisons[0].measure.is_effort
-    columns = [*(() if beside else _PROBABILITIES), *_columns(comparisons)]
+    splits = list(dict.fromkeys(each.contest.split for each in comparisons))
+    bounded = any(each.contest.bounds for each in comparisons)
+    beside = len(splits) == 2 and not bounded and not comparisons[0].measure.is_effort
+    columns = [*(() if beside else (_PLACE, *_PROBABILITIES)), *_columns(comparisons)]
     names = differing(comparisons)
     names = [] if beside or len(names) > _MOST_DIFFERENCES else names
     sections: dict[str, dict[str, list[str | TableEntry]]] = {}
     for each in comparisons:
         rows = sections.setdefault(each.problem if beside else each.title, {})
-        start = 1 + (splits.index(each.split) * len(columns) if beside else 0)
+        start = 1 + (splits.index(each.contest.split) * len(columns) if beside else 0)
         for entrant in each.entrants if everything else each.featured:
-            leads = not beside and entrant is each.entrants[0] and "p_best" in entrant.numbers
+            leads = not beside and _leads(each, entrant)
             empty = [ABSENT] * len(columns) * (1 + beside)
             row = rows.setdefault(entrant.title, [TableEntry(entrant.title, leads), *empty, *values_of(entrant, names)])
             row[start : start + len(columns)] = [column.entry(each, entrant) for column in columns]

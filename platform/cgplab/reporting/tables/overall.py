@@ -2,44 +2,39 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from cgplab.analysis.chains import hpdi
-from cgplab.analysis.ranking import chance_of_largest
-from cgplab.analysis.wilcoxon import LEVEL
 from cgplab.reporting.comparison import MOST_FEATURED
 from cgplab.reporting.notation import ABSENT, p_value, probability
 from cgplab.reporting.suites import SuiteRanking
-from cgplab.reporting.tables.table import ReportTable, Row, TableEntry, numeric, ranged
+from cgplab.reporting.tables.table import ReportTable, Row, TableEntry, numeric, p_largest, ranged
 
 
 def _rank(value: float | None) -> str:
     return f"{value:.2f}"
 
 
-def _tested(p: float) -> TableEntry:
-    return numeric(p, p_value, bold=p < LEVEL)
+def _tested(suite: SuiteRanking, p: float) -> TableEntry:
+    return numeric(p, p_value, bold=suite.is_significant(p))
 
 
-def _chances(suite: SuiteRanking) -> list[Row]:
-    if suite.weights is None:
-        return [[ABSENT] * 3 for _ in suite.titles]
-    return [
-        [numeric(own.mean(), probability), ranged(*hpdi(own), probability), numeric(largest, probability)]
-        for own, largest in zip(np.moveaxis(suite.weights, 2, 0), chance_of_largest(suite.weights), strict=True)
-    ]
+def _chances(suite: SuiteRanking, place: int) -> Row:
+    if not suite.chances:
+        return [ABSENT] * 3
+    own = suite.chances[place]
+    return [numeric(own.p_best, probability), ranged(*own.interval, probability), p_largest(own)]
 
 
 def _rank_rows(suite: SuiteRanking, with_control: bool) -> Iterator[Row]:
-    tests, chances = suite.tests, _chances(suite)
+    tests = suite.tests
     against_leader = tests.nemenyi_p(0)
-    against_control = None if suite.control is None else tests.control_p(suite.control)
+    against_control = None if suite.control is None else tests.nemenyi_p(suite.control)
     for place, title in enumerate(suite.titles):
-        row = [TableEntry(title, bold=place == 0), numeric(tests.mean_ranks[place], _rank), *chances[place]]
-        row += [numeric(tests.friedman_p, p_value) if place == 0 else ABSENT]
-        row += [_tested(against_leader[place]) if place else ABSENT]
-        if with_control:
-            row.append(ABSENT if against_control is None or place == suite.control else _tested(against_control[place]))
+        row = [TableEntry(title, bold=bool(suite.places[place] == 1)), numeric(tests.mean_ranks[place], _rank)]
+        row += [*_chances(suite, place), _tested(suite, tests.friedman_p) if place == 0 else ABSENT]
+        row += [_tested(suite, against_leader[place]) if place else ABSENT]
+        if against_control is not None and place != suite.control:
+            row.append(_tested(suite, against_control[place]))
+        elif with_control:
+            row.append(ABSENT)
         yield row
 
 
@@ -52,7 +47,7 @@ def _pair_rows(suite: SuiteRanking) -> Iterator[Row]:
                 titles[first],
                 titles[second],
                 numeric(ranks[second] - ranks[first], _rank),
-                _tested(p_values[second]),
+                _tested(suite, p_values[second]),
             ]
 
 
@@ -65,8 +60,9 @@ def _problems_table(name: str, suite: SuiteRanking) -> ReportTable:
         row: list[str | TableEntry] = [comparison.problem, measure.title]
         for entrant, rank in zip(entrants[:MOST_FEATURED], ranks, strict=False):
             value = entrant.numbers.get(key)
-            text = f"{'unsolved' if value is None else measure.write(value)} ({rank:g})"
-            row.append(TableEntry(text, bold=rank == ranks.min(), numbers={"": value, "rank": rank}))
+            absent = "unsolved" if len(entrant.setting) else "failed"
+            text = f"{absent if value is None else measure.write(value)} ({rank:g})"
+            row.append(TableEntry(text, bold=entrant.place == 1, numbers={"": value, "rank": rank}))
         rows.append(row)
     rows.append(
         ["Mean rank", "", *(TableEntry(_rank(r), numbers={"rank": r}) for r in suite.tests.mean_ranks[:MOST_FEATURED])]
@@ -75,7 +71,8 @@ def _problems_table(name: str, suite: SuiteRanking) -> ReportTable:
         name,
         f"{suite.title}: the result on each problem",
         "For iterations, evaluations and seconds, the expected running time with restarts; for other measures, the "
-        "median. The rank is in brackets, and the best is bold. Settings that solved nothing are ranked by their loss.",
+        "median. The rank in brackets is from the problem's own ranking, which goes seed by seed and so may differ "
+        "from the order of these averages. The problem's leader is bold, unless it is left out here.",
         ["Problem", "Measure", *suite.titles[:MOST_FEATURED]],
         [(suite.title, rows)],
         text_columns=2,
@@ -90,10 +87,10 @@ def overall_tables(suites: Sequence[SuiteRanking]) -> Iterator[ReportTable]:
         "Mean ranks over the problems",
         "Rank 1 is the best on a problem. p(best) is the chance to come first on a new seed of one of these problems, "
         "and P(largest) the probability that no setting has a higher such chance; both speak of these problems only. "
-        "The tests ask whether the result would hold on other problems like them: Friedman's whether any settings "
-        "differ, and Nemenyi's, corrected for all pairs, whether one differs from the leader."
-        + " The test against the control has Holm's correction."
-        * with_control,
+        "P(largest) is undecided until a test has found a difference, and both are left out where the pooled seeds "
+        "and the mean ranks disagree on the leader. The tests ask whether the result would hold on other problems "
+        "like them: Friedman's whether any settings differ, and then Nemenyi's, corrected for all pairs, whether one "
+        f"differs from the leader{' or the control' * with_control}. A significant p is bold.",
         ["Setting", "Mean rank", "p(best)", "95% interval", "P(largest)", "Friedman p", "Nemenyi p"]
         + ["p against control"] * with_control,
         [(suite.title, list(_rank_rows(suite, with_control))) for suite in suites],
@@ -104,7 +101,7 @@ def overall_tables(suites: Sequence[SuiteRanking]) -> Iterator[ReportTable]:
     yield ReportTable(
         "post-hoc",
         "Nemenyi's test of each pair",
-        f"Among the best {MOST_FEATURED} settings. The p-values are corrected for all pairs, and bold below 0.05.",
+        f"Among the best {MOST_FEATURED} settings. The p-values are corrected for all pairs, and bold if significant.",
         ["Setting", "Against", "Lead in mean rank", "p"],
         [(suite.title, list(_pair_rows(suite))) for suite in suites],
         text_columns=2,

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from cgplab.reporting.notation import ABSENT, Writer, interval, number
+from cgplab.reporting.chances import Chances
+from cgplab.reporting.notation import ABSENT, Writer, interval, number, probability
 
 _NUMBER = re.compile(r"-(\d+\.?\d*(e[-+]?\d+)?|inf)")
 
@@ -29,6 +30,12 @@ Row = Sequence[str | TableEntry]
 
 def numeric(value: float | None, write: Writer = number, bold: bool = False) -> TableEntry:
     return TableEntry(write(value), bold, numbers={"": value})
+
+
+def p_largest(chances: Chances | None) -> TableEntry:
+    if chances is None or chances.is_shown:
+        return numeric(chances.p_largest if chances else None, probability)
+    return TableEntry("undecided", numbers={"": None})
 
 
 def ranged(low: float | None, high: float | None, write: Writer = number) -> TableEntry:

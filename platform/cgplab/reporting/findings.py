@@ -1,0 +1,35 @@
+"""All that a report says of which settings are better. Its tests share one risk of a false finding."""
+
+from dataclasses import dataclass
+
+from cgplab.analysis.engines import Engine
+from cgplab.analysis.levels import shared_levels
+from cgplab.reporting.choosing import check_measure
+from cgplab.reporting.comparison import Comparison, compared
+from cgplab.reporting.contest import contests_of
+from cgplab.reporting.results import Results
+from cgplab.reporting.suites import SuiteRanking, ranked_suite, suites_among
+from cgplab.reporting.waiting import tracked
+
+
+@dataclass(frozen=True)
+class Findings:
+    comparisons: list[Comparison]
+    suites: list[SuiteRanking]
+
+
+def findings_of(results: Results, engine: Engine) -> Findings:
+    check_measure(results)
+    contests = list(contests_of(results))
+    suites = list(suites_among(contests))
+    paired_level, suite_level = shared_levels(
+        [(max(map(len, each.costs.values()), default=0), len(each.contenders)) for each in contests],
+        [(len(suite.contests), len(suite.titles)) for suite in suites],
+    )
+    comparisons = {
+        contest: compared(contest, results.options, paired_level, engine)
+        for contest in tracked(contests, "Comparing the settings on each problem")
+    }
+    control = results.options.get("control")
+    rankings = [ranked_suite(suite, comparisons, control, suite_level, engine) for suite in suites]
+    return Findings(list(comparisons.values()), rankings)
