@@ -10,6 +10,7 @@ Run it from a clone: python benchmarks/calibration.py [intervals | pages]
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
@@ -91,21 +92,21 @@ def certain_weights(costs):
     return np.eye(costs.shape[1])[:1][None]
 
 
+def false_findings(design, problems):
+    """The share of the simulated reports that tell two of their equal settings apart."""
+    settings, seeds, chances = DESIGNS[design]
+    rng, engine = np.random.default_rng([settings, problems]), Engine("certain", certain_weights, mean_posterior)
+    draws = rng.choice([*range(len(chances) - 1), np.inf], (PAGES, problems, settings, seeds), p=chances)
+    return np.mean([tells_apart(findings_of(sized_results(20 + each, rng, control="s0"), engine)) for each in draws])
+
+
 def check_pages():
-    rng, engine, worst = np.random.default_rng(0), Engine("certain", certain_weights, mean_posterior), 0
-    print(f"\n{'problems':36}" + "".join(f"{problems:7}" for problems in PROBLEMS))
-    for name, (settings, seeds, chances) in DESIGNS.items():
-        print(f"{name:36}", end="")
-        for problems in PROBLEMS:
-            draws = rng.choice([*range(len(chances) - 1), np.inf], (PAGES, problems, settings, seeds), p=chances)
-            pages = (findings_of(sized_results(20 + gates, rng, control="s0"), engine) for gates in draws)
-            rate = np.mean(list(map(tells_apart, pages)))
+    cells, worst = list(product(DESIGNS, PROBLEMS)), 0
+    with ProcessPoolExecutor() as pool:
+        for (design, problems), rate in zip(cells, pool.map(false_findings, *zip(*cells, strict=True)), strict=True):
+            print(f"{design}, {problems} problems: {rate:.1%} of the reports tell equals apart", flush=True)
             worst = max(worst, rate)
-            print(f"{rate:7.1%}", end="", flush=True)
-        print()
-    print(
-        f"\nAny statement tells equals apart in at most {MOST_FALSE_FINDINGS:.0%}: {verdict(worst <= MOST_FALSE_FINDINGS)}"
-    )
+    print(f"\nAt most {MOST_FALSE_FINDINGS:.0%} in every case: {verdict(worst <= MOST_FALSE_FINDINGS)}")
 
 
 def check_intervals():

@@ -60,7 +60,7 @@ def test_no_two_statements_of_a_report_disagree_on_a_leader(tmp_path, capsys, se
         rows = [row for row in summary if row["problem"] == problem]
         assert {row["label"] for row in rows[: len(leaders)]} == leaders == bold(tabled[problem])
         assert {row["label"] for row in rows if row["place"] == "1"} == leaders
-        assert {line[1] for line in printed if line[0] == problem and line[-1] in ("1", "=1")} == leaders
+        assert {line[1] for line in printed if line[0] == problem and line[-2] in ("1", "=1")} == leaders
         assert {str(row[0]) for row in tabled[problem] if any(entry.bold for entry in row)} == leaders
         for column in ("p_best", "p_largest_weight"):
             assert {float(row[column]) for row in rows[: len(leaders)]} == {max(float(row[column]) for row in rows)}

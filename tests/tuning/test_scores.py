@@ -26,7 +26,7 @@ def test_trials_rank_by_unsolved_runs_then_by_the_mean_and_by_the_loss_if_none_w
     ordered = [Score({}, 3, *each) for each in [*figures, (1, math.inf, math.inf)]]
     values = [aim.value(score, {"iterations": 100}) for score in ordered]
     assert values == sorted(set(values))
-    assert sorted(reversed(ordered), key=aim.rank) == ordered
+    assert [aim.rank(score) for score in ordered] == sorted(set(map(aim.rank, ordered)))
 
 
 @pytest.mark.parametrize("aim", [TuningAim("loss"), UNTIL_SOLVED], ids=str)

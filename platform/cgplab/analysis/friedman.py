@@ -19,7 +19,8 @@ _RANDOM_DEALS = 20_000
 def _all_deals(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """Each set of the settings' rank sums that can arise, and its chance; or None if they are too many."""
     settings = ranks.shape[1]
-    sums, chances = np.zeros((1, settings)), np.ones(1)
+    sums = np.zeros((1, settings))
+    chances: np.ndarray = np.ones(1)
     for row in ranks[np.ptp(ranks, axis=1) > 0]:
         if len(sums) * math.factorial(settings) > _MOST_ENUMERATED:
             return None

@@ -69,6 +69,7 @@ def _rows(contest: Contest, measures: Sequence[Measure]) -> Iterator[list[Any]]:
             *(", ".join(filter(None, [contest.problem, contest.division])), contest.title_of(setting)),
             *(len(setting), int(setting.solved.sum()), *(_median(setting, measure) for measure in measures)),
             f"{'=' * (shared[place] > 1)}{place}" if place else "-",
+            _median(setting, _SECONDS_OF_A_RUN),
         ]
 
 
@@ -76,13 +77,13 @@ def _print_contests(contests: Iterable[Contest]) -> None:
     """Problems share a table if the same values describe them. The places are the report's."""
     tables: dict[tuple[Measure, ...], list[list[Any]]] = {}
     for contest in contests:
-        measures = [*contest.family.printed(contest.settings), _SECONDS_OF_A_RUN]
-        if contest.measure.name not in (measure.name for measure in measures):
-            measures.insert(0, contest.measure)
+        measures = contest.family.printed(contest.settings)
+        if contest.measure.name not in (measure.name for measure in [*measures, _SECONDS_OF_A_RUN]):
+            measures.append(contest.measure)
         tables.setdefault(tuple(measures), []).extend(_rows(contest, measures))
     for columns, rows in tables.items():
         headings = [f"median {measure.name.replace('_r2', ' R²')}" for measure in columns]
-        _print_table(["problem", "setting", "runs", "solved", *headings, "place"], rows)
+        _print_table(["problem", "setting", "runs", "solved", *headings, "place", "median seconds"], rows)
 
 
 def print_results(path: Path) -> int:

@@ -59,10 +59,13 @@ class Output:
         return stem
 
     def _add_plot(self, stem: str, plot: Plot) -> Picture:
+        # Laying out costs more than drawing, and saving would do it twice for each file.
+        if layout := plot.figure.get_layout_engine():
+            layout.execute(plot.figure)
+        plot.figure.set_layout_engine(None)
         for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
             content = io.BytesIO()
             plot.figure.savefig(content, format=suffix, metadata=metadata)
-            plot.figure.set_layout_engine(None)  # Laying out once is enough, and costs more than drawing.
             self.files[f"{stem}.{suffix}"] = content.getvalue()
         png = base64.b64encode(self.files[f"{stem}.png"]).decode()
         return Picture(stem, plot.caption, plot.notes, png, plot.figure.get_figwidth() > WIDTH)

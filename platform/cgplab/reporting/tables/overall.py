@@ -28,8 +28,9 @@ def _rank_rows(suite: SuiteRanking, with_control: bool) -> Iterator[Row]:
     against_leader = tests.nemenyi_p(0)
     against_control = None if suite.control is None else tests.nemenyi_p(suite.control)
     for place, title in enumerate(suite.titles):
-        row = [TableEntry(title, bold=bool(suite.places[place] == 1)), numeric(tests.mean_ranks[place], _rank)]
-        row += [*_chances(suite, place), _tested(suite, tests.friedman_p) if place == 0 else ABSENT]
+        row: list[str | TableEntry] = [TableEntry(title, bold=bool(suite.places[place] == 1))]
+        row += [numeric(tests.mean_ranks[place], _rank), *_chances(suite, place)]
+        row += [_tested(suite, tests.friedman_p) if place == 0 else ABSENT]
         row += [_tested(suite, against_leader[place]) if place else ABSENT]
         if against_control is not None and place != suite.control:
             row.append(_tested(suite, against_control[place]))
