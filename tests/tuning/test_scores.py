@@ -2,12 +2,13 @@ import math
 
 import numpy as np
 import optuna
+import pyarrow as pa
 import pytest
 
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import read_experiment
 from cgplab.reporting.winners import score_text
-from cgplab.store.ledger import FAILED, OUTCOME
+from cgplab.store.ledger import FAILED, OUTCOME, outcomes_of
 from cgplab.tuning.naming import study_name
 from cgplab.tuning.scores import Score, TuningAim
 from cgplab.tuning.suite import Suite, suites_of
@@ -48,6 +49,15 @@ def test_a_winner_that_solved_nothing_is_called_so():
     candidates = [[Score({"nodes": nodes}, 3, 3, mean, loss)] for nodes, mean, loss in [(5, 20, 0.5), (9, 25, 0.25)]]
     (study,) = suite.summaries("tpe", candidates, suite.places(candidates))
     assert (study["best"], score_text(study)) == ({"nodes": 9}, "no run solved, loss 0.25")
+
+
+@pytest.mark.parametrize(("goal", "solved"), [({"objective": "depth"}, True), ({"max_depth": 3}, False)])
+def test_a_search_for_a_shallow_circuit_is_tuned_by_its_depth(goal, solved):
+    (suite,) = suites_of(read_experiment(config("multiply2", kind="drift", temperature={"grid": [0, 0.1]}, **goal)))
+    runs = {name: [1.0, 1.0] for name in ("iterations", "evaluations", "seconds", "loss", "train_r2")}
+    extras = ['{"gates": 5, "depth": 12, "front": [{"depth": 1}]}', '{"depth":9,"gates":7}']
+    outcomes = outcomes_of(pa.table(runs | {"solved": [solved] * 2, "active_nodes": [5, 7], "extra": extras}))
+    assert suite.aims[0].costs(outcomes).argmin() == 1
 
 
 def test_a_bound_on_the_circuits_is_not_tuned():

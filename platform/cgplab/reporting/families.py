@@ -86,6 +86,10 @@ class ProblemFamily:
         """How far each run is from a solution, which orders the unsolved ones. Lower is better."""
         return -self.training_measure.scores(setting)
 
+    def lowers_depth(self, params: Mapping[str, Any]) -> bool:
+        """Whether a setting's search is after the least depth."""
+        return False
+
     def loss_name(self, params: Mapping[str, Any]) -> str:
         """Only losses of one name can be compared."""
         return ""
@@ -139,10 +143,13 @@ class CircuitFamily(ProblemFamily):
         if tuned_for and tuned_for != ITERATIONS.name:
             return {measure.name: measure for measure in (*EFFORTS, GATES, DEPTH)}.get(tuned_for, LOSS)
         if any(map(self.starts_solved, settings)):
-            return DEPTH if all(setting.cell.params.get("objective") == DEPTH.name for setting in settings) else GATES
+            return DEPTH if all(self.lowers_depth(setting.cell.params) for setting in settings) else GATES
         cells = [setting.cell for setting in settings]
         generations = {(cell.kind, cell.params.get("offspring"), cell.params.get("population")) for cell in cells}
         return ITERATIONS if len(generations) == 1 else EVALUATIONS
+
+    def lowers_depth(self, params: Mapping[str, Any]) -> bool:
+        return params.get("objective") == DEPTH.name
 
     def shortfall(self, setting: SettingRuns) -> np.ndarray:
         too_deep = "max_depth" in self.bounds(setting.cell.params)

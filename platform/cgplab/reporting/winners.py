@@ -11,12 +11,17 @@ def needs_solution(study: Mapping[str, Any]) -> bool:
     return study["objective"] not in ("loss", UNEXPLAINED)
 
 
+def shortfall_of(study: Mapping[str, Any]) -> str:
+    """What its trials' `loss` holds."""
+    return str(study.get("shortfall", "loss"))
+
+
 def score_text(study: Mapping[str, Any]) -> str:
     unsolved, text = study["unsolved"] * needs_solution(study), f"{study['score']:.6g} {study['objective']}"
     if study["objective"] == UNEXPLAINED:
         text = f"training R² {1 - study['score']:.6g}"
     elif unsolved == study["runs"]:
-        text = "no run solved" + (f", loss {study['loss']:.6g}" if study.get("loss") else "")
+        text = "no run solved" + (f", {shortfall_of(study)} {study['loss']:.6g}" if study.get("loss") else "")
     elif unsolved:
         text += f", {unsolved} of {study['runs']} unsolved"
     equals = sum(trial.get("place") == 1 for trial in study["trials"]) - 1

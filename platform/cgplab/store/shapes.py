@@ -102,6 +102,7 @@ class _StudySummary(_StrictModel):
     score: float
     unsolved: int
     loss: float | None = None
+    shortfall: str = "loss"
     runs: int
     trials: list[_TrialScore]
     pruned: int = 0

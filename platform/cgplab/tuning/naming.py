@@ -46,7 +46,7 @@ def study_name(suite: Suite, experiment: Experiment, database: Any) -> str:
     facts += [experiment.tuning["seeds_per_trial"], experiment.tuning["seed"]]
     names, stored = (suite.problems, suite.label), optuna.get_all_study_names(database)
     name = _named(experiment, names, [*facts, [asdict(aim) for aim in suite.aims]])
-    if name in stored or any(aim.by_r2 for aim in suite.aims):
+    if name in stored or any(aim.shortfall != "loss" or aim.objective == "depth" for aim in suite.aims):
         return name
     plain, renamed = (_named(experiment, each, facts) for each in (names, tuple(map(as_first_released, names))))
     for former in [each for each in (renamed, plain) if each in stored]:

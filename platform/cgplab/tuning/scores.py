@@ -12,7 +12,7 @@ from cgplab.analysis.order import R2_DECIMALS, rounded, run_costs
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Experiment
 from cgplab.reporting.families import family_named
-from cgplab.reporting.measures import UNEXPLAINED
+from cgplab.reporting.measures import DEPTH, UNEXPLAINED
 
 _NO_CEILING = 1e12
 _BELOW_ANY_LOSS = -1e30
@@ -32,14 +32,14 @@ class TuningAim:
     """What tuning minimises on one problem."""
 
     objective: str
-    by_r2: bool = False
-    """Whether 1 − training R² stands for the loss, because the settings on the problem have different losses."""
+    shortfall: str = "loss"
+    """What stands for the loss: 1 − training R² where the settings' losses differ, and the depth under `max_depth`."""
     may_be_unsolvable: bool = False
     """Whether only runs can tell if the problem is ever solved. Until one is, the loss is what is minimised."""
 
     @property
     def name(self) -> str:
-        return UNEXPLAINED if self.by_r2 and self.objective == "loss" else self.objective
+        return self.shortfall if self.objective == "loss" else self.objective
 
     @property
     def metric_name(self) -> str:
@@ -49,7 +49,8 @@ class TuningAim:
         return f"mean {self.name}" + " + penalty for unsolved runs" * (self.objective != "loss")
 
     def _values_and_losses(self, outcomes: Array) -> tuple[Array, Array]:
-        losses = 1 - rounded(outcomes["train_r2"], R2_DECIMALS) if self.by_r2 else outcomes["loss"]
+        by_r2 = self.shortfall == UNEXPLAINED
+        losses = 1 - rounded(outcomes["train_r2"], R2_DECIMALS) if by_r2 else outcomes[self.shortfall]
         losses = np.where(np.isfinite(losses), losses, np.inf)
         return losses if self.objective == "loss" else outcomes[self.objective], losses
 
@@ -101,4 +102,9 @@ def aim_of(entry: Entry, experiment: Experiment) -> TuningAim:
         return TuningAim("evaluations", may_be_unsolvable=True)
     rivals = (each for each in experiment.entries if each.problem.name == entry.problem.name)
     losses = {family.loss_name(cell.params) for each in rivals for cell in each.cells(())}
-    return TuningAim(objective_of(entry, experiment.tuning), by_r2=len(losses) > 1)
+    objective, params = objective_of(entry, experiment.tuning), [cell.params for cell in entry.cells(())]
+    if experiment.tuning["objective"] == "auto" and all(map(family.lowers_depth, params)):
+        objective = DEPTH.name
+    if objective != "loss" and "max_depth" in family.bounds(params[0]):
+        return TuningAim(objective, DEPTH.name)
+    return TuningAim(objective, UNEXPLAINED if len(losses) > 1 else "loss")

@@ -92,9 +92,12 @@ class Suite:
                 for each, place in zip(scores, places.tolist(), strict=True)
             ]
             best = trials[int(places.argmin())]
+            if aim.may_be_unsolvable and not by_loss:  # The first release's trials hold a loss where the cost belongs.
+                trials = [trial for trial in trials if trial["score"] != trial["loss"]]
             summaries.append(
                 {"problem": entry.problem.name, "label": entry.label, "method": method}
                 | {"objective": "loss" if by_loss else aim.name, "best": best["params"], "runs": scores[0].runs}
+                | {"shortfall": aim.shortfall}
                 | {name: best[name] for name in ("score", "unsolved", "loss")}
                 | {"trials": [trial for trial in trials if math.isfinite(trial["score"])], **across}
             )

@@ -22,7 +22,7 @@ from cgplab.reporting.figures.canvas import (
 )
 from cgplab.reporting.measures import Measure
 from cgplab.reporting.notation import number
-from cgplab.reporting.winners import needs_solution
+from cgplab.reporting.winners import needs_solution, shortfall_of
 from cgplab.store.cell import shown
 
 _DOT: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3.5, "color": PALETTE[0], "alpha": 0.7}
@@ -112,10 +112,10 @@ def _heights(study: Mapping[str, Any], scored: Sequence[Mapping[str, Any]]) -> t
         t["unsolved"] == study["runs"] and t.get("loss") is not None for t in scored
     )
     means = np.array([trial["loss" if by_loss else "score"] for trial in scored])
-    title = f"Mean {'loss' if by_loss else study['objective']}"
+    title = f"Mean {shortfall_of(study) if by_loss else study['objective']}"
     winning = [trial["params"] == study["best"] and trial.get("place") in (None, 1) for trial in scored]
     if means.min() in means[winning]:
-        return means, title, "loss, since no run was solved." if by_loss else "score."
+        return means, title, f"{shortfall_of(study)}, since no run was solved." if by_loss else "score."
     if "across" in study:
         reason = "it has the best mean rank over all the problems"
     elif study["method"] == "grid":
