@@ -10,10 +10,12 @@ from pathlib import Path
 
 from cgplab.errors import reading
 from cgplab.outputs import OutputFile
-from cgplab.reporting.figures.canvas import WIDTH, Plot
+from cgplab.reporting.figures.canvas import DPI, WIDTH, Plot
 from cgplab.reporting.tables.latex import document_of, latex_of
 from cgplab.reporting.tables.table import ReportTable, csv_of, markdown_of
 
+_MOST_PIXELS = 1300
+"""Across a PNG. The page shows no more, and the PDF has the detail."""
 _PAGE, _SUMMARY = "index.html", "summary.csv"
 _SIGNS = {_PAGE: b": cgplab report</title>", _SUMMARY: b"problem,label,kind,params,runs,solved,failed,missing,"}
 _LINKED = re.compile(rb'<a href="((?:tables|figures)/[a-z0-9-]+\.[a-z]+)">')
@@ -63,9 +65,10 @@ class Output:
         if layout := plot.figure.get_layout_engine():
             layout.execute(plot.figure)
         plot.figure.set_layout_engine(None)
+        dpi = min(DPI, _MOST_PIXELS / plot.figure.get_figwidth())
         for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
             content = io.BytesIO()
-            plot.figure.savefig(content, format=suffix, metadata=metadata)
+            plot.figure.savefig(content, format=suffix, metadata=metadata, dpi=dpi)
             self.files[f"{stem}.{suffix}"] = content.getvalue()
         png = base64.b64encode(self.files[f"{stem}.png"]).decode()
         return Picture(stem, plot.caption, plot.notes, png, plot.figure.get_figwidth() > WIDTH)

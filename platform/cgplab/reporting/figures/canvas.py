@@ -17,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
 
-WIDTH = 6.4
+WIDTH, DPI = 6.4, 150
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#882255", "#999933", "#7b68c8")
 _MARKERS = "osD^vP<X>*"
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)))
@@ -36,7 +36,7 @@ _STYLE = {
     "legend.handlelength": 3.6,
     "lines.linewidth": 1.4,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
-    "savefig.dpi": 150,
+    "savefig.dpi": DPI,
 }
 
 
