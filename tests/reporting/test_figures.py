@@ -88,7 +88,7 @@ def test_every_edge_of_a_circuit_of_600_gates_runs_to_the_right():
     assert all(
         layers[source] < layer for layer, node in zip(layers, graph.nodes, strict=True) for source in node.sources
     )
-    assert sum(len(marks.get_offsets()) for marks in drawing_of(graph).axes[0].collections[1:]) > 500
+    assert sum(len(marks.get_offsets()) for marks in drawing_of(graph).axes[0].collections) > 500
 
 
 @pytest.mark.filterwarnings("error")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from cgplab.export.graph import Graph
@@ -64,6 +63,15 @@ def _heights(layers: list[int], links: list[tuple[Stop, Stop, float]]) -> dict[S
     return heights
 
 
+def _wires(links: list[tuple[Stop, Stop, float]], heights: dict[Stop, float], named: bool) -> np.ndarray:
+    """The x and y of one line with a gap after each link, which is drawn far sooner than a line for each."""
+    along = np.append(np.linspace(0, 1, 12 if named else 7), np.nan)
+    bend = np.clip(along / 0.8, 0, 1) if named else along
+    ends = [(start[1], heights[start], heights[end] + 0.24 * port * named) for start, end, port in links]
+    layer, first, last = np.transpose(ends)[:, :, None]
+    return np.array([layer + along, first + (last - first) * bend**2 * (3 - 2 * bend)]).reshape(2, -1)
+
+
 def drawing_of(graph: Graph) -> Figure:
     """In a large graph the operators are small marks, told apart by their shape and colour."""
     layers = layers_of(graph)
@@ -75,13 +83,7 @@ def drawing_of(graph: Graph) -> Figure:
     axes = figure.subplots()
     axes.set(xlim=(-0.5, depth - 0.5), ylim=(-breadth / 2, breadth / 2))
     axes.set_axis_off()
-    along = np.linspace(0, 1, 12)
-    bend = np.clip(along / 0.8, 0, 1) if named else along
-    curves = []
-    for start, end, port in links:
-        rise = heights[end] + 0.24 * port * named - heights[start]
-        curves.append(np.column_stack([start[1] + along, heights[start] + rise * bend**2 * (3 - 2 * bend)]))
-    axes.add_collection(LineCollection(curves, colors="#7d8790", linewidths=0.8 if named else 0.3, zorder=1))
+    axes.plot(*_wires(links, heights, named), color="#7d8790", linewidth=0.8 if named else 0.3, zorder=1, snap=False)
     uses = np.bincount([source for node in graph.nodes for source in node.sources], minlength=len(layers))
     font = float(np.clip(min(40 * size[1] / breadth, 17 * size[0] / depth), 4, 9))
     marks = defaultdict(list)
