@@ -4,18 +4,29 @@ Each setting is run to a solution on many seeds, and those runs stand for all th
 experiment draws a few of them, and cuts off the longest as a budget would. Two things are then counted: how often the
 95% interval of the mean holds the mean of all the runs, and how often two draws from one setting are told apart.
 
-Run it from a clone: python benchmarks/calibration.py
+Then whole reports are simulated, in which all settings are equal, to count how often any statement tells two apart.
+
+Run it from a clone: python benchmarks/calibration.py [intervals | pages]
 """
 
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 from bench import finish, verdict
+from cgplab.analysis.engines import Engine
 from cgplab.analysis.gamma import Efforts, mean_posterior
 from cgplab.analysis.runtimes import mean_effort
 from cgplab.analysis.wilcoxon import LEVEL, signed_rank
 from cgplab.problems.problem import built_in_problem
+from cgplab.reporting.findings import findings_of
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from reporting.statements import sized_results, tells_apart
 
 # None of these was used in choosing the form of the interval.
 SETTINGS = {
@@ -32,6 +43,14 @@ GAMMA_TRIALS = 50
 SEEDS = (10, 30, 75)
 CENSORED = (0, 0.25, 0.5, 0.75)
 LEAST_COVERAGE, MOST_FALSE_FINDINGS = 0.9, 0.06
+PAGES = 500
+PROBLEMS = (2, 4, 7, 12)
+# Settings, seeds, and the chances of a run's gate counts. The last of these is that of an unsolved run.
+DESIGNS = {
+    "2 settings, 30 seeds, few ties": (2, 30, [0.02] * 50 + [0]),
+    "3 settings, 20 seeds, most runs tie": (3, 20, [0.1, 0.8, 0.1, 0]),
+    "4 settings, 12 seeds, half unsolved": (4, 12, [0.25, 0.25, 0.5]),
+}
 
 
 def running_times(problem, settings):
@@ -68,7 +87,29 @@ def simulate(times, seeds, censored, rng):
     ]
 
 
-def main():
+def certain_weights(costs):
+    """A stand-in for the sampler that is always sure of the leader, so that the rates hold for any engine."""
+    return np.eye(costs.shape[1])[:1][None]
+
+
+def false_findings(design, problems):
+    """The share of the simulated reports that tell two of their equal settings apart."""
+    settings, seeds, chances = DESIGNS[design]
+    rng, engine = np.random.default_rng([settings, problems]), Engine("certain", certain_weights, mean_posterior)
+    draws = rng.choice([*range(len(chances) - 1), np.inf], (PAGES, problems, settings, seeds), p=chances)
+    return np.mean([tells_apart(findings_of(sized_results(20 + each, rng, control="s0"), engine)) for each in draws])
+
+
+def check_pages():
+    cells, worst = list(product(DESIGNS, PROBLEMS)), 0
+    with ProcessPoolExecutor() as pool:
+        for (design, problems), rate in zip(cells, pool.map(false_findings, *zip(*cells, strict=True)), strict=True):
+            print(f"{design}, {problems} problems: {rate:.1%} of the reports tell equals apart", flush=True)
+            worst = max(worst, rate)
+    print(f"\nAt most {MOST_FALSE_FINDINGS:.0%} in every case: {verdict(worst <= MOST_FALSE_FINDINGS)}")
+
+
+def check_intervals():
     populations = []
     for name, (problem, settings) in SETTINGS.items():
         populations.append(times := running_times(problem, settings))
@@ -91,4 +132,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    checks = {"intervals": check_intervals, "pages": check_pages}
+    for name in sys.argv[1:] or checks:
+        checks[name]()
