@@ -19,11 +19,12 @@ from cgplab.store.folder import Folder
 from cgplab.store.runs import RunWriter, parts, read_part
 from cgplab.store.schema import SCHEMA
 
-_COSTS = {name: name for name in ("iterations", "evaluations", "seconds", "loss")} | {"gates": "active_nodes"}
-"""What tuning can minimise, and the column that holds each."""
-OUTCOME = np.dtype([("solved", bool), *((name, float) for name in _COSTS)])
+_COSTS = {name: name for name in ("iterations", "evaluations", "seconds", "loss", "train_r2")}
+_COSTS["gates"] = "active_nodes"
+"""What tuning can go by, and the column that holds each."""
+OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, "depth"))])
 """What tuning needs to know of a run."""
-FAILED = (False, *[np.inf] * len(_COSTS))
+FAILED = (False, *[np.inf] * len(_COSTS), np.inf)
 """The outcome of a run that failed."""
 
 _FLUSH_SECONDS, _FLUSH_BYTES = 2.0, 2**25
@@ -37,6 +38,9 @@ def outcomes_of(runs: pa.Table) -> Array:
     outcomes["solved"] = runs["solved"].to_numpy()
     for name, column in _COSTS.items():
         outcomes[name] = runs[column].to_numpy()
+    # A circuit's own depth stands before those in its front. Parsing all of the JSON would be slow.
+    depths = pc.struct_field(pc.extract_regex(runs["extra"], r'"depth": ?(?P<depth>\d+)'), "depth")
+    outcomes["depth"] = depths.cast(pa.float64()).to_numpy()
     return outcomes
 
 
@@ -66,7 +70,7 @@ class Ledger:
 
     def _index(self, part: int) -> Array:
         runs = read_part(
-            self._parts[part], ["run_id", "problem_hash", "budget", "stop_reason", "solved", *_COSTS.values()]
+            self._parts[part], ["run_id", "problem_hash", "budget", "stop_reason", "solved", "extra", *_COSTS.values()]
         )
         entries = np.zeros(len(runs), _ENTRY)
         entries["id"], entries["part"], entries["row"] = runs["run_id"].to_numpy(), part, np.arange(len(runs))
