@@ -3,4 +3,4 @@
 Only `cgpcore.plugin` is public.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

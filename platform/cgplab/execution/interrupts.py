@@ -8,15 +8,17 @@ from types import TracebackType
 from typing import Any
 
 from cgplab.errors import say
+from cgplab.interrupts import SIGNALS
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SILENT_SECONDS = 15.0
 
 
 def _handlers() -> dict[signal.Signals, Any]:
     """Only the main thread may change them."""
     in_main = threading.current_thread() is threading.main_thread()
-    return {number: signal.getsignal(number) for number in _SIGNALS if in_main}
+    return {
+        number: signal.getsignal(number) for number in SIGNALS if in_main and signal.getsignal(number) != signal.SIG_IGN
+    }
 
 
 @contextmanager
