@@ -130,8 +130,8 @@ def test_a_mutation_that_changes_nothing_does_not_wait_for_its_evaluations_for_e
 
 def test_two_operators_cannot_give_one_name_to_different_settings():
     settings = {"mutation": "careless", "reorder": "namesake"}
-    with pytest.raises(SettingError, match="fault: both careless and namesake declare it"):
-        CATALOGUE.kinds["es", TABLE.family].check(TABLE, settings, CATALOGUE)
+    with pytest.raises(SettingError, match="fault: two parts of this entry declare it; rename"):
+        start(TABLE, catalogue=CATALOGUE, **settings)
 
 
 @pytest.mark.parametrize("task", [TABLE, noisy_dataset()])
@@ -203,3 +203,19 @@ def test_a_python_search_keeps_its_budget_and_resumes_from_a_checkpoint(task):
 def test_a_faulty_file_is_refused_before_anything_runs(tmp_path, source, message):
     with pytest.raises(InputError, match=f"mine.py: .*{message}"):
         check_compiles(Plugin(tmp_path / "mine.py", f"from cgpcore.plugin import *\n{source}"))
+
+
+def test_a_plug_ins_part_wins_over_a_built_in_one_of_its_name(tmp_path):
+    source = "from cgpcore.plugin import *\n@function\ndef sin(x):\n    return x * x * x * x + 1.0\n"
+    catalogue, x = catalogue_with((Plugin(tmp_path / "mine.py", source),)), np.linspace(-2, 2, 40)[:, None]
+    task, budget = dataset(x, 3 * ((1 - x[:, 0]) ** 4 + 1)), {"evaluations": 3000}
+    found = finish(
+        task,
+        "cgp-laws",
+        0,
+        budget,
+        catalogue=catalogue,
+        functions=["add", "sub", "mul", "sin"],
+        start="a * sin(1 - f0)",
+    )
+    assert (found["solved"], found["extra"]["plugin_functions"]) == (True, ["sin"])

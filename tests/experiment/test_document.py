@@ -5,7 +5,6 @@ import json
 import pytest
 
 from cgplab import InputError
-from cgplab.execution.campaign import Options
 from cgplab.experiment.document import document_text
 from cgplab.experiment.experiment import read_experiment
 
@@ -26,15 +25,6 @@ def test_a_name_or_label_that_looks_like_a_number_stays_as_typed_also_when_writt
         [cell] = each.cells()
         assert (each.name, cell.label) == (text, text)
         assert json.dumps([cell.params["nodes"], cell.params["offspring"], *cell.budget.values()]) == "[100, 2, 1000]"
-
-
-@pytest.mark.parametrize(("given_name", "found"), [(None, "1.1"), ("1.10", "1.1"), ("1.1", "1.10")])
-def test_the_first_releases_folder_for_such_a_name_is_found_and_another_experiments_is_not(tmp_path, given_name, found):
-    options = Options(tmp_path)
-    (tmp_path / "1.1").mkdir()
-    manifest = {"name": "1.1", "cells": [], "report": {}} | ({"given_name": given_name} if given_name else {})
-    options.folder("1.1").write_json("manifest.json", manifest)
-    assert options.as_stored(read(tmp_path, "1.10")).name == found
 
 
 def test_a_name_is_the_same_however_its_accents_are_written(tmp_path):

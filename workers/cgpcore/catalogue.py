@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cgpcore.functions import FUNCTIONS, PAPER_FUNCTIONS, Function
+from cgpcore.functions import FUNCTIONS, Function
 from cgpcore.graph import quantities
 from cgpcore.laws.kind import LAWS
 from cgpcore.objectives.custom.task import Definition
@@ -20,7 +20,7 @@ from cgpcore.variation.reorder import REORDERS
 
 Part = Kind | Mutation | Reorder | Crossover | Function | Quantity | Definition
 
-_SHELVES = {
+_FIELDS = {
     Kind: "kinds",
     Mutation: "mutations",
     Reorder: "reorders",
@@ -28,14 +28,6 @@ _SHELVES = {
     Function: "functions",
     Quantity: "quantities",
     Definition: "problems",
-}
-# The names that the first release had. A plug-in may take any other, since it may have had it first.
-_RESERVED = {
-    Kind: {"es", "cgp-gomea", "gp-gomea", "cgp-classic", "cgp-anneal"},
-    Mutation: {"single", "point", "semantic"},
-    Reorder: {reorder.name for reorder in REORDERS},
-    Function: set(PAPER_FUNCTIONS),
-    Crossover: {"none"},
 }
 
 
@@ -48,31 +40,31 @@ class Catalogue(Parts):
     """The names that plug-ins have given."""
 
     def _with(self, parts: Iterable[Part]) -> dict[str, Any]:
-        shelves = {name: dict(getattr(self, name)) for name in _SHELVES.values()}
+        registries = {name: dict(getattr(self, name)) for name in _FIELDS.values()}
         for part in parts:
-            shelf = shelves[_SHELVES[type(part)]]
+            registry = registries[_FIELDS[type(part)]]
             key = (part.name, part.family) if isinstance(part, Kind) else part.name
-            shelf.pop(key, None)  # So that it goes last, as it did before the name was a built-in's.
-            shelf[key] = part
-        return shelves
+            registry.pop(key, None)  # It goes last, so its number is the same whether or not it hides a built-in.
+            registry[key] = part
+        return registries
 
     def extended(self, parts: Iterable[Part]) -> "Catalogue":
-        """With a plug-in's parts."""
+        """With a plug-in's parts. Each wins over a built-in of its name, as an inner scope does."""
         parts = list(parts)
         names = {(type(part), part.name) for part in parts}
         for sort, name in sorted(names, key=lambda pair: pair[1]):
-            if (sort, name) in self.taken or name in _RESERVED.get(sort, ()):
+            if (sort, name) in self.taken or name == "none":
                 raise ValueError(f"the name {name!r} is taken")
         without = replace(self, kinds={key: kind for key, kind in self.kinds.items() if (Kind, kind.name) not in names})
         return replace(self, **without._with(parts), taken=self.taken | names)
 
     def parts_used(self, kind: Kind, settings: Settings) -> list[Part]:
         operators = {"mutation": self.mutations, "reorder": self.reorders, "crossover": self.crossovers}
-        named: list[tuple[Any, Any]] = [(shelf, settings.get(role)) for role, shelf in operators.items()]
-        for role, shelf in {"functions": self.functions, "record": self.quantities}.items():
+        named: list[tuple[Any, Any]] = [(registry, settings.get(role)) for role, registry in operators.items()]
+        for role, registry in {"functions": self.functions, "record": self.quantities}.items():
             listed = settings.get(role)
-            named += [(shelf, name) for name in listed] if isinstance(listed, list) else []
-        return [kind, *(shelf[name] for shelf, name in named if isinstance(name, str) and name in shelf)]
+            named += [(registry, name) for name in listed] if isinstance(listed, list) else []
+        return [kind, *(registry[name] for registry, name in named if isinstance(name, str) and name in registry)]
 
 
 _PARTS: list[Part] = [

@@ -55,7 +55,7 @@ PAPER_FUNCTIONS = _by_name(
     Function("asin", 1, np.arcsin, sympy="asin({0})", latex=r"\arcsin"),
     Function("acos", 1, np.arccos, sympy="acos({0})", latex=r"\arccos"),
 )
-"""The default for a formula, and all that the first release had. No plug-in can take one of these names."""
+"""The default for a formula: those of the paper on CGP-GOMEA."""
 
 FUNCTIONS = PAPER_FUNCTIONS | _by_name(
     Function("square", 1, np.square, sympy="{0}**2"),

@@ -38,18 +38,10 @@ __all__ = [
 
 MAX_SIGNALS = 10_000
 
-# The keys of an algorithm's entry, and the settings that `es` had in the first release.
+# The keys of an algorithm's entry, and the settings that are acted on whichever kind declares them.
 _ALGORITHMS_OWN = {
-    *("label", "kind", "only", "budget", "seed", "problem", "nodes", "offspring", "mutation", "reorder", "functions"),
-    *(
-        "minimize",
-        "max_length",
-        "linear_scaling",
-        "constants",
-        "constant_count",
-        "constant_range",
-        "optimize_constants",
-    ),
+    *("label", "kind", "only", "budget", "seed", "problem"),
+    *("nodes", "mutation", "reorder", "minimize", "optimize_constants"),
 }
 _PROBLEMS_OWN = {"problem", "name", "file", "gymnasium", "data"}
 _OPERATORS: dict[type, tuple[Any, tuple[str, ...]]] = {

@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Settings = Mapping[str, Any]
@@ -80,6 +80,9 @@ class Setting:
         *others, last = [*self.words, *forms.get(self.form, [])] or ["a word"]
         return f"{', '.join(others)} or {last}" if others else last
 
+    def applies(self, earlier: Settings) -> bool:
+        return not self.when or earlier.get(self.when[0]) == self.when[1]
+
     def checked(self, value: Any) -> Any:
         """The value in its one canonical spelling, so that equal settings give equal run ids."""
         value = "none" if value is None and "none" in self.words else value
@@ -124,15 +127,20 @@ def is_number(value: Any) -> bool:
 
 def resolve(declared: Sequence[Setting], given: Settings) -> tuple[dict[str, Any], dict[str, Any]]:
     """The full settings that apply, and those of them that differ from their defaults."""
-    names = dict.fromkeys(setting.name for setting in declared)
+    names: dict[str, list[Setting]] = {}
+    for setting in declared:
+        names.setdefault(setting.name, []).append(setting)
     for name in given:
         if name not in names:
             raise SettingError(name, f"unknown setting; {nearest(name, names)}")
     full: dict[str, Any] = {}
     changed: dict[str, Any] = {}
     for setting in declared:
-        if setting.when and full.get(setting.when[0]) != setting.when[1]:
+        if not setting.applies(full):
             continue
+        for other in names[setting.name]:
+            if other is not setting and other.applies(full) and replace(other, when=setting.when) != setting:
+                raise SettingError(setting.name, "two parts of this entry declare it; rename it in the plug-in")
         if setting.name not in given and setting.default is None:
             where = f" with {setting.when[0]}: {setting.when[1]}" if setting.when else ""
             raise SettingError(setting.name, f"is required{where}; give {setting.expected}")

@@ -68,7 +68,7 @@ def run(
     from cgplab.experiment.experiment import read_experiment
 
     experiment, options = read_experiment(config, overrides or ()), Options(out, address, workers, mlflow)
-    experiment = options.as_stored(experiment)
+    experiment = experiment
     if dry_run:
         summaries.print_plan(experiment.cells(), options.folder(experiment.name))
         return
@@ -95,7 +95,7 @@ def tune(
     from cgplab.tuning.tuner import tune_and_confirm
 
     experiment, options = read_experiment(config, overrides or ()), Options(out, address, workers, mlflow)
-    experiment = options.as_stored(experiment)
+    experiment = experiment
     if dry_run:
         summaries.print_tuning_plan(experiment)
         return

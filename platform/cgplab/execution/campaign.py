@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from cgplab.execution.patience import Patience
 from cgplab.execution.progress import ProgressDisplay
 from cgplab.execution.queue import JobQueue
 from cgplab.execution.worker import Job, Result
-from cgplab.experiment.document import as_first_released, document_text
+from cgplab.experiment.document import document_text
 from cgplab.experiment.experiment import Experiment
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.files import write_atomically
@@ -49,15 +49,6 @@ class Options:
 
     def folder(self, name: str) -> Folder:
         return Folder(Path(self.out) / name)
-
-    def as_stored(self, experiment: Experiment) -> Experiment:
-        """The experiment under the name of its folder, which the first release may have spelled as a number."""
-        name = experiment.name
-        if (former := as_first_released(name)) != name and not (Path(self.out) / name).exists():
-            manifest = self.folder(former).read_json("manifest.json")
-            if manifest and manifest.get("given_name") in (None, name):
-                return replace(experiment, name=former)
-        return experiment
 
 
 @dataclass
@@ -99,8 +90,7 @@ class Campaign:
 
     def write_manifest(self, cells: Sequence[Cell], unlisted: int = 0) -> None:
         experiment = self.experiment
-        given_name = experiment.document["name"]
-        self.folder.write_manifest(Manifest(experiment.name, cells, experiment.report, unlisted, given_name))
+        self.folder.write_manifest(Manifest(experiment.name, cells, experiment.report, unlisted))
 
     def request(self, cell: Cell) -> Request:
         """Have the cell's runs made, unless they are stored. Cells that differ in name only share their runs."""

@@ -10,7 +10,7 @@ from cgplab.experiment.experiment import Config, Experiment, read_experiment
 
 def make_runs(experiment: Experiment, options: Options) -> Path:
     cells = experiment.cells()
-    with campaign_for(options.as_stored(experiment), options) as campaign:
+    with campaign_for(experiment, options) as campaign:
         campaign.write_manifest(cells)
         for cell in cells:
             campaign.request(cell)

@@ -3,7 +3,7 @@
 import io
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -184,14 +184,6 @@ def as_text(value: Any) -> str:
     if any(letter == "\0" or unicodedata.category(letter) == "Cs" for letter in str(value)):
         raise InputError(f"{value!r:.60} holds a character that no name or path can have")
     return _typed(value)
-
-
-def as_first_released(name: str) -> str:
-    """What the first release made of a name that looks like a number: it stored `12e3` as `12000.0`."""
-    with suppress(InputError):
-        if isinstance(number := _parse(name), _Spelled) and number.spelling == name:
-            return str(number)
-    return name
 
 
 def as_name(value: Any) -> str:

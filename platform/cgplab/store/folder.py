@@ -29,8 +29,6 @@ class Manifest:
     """`split_by`, `labels` and the rows of `published`, where they are given."""
     unlisted: int = 0
     """The runs of tuning's trials that have not begun, and so have no cell yet."""
-    given_name: str | None = None
-    """The name as the config spelled it. The first release left it out, and read `12e3` as the name `12000.0`."""
 
 
 class Folder:
@@ -73,7 +71,7 @@ class Folder:
             inside = sorted(str(path.parent) for path in self.path.glob("*/manifest.json"))
             raise InputError(f"{self.path}: holds no experiment; give {' or '.join(inside[:5]) or 'results/NAME'}")
         cells = [Cell.from_json(cell) for cell in stored["cells"]]
-        return Manifest(stored["name"], cells, stored["report"], stored.get("unlisted", 0), stored.get("given_name"))
+        return Manifest(stored["name"], cells, stored["report"], stored.get("unlisted", 0))
 
     def write_manifest(self, manifest: Manifest) -> None:
         cells = [cell.to_json() for cell in manifest.cells]

@@ -8,7 +8,6 @@ from typing import Any
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from cgplab.experiment.document import as_first_released
 from cgplab.experiment.experiment import Experiment
 from cgplab.store.cell import canonical
 from cgplab.tuning.scores import Score, objective_of
@@ -37,7 +36,7 @@ def _named(experiment: Experiment, names: tuple[str, ...], facts: list[Any]) -> 
 def study_name(suite: Suite, experiment: Experiment, database: Any) -> str:
     """Whatever would make old scores incomparable with new gives another study.
 
-    The first release named a study by its objective alone. Such a study goes on only if its values mean the same.
+    Releases up to 0.2 named a study by its objective alone. Such a study goes on only if its values mean the same.
     """
     space, facts = {name: asdict(axis) for name, axis in suite.axes.items()}, list[Any]()
     for entry in suite.entries:
@@ -48,11 +47,7 @@ def study_name(suite: Suite, experiment: Experiment, database: Any) -> str:
     name = _named(experiment, names, [*facts, [asdict(aim) for aim in suite.aims]])
     if name in stored or any(aim.shortfall != "loss" or aim.objective == "depth" for aim in suite.aims):
         return name
-    plain, renamed = (_named(experiment, each, facts) for each in (names, tuple(map(as_first_released, names))))
-    for former in [each for each in (renamed, plain) if each in stored]:
-        study = optuna.load_study(study_name=former, storage=database)
-        # Only the first release's studies lack a metric's name. A later one so spelled is another label's.
-        is_ours = former == plain or not study.metric_names
-        if is_ours and _is_scored_alike(study, suite, experiment.tuning["seeds_per_trial"]):
-            return former
-    return name
+    if (former := _named(experiment, names, facts)) not in stored:
+        return name
+    study = optuna.load_study(study_name=former, storage=database)
+    return former if _is_scored_alike(study, suite, experiment.tuning["seeds_per_trial"]) else name

@@ -112,7 +112,7 @@ def _holds_winners(path: Path) -> bool:
 
 
 def tune_and_confirm(experiment: Experiment, options: Options, storage_url: str | None) -> Path:
-    experiment = options.as_stored(experiment)
+    experiment = experiment
     expected, storage = sum(runs for _, runs in planned_runs(experiment)), Storage(Path(options.out), storage_url)
     tuned = OutputFile(options.folder(experiment.name).path / "tuned.yaml", "the winners of tuning", _holds_winners)
     with campaign_for(experiment, options) as campaign:

@@ -13,7 +13,6 @@ from cgpcore.parsing import parse
 from cgpcore.protected import PROTECTED
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import read_experiment
-from cgplab.experiment.plugins import catalogue_with
 from cgplab.export.formats import Format
 from cgplab.export.stored import expression_of
 from exports import exported, to_sympy
@@ -112,9 +111,7 @@ def test_a_plug_ins_function_is_never_confused_with_a_protected_one(tmp_path):
         assert stored.functions()[0].numpy is None
 
 
-def test_a_plug_ins_own_setting_of_that_name_protects_nothing(tmp_path):
+def test_a_plug_ins_own_setting_of_that_name_is_refused(tmp_path):
     source = '@search(Setting("protected", 3, "Elites."))\ndef own(problem, state, rng, settings):\n    pass\n'
-    loaded = experiment(tmp_path, source, kind="own", functions=["div"])
-    catalogue, (cell,) = catalogue_with(loaded.plugins), loaded.cells()
-    search = catalogue.kinds["own", "regression"].start(ROOT_OF_SIZE, cell.params, 0, catalogue)
-    assert (cell.params["protected"], search.objective.frame.functions) == (3, [FUNCTIONS["div"]])
+    with pytest.raises(InputError, match=r"protected: .*rename it in the plug-in"):
+        experiment(tmp_path, source, kind="own", functions=["div"])

@@ -7,7 +7,7 @@ import numpy as np
 from cgpcore.laws.algebra import Feature, Sum, alone, rebuilt, varying_part
 from cgpcore.laws.derivatives import values_of
 from cgpcore.laws.losses import Observed
-from cgpcore.laws.writing import from_expression, to_expression
+from cgpcore.laws.writing import algebra_name, from_expression, to_expression
 from cgpcore.notation import stored_text
 from cgpcore.parsing import parse
 from cgpcore.parts import Parts
@@ -39,7 +39,7 @@ def annealed(
             varying_part(start),
             lambda base: base._replace(column=inputs.index(alone(base))) if isinstance(base, Feature) else None,
         )
-        expression = to_expression([renumbered], len(inputs), functions)
+        expression = to_expression([renumbered], len(inputs), {algebra_name(each): each for each in functions.values()})
         longest = sum(expression.occurrences()) + 8
         resumed = settings | {"start": stored_text(expression), "max_length": longest}
         try:

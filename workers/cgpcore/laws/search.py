@@ -19,7 +19,7 @@ from cgpcore.laws.losses import Observed
 from cgpcore.laws.results import LawResults
 from cgpcore.laws.starts import parse_starts
 from cgpcore.laws.units import Units
-from cgpcore.laws.writing import from_expression
+from cgpcore.laws.writing import algebra_name, from_expression
 from cgpcore.parts import Parts
 from cgpcore.search import RUNNING, SOLVED, UNLIMITED, Search
 from cgpcore.settings import Settings
@@ -49,14 +49,15 @@ class LawSearch(Search):
     def __init__(self, task: Dataset, settings: Settings, seed: int, parts: Parts, stream: int = 0) -> None:
         super().__init__(seed)
         self._parts, self._evaluations, self._limit = parts, 0, 0
-        self._functions = {name: parts.functions[name] for name in settings["functions"]}
+        self._chosen = {name: parts.functions[name] for name in settings["functions"]}
+        self._functions = {algebra_name(function): function for function in self._chosen.values()}
         self._meanings = {
             name: function.numpy
             for name, function in self._functions.items()
             if function.numpy
             and (name in ("min", "max") or (function.arity == 1 and name not in ("neg", "square", "sqrt")))
         }
-        starts = parse_starts(settings["start"], task.features, self._functions)
+        starts = parse_starts(settings["start"], task.features, self._chosen)
         self.hunts = []
         for number, sample in enumerate(training_samples(task, settings["loss"], seed)):
             count = len(task.features)
@@ -98,7 +99,7 @@ class LawSearch(Search):
 
     def _anneal(self, sample: Observed, inputs: Sequence[Sum], start: Sum | None, seed: int) -> list[Sum]:
         left = self._limit - self._evaluations
-        formulas, evaluations = annealed(sample, inputs, start, list(self._functions), self._parts, seed, left)
+        formulas, evaluations = annealed(sample, inputs, start, list(self._chosen), self._parts, seed, left)
         self._spend(evaluations)
         return formulas
 

@@ -30,6 +30,11 @@ _SCALING = frozenset({"add", "sub", "mul"})
 _MOST_REPEATS = 8
 
 
+def algebra_name(function: Function) -> str:
+    """The algebra simplifies by name, so a plug-in's function that hides a built-in one gets another there."""
+    return f"{function.name}'" if function.scalar and function.name in FUNCTIONS else function.name
+
+
 class UnwritableError(ValueError):
     """The formula needs a function that was not chosen."""
 
@@ -136,7 +141,9 @@ def from_expression(expression: Expression, inputs: Sequence[Sum]) -> list[Sum]:
     for step in expression.steps:
         if isinstance(step, Operation):
             assert step.function.numpy
-            made.append(call(step.function.name, step.function.numpy, *(made[source] for source in step.sources)))
+            made.append(
+                call(algebra_name(step.function), step.function.numpy, *(made[source] for source in step.sources))
+            )
         else:
             made.append(constant(step))
     return [made[root] for root in expression.roots]

@@ -130,7 +130,7 @@ class Annealing(GraphSearch):
 
     def work(self) -> None:
         settings, walk, done = self.settings, self.walk, int(self.counts["iterations"])
-        if self.counts["evaluations"] == 0 and (text := self.option(START)) != START.default:
+        if self.counts["evaluations"] == 0 and (text := self.settings[START.name]) != START.default:
             self.start_from(self.objective.starting_point(text, self.objective.frame, settings))
             return
         cycle, stage = settings["cycle"], done % settings["cycle"] // _STAGE * _STAGE

@@ -11,11 +11,11 @@ from cgpcore.arrays import Array
 from cgpcore.graph.genome import Genome, Shape, copy_of, count_uses
 from cgpcore.graph.packed import genome_columns, load
 from cgpcore.graph.seeding import write_expression
-from cgpcore.objectives.objective import PROTECTION, Frame, Objective
+from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.parts import Parts
 from cgpcore.search import UNLIMITED, Search, begin_slice
-from cgpcore.searches.options import RECORD, START, yielding
-from cgpcore.settings import Setting, Settings, nearest
+from cgpcore.searches.options import RECORD, START
+from cgpcore.settings import Settings, nearest
 from cgpcore.variation.guards import RuleError
 
 _NO_GENOME = {"active_nodes": 0, "active_positions": [], "genome": {"genes": [], "constants": []}}
@@ -34,12 +34,11 @@ class GraphSearch(Search):
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(seed)
         self.settings, self.parts = settings, parts
-        of_objective = self.for_objective(settings, parts)
-        shape = self.shape(settings, parts, objective.frame_for(task, of_objective, parts))
-        self.objective = objective(task, of_objective, parts, shape, self.progress, seed)
+        shape = self.shape(settings, parts, objective.frame_for(task, settings, parts))
+        self.objective = objective(task, settings, parts, shape, self.progress, seed)
         self.genome = self.objective.genome
         self._history: dict[str, list[float | None]] = {name: [] for name in _CLOCKS}
-        self._recorded = self.option(RECORD)
+        self._recorded = settings[RECORD.name]
         self._history |= {name: [] for name in self._recorded}
 
     @classmethod
@@ -61,22 +60,9 @@ class GraphSearch(Search):
     def columns(self, genome: Genome) -> dict[str, Any]:
         return genome_columns(genome)
 
-    @classmethod
-    def value_of(cls, setting: Setting, settings: Settings, parts: Parts) -> Any:
-        """Of a built-in setting whose name a plug-in may have taken."""
-        return yielding(setting, settings, parts)
-
-    @classmethod
-    def for_objective(cls, settings: Settings, parts: Parts) -> Settings:
-        """A plug-in's own setting called `protected` is hidden from the objective."""
-        return {**settings, PROTECTION.name: cls.value_of(PROTECTION, settings, parts)}
-
-    def option(self, setting: Setting) -> Any:
-        return self.value_of(setting, self.settings, self.parts)
-
     def write_start(self) -> bool:
         """If the settings give a graph to start from, write it into the genome. Tells whether they do."""
-        if (text := self.option(START)) == START.default:
+        if (text := self.settings[START.name]) == START.default:
             return False
         frame = self.objective.frame
         write_expression(self.genome, self.objective.starting_point(text, frame, self.settings), frame.functions)

@@ -117,7 +117,7 @@ class Strategy(GraphSearch):
     @classmethod
     def shape(cls, settings: Settings, parts: Parts, frame: Frame) -> Shape:
         reorder = _reorder(settings, parts, frame)
-        return Shape(settings["nodes"], 1, levels_back(settings, parts), reorder.any_direction, reorder.timed)
+        return Shape(settings["nodes"], 1, levels_back(settings), reorder.any_direction, reorder.timed)
 
     def work(self) -> None:
         if self._first["left"]:

@@ -137,4 +137,4 @@ class GeneticAlgorithm(Generations):
 
     @classmethod
     def shape(cls, settings: Settings, parts: Parts, frame: Frame) -> Shape:
-        return Shape(settings["nodes"], 1, levels_back(settings, parts))
+        return Shape(settings["nodes"], 1, levels_back(settings))

@@ -10,7 +10,7 @@ from cgpcore.graph.seeding import write_expression
 from cgpcore.objectives.circuits.objective import CircuitObjective
 from cgpcore.objectives.custom.objective import CustomCircuits, CustomFormulas
 from cgpcore.objectives.formulas.objective import FormulaObjective
-from cgpcore.objectives.objective import PROTECTION, Frame, Objective
+from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.parts import Kind, Parts
 from cgpcore.search import Search
 from cgpcore.searches import options
@@ -20,7 +20,7 @@ from cgpcore.searches.classic import Classic
 from cgpcore.searches.es import Strategy
 from cgpcore.searches.ga import GeneticAlgorithm
 from cgpcore.searches.gomea import GridGomea, TreeGomea
-from cgpcore.searches.options import LEVELS_BACK, NODES, RECORD, START, TOURNAMENT, free, operator_choice
+from cgpcore.searches.options import LEVELS_BACK, NODES, RECORD, START, TOURNAMENT, operator_choice
 from cgpcore.searches.schedule import LARGEST_AUTOMATIC
 from cgpcore.searches.stepped import COUNT, Step, SteppedSearch
 from cgpcore.settings import Setting, SettingError, Settings, nearest
@@ -80,20 +80,21 @@ def _of_strategy(objective: type[Objective], parts: Parts) -> list[Setting]:
         Setting("offspring", 4, "λ, the children in an iteration.", low=1, high=1000),
         *_mutations(parts, objective.family),
         *operator_choice("reorder", "none", "How nodes move before each iteration.", parts.reorders.values()),
-        *free(parts, LEVELS_BACK, START),
+        LEVELS_BACK,
+        START,
         *objective.declared(parts),
     ]
 
 
 def _of_genetic_algorithm(objective: type[Objective], parts: Parts) -> list[Setting]:
     crossovers = operator_choice("crossover", "none", "How two parents make a child.", parts.crossovers.values())
-    own = NODES, *_GENETIC, *_mutations(parts), *crossovers, _CROSSOVER_RATE, *free(parts, LEVELS_BACK, START)
+    own = NODES, *_GENETIC, *_mutations(parts), *crossovers, _CROSSOVER_RATE, LEVELS_BACK, START
     return [*own, *objective.declared(parts)]
 
 
 def _of_grid(own: Setting, objective: type[Objective], parts: Parts) -> list[Setting]:
     capped = [_INITIALIZATION] * objective.limits_length
-    return [*_GRID, *capped, own, *free(parts, START), *objective.declared(parts)]
+    return [*_GRID, *capped, own, START, *objective.declared(parts)]
 
 
 def _of_grid_gomea(objective: type[Objective], parts: Parts) -> list[Setting]:
@@ -107,29 +108,26 @@ def _of_tree_gomea(objective: type[Objective], parts: Parts) -> list[Setting]:
 
 def _of_annealing(objective: type[Objective], parts: Parts) -> list[Setting]:
     size = [] if objective.limits_length else [replace(NODES, help="The most nodes in a graph.")]
-    return [*ANNEALING_SETTINGS, *size, *free(parts, START), *objective.declared(parts)]
+    return [*ANNEALING_SETTINGS, *size, START, *objective.declared(parts)]
 
 
 def _check_strategy(task: Any, settings: Settings, parts: Parts) -> None:
     mutation, reorder = parts.mutations[settings["mutation"]], parts.reorders[settings["reorder"]]
-    options.check_distinct_settings({each.name: each.settings for each in (mutation, reorder)})
     if reorder.any_direction and not mutation.any_direction:
         raise SettingError("reorder", f"dag works with single or point mutation, not with {settings['mutation']}")
-    if options.levels_back(settings, parts) and reorder.name != "none":
+    if options.levels_back(settings) and reorder.name != "none":
         raise SettingError("levels_back", "reordering moves nodes out of each other's reach; leave one of the two out")
     if mutation.own_search:
         mutation.own_search.check(task, settings, parts)
 
 
 def _check_genetic_algorithm(task: Any, settings: Settings, parts: Parts) -> None:
-    mutation, crossover = parts.mutations[settings["mutation"]], parts.crossovers[settings["crossover"]]
-    own = {"ga": (*_GENETIC, _CROSSOVER_RATE)}
-    options.check_distinct_settings(own | {each.name: each.settings for each in (mutation, crossover)})
+    crossover = parts.crossovers[settings["crossover"]]
     if settings["selection"] == "comma" and settings["offspring"] < settings["population"]:
         raise SettingError("offspring", "comma selection needs at least as many as the population has")
     if settings["selection"] == "tournament" and settings["population"] < 2:
         raise SettingError("population", "tournaments need at least 2; for one parent use selection: plus")
-    if options.levels_back(settings, parts) and not crossover.keeps_reach:
+    if options.levels_back(settings) and not crossover.keeps_reach:
         raise SettingError("levels_back", f"{crossover.name} crossover makes links of any length; leave it out")
 
 
@@ -163,8 +161,7 @@ class Algorithm:
         return [Kind(self.name, each.family, *(partial(role, each) for role in roles)) for each in OBJECTIVES]  # type: ignore[arg-type]
 
     def _settings(self, objective: type[Objective], parts: Parts) -> list[Setting]:
-        declared = [each for each in self.declare(objective, parts) if each is not PROTECTION or free(parts, each)]
-        return [*declared, *(each for each in free(parts, RECORD) if all(own.name != each.name for own in declared))]
+        return [*self.declare(objective, parts), RECORD]
 
     def _start(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> Search:
         mutation = parts.mutations.get(settings.get("mutation", ""))
@@ -178,19 +175,20 @@ class Algorithm:
         if demands := getattr(task, "demands", None):
             raise SettingError("kind", f"{self.name} cannot fit a table with {demands[0]}; use cgp-laws")
         self.check_own(task, settings, parts)
-        frame = objective.frame_for(task, self.search.for_objective(settings, parts), parts)
+        frame = objective.frame_for(task, settings, parts)
         if (places := self.search.shape(settings, parts, frame).tree_size) > MAX_TREE_PLACES:
             raise SettingError("height", f"gives trees of {places:,} places, and the limit is {MAX_TREE_PLACES:,}")
         if self.has_population and (needed := _population_bytes(settings)) > MAX_POPULATION_BYTES:
             limit = f"the limit is {MAX_POPULATION_BYTES >> 30} GB"
             raise SettingError("population", f"would need {needed / 2**30:.0f} GB with this genome, and {limit}")
-        for name in self.search.value_of(RECORD, settings, parts):
+        for name in settings[RECORD.name]:
             if name not in parts.quantities and not (objective.reports_values or self.search.reports_values):
                 raise SettingError("record", f"{name!r} is unknown; {nearest(name, parts.quantities)}")
-        self._check_start(objective, frame, settings, parts)
+        if START in self.declare(objective, parts):
+            self._check_start(objective, frame, settings, parts)
 
     def _check_start(self, objective: type[Objective], frame: Frame, settings: Settings, parts: Parts) -> None:
-        if (text := self.search.value_of(START, settings, parts)) == START.default:
+        if (text := settings[START.name]) == START.default:
             return
         shape = self.search.shape(settings, parts, frame)
         genome = frame.genome(replace(shape, nodes=shape.nodes - self.search.spare_nodes))
@@ -201,13 +199,15 @@ class Algorithm:
 
 
 def stepped_algorithm(name: str, step: Step, own: tuple[Setting, ...]) -> Algorithm:
-    """A plug-in's search. Its own settings take the place of any built-in ones with their names."""
+    """A plug-in's search. It has neither the fitting of constants nor the minimising that the built-in ones do."""
 
     def declare(objective: type[Objective], parts: Parts) -> list[Setting]:
-        taken = {"optimize_constants", "minimize", *(setting.name for setting in own)}
-        return [*(each for each in (NODES, *objective.declared(parts), COUNT) if each.name not in taken), *own]
+        of_objective = (
+            each for each in objective.declared(parts) if each.name not in ("optimize_constants", "minimize")
+        )
+        return [NODES, *of_objective, COUNT, *own]
 
-    return Algorithm(name, type(name, (SteppedSearch,), {"step": step, "own_settings": own}), declare)
+    return Algorithm(name, type(name, (SteppedSearch,), {"step": step}), declare)
 
 
 ALGORITHMS = (

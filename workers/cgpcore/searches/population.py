@@ -55,7 +55,7 @@ class Population(ABC):
 
     def _initialise(self) -> None:
         search, objective, parents = self.search, self.search.objective, self.parents
-        if self.at["individual"] == 0 and search.option(START) != START.default:
+        if self.at["individual"] == 0 and search.settings.get(START.name, START.default) != START.default:
             draw_genes(search.genome, search.rng)
             draw_constants(objective, search.rng)
             search.write_start()

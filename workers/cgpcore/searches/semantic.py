@@ -135,7 +135,7 @@ def _check(task: TruthTable, settings: Settings, parts: Parts) -> None:
         raise SettingError("nodes", f"semantic mutation takes at most {most:,} on a table of this size")
     if not set(settings["functions"]) <= set(TWO_INPUT_GATES):
         raise SettingError("functions", f"semantic mutation takes only {', '.join(TWO_INPUT_GATES)}")
-    if levels_back(settings, parts):
+    if levels_back(settings):
         raise SettingError("levels_back", "semantic mutation may connect a wire to any earlier node; leave it out")
 
 

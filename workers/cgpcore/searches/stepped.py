@@ -126,27 +126,21 @@ def _check_state(state: dict[str, Any]) -> None:
 
 
 class SteppedSearch(GraphSearch):
-    """A plug-in's search is a subclass with its step and its settings."""
+    """A plug-in's search is a subclass with its step."""
 
     step: ClassVar[Step]
-    own_settings: ClassVar[tuple[Setting, ...]]
     reports_values = True
 
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(objective, task, settings, seed, parts)
         draw_constants(self.objective, self.rng)
-        self._problem = Workbench(self, self.option(COUNT) == "all")
+        self._problem = Workbench(self, settings[COUNT.name] == "all")
         self._namespace, self._generator = SimpleNamespace(**settings), np.random.default_rng(seed)
         self._own: dict[str, Any] = {}
 
     @classmethod
     def shape(cls, settings: Settings, parts: Parts, frame: Frame) -> Shape:
         return Shape(settings["nodes"])
-
-    @classmethod
-    def value_of(cls, setting: Setting, settings: Settings, parts: Parts) -> Any:
-        is_taken = any(own.name == setting.name for own in cls.own_settings)
-        return setting.default if is_taken else super().value_of(setting, settings, parts)
 
     def work(self) -> None:
         with suppress(_Over):

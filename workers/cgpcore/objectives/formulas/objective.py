@@ -58,9 +58,9 @@ def _without_scaling(formula: Expression) -> Expression:
     """What stands in the place of f, if the formula is a ± b · f."""
     steps = dict(formula.numbered())
     outer = steps.get(formula.roots[0])
-    if isinstance(outer, Operation) and outer.function.name in ("add", "sub"):
+    if isinstance(outer, Operation) and len(outer.sources) == 2 and outer.function.sign in ("+", "-"):
         intercept, scaled = (steps.get(source) for source in outer.sources)
-        if isinstance(intercept, float) and isinstance(scaled, Operation) and scaled.function.name == "mul":
+        if isinstance(intercept, float) and isinstance(scaled, Operation) and scaled.function.sign == "*":
             slope, inside = scaled.sources
             return replace(formula, roots=(inside,)).pruned() if isinstance(steps.get(slope), float) else formula
     return formula
