@@ -4,8 +4,8 @@ import csv
 from pathlib import Path
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.run import Budget, Run
-from cgpcore.settings import resolve
+from cgpcore.runs.run import Budget, Run
+from cgpcore.runs.settings import resolve
 
 PAPER_FUNCTIONS = ["add", "sub", "mul", "div", "min", "max", "exp", "pow", "log", "sin", "cos"]
 DATA_SETS = ("boston", "yacht", "tower")

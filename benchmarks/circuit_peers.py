@@ -6,12 +6,12 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cgpcore.run import Budget
-from cgplab.export.formats import Format, exported
+from cgpcore.runs.run import Budget
 from cgplab.fitting.fit import fit
-from cgplab.fitting.model import solution_of
+from cgplab.models.export.formats import Format, exported
+from cgplab.models.model import solution_of
 from cgplab.problems.problem import file_problem
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.tables.options import TableOptions
 
 
 def parser(description, seconds):

@@ -7,10 +7,10 @@ sides are counted as two-input ANDs and XORs with free inverters, and both error
 import numpy as np
 
 from bench import verdict
-from cgpcore.parsing import parse
-from cgpcore.synthesis.expressions import as_expression
-from cgpcore.synthesis.libraries import XAIG
-from cgplab.problems.circuit_files import read_netlist
+from cgpcore.circuits.expressions import as_expression
+from cgpcore.circuits.libraries import XAIG
+from cgpcore.expressions.parsing import parse
+from cgplab.readers.circuits.files import read_netlist
 from circuit_peers import fitted, parser
 
 PAIRS = np.arange(2**16)

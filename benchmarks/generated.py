@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn import datasets
 
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.problems.problem import built_in_problem
 
 ANNEALER = ("cgp-anneal", {"constants": True, "optimize_constants": True, "constant_range": [-3, 3]})

@@ -9,9 +9,10 @@ import cgp
 import numpy as np
 
 from bench import start, verdict
-from cgpcore.objectives.custom.task import FAMILIES, CustomTask
 from cgpcore.plugin import problem
-from cgpcore.tasks import Dataset, Rows, TruthTable
+from cgpcore.tasks.custom import FAMILIES, CustomTask
+from cgpcore.tasks.dataset import Dataset, Rows
+from cgpcore.tasks.truth_table import TruthTable
 from cgplab.problems.families import bits
 
 NODES, FUNCTIONS = 100, ["add", "sub", "mul"]

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from bench import finish, verdict
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.problems.problem import built_in_problem
 
 

@@ -1,8 +1,8 @@
 """The writers, on an expression's text."""
 
-from cgpcore.parsing import parse
-from cgplab.export import formats, graph, symbolic
-from cgplab.export import readable as plain
+from cgpcore.expressions.parsing import parse
+from cgplab.models.export import formats, graph, symbolic
+from cgplab.models.export import readable as plain
 
 
 def on_text(writer):

@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from cgpcore.synthesis.builder import Builder
-from cgpcore.synthesis.circuit import CODES
-from cgpcore.synthesis.rows import Specification, as_number
-from cgpcore.tasks import TruthTable
+from cgpcore.circuits.builder import Builder
+from cgpcore.circuits.circuit import CODES
+from cgpcore.circuits.specification import Specification, as_number
+from cgpcore.tasks.truth_table import TruthTable
 
 MEANINGS = {
     "and": lambda a, b, c: a & b,

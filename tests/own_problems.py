@@ -3,8 +3,8 @@
 import numpy as np
 
 import naive
-from cgpcore.objectives.custom.task import FAMILIES, CustomTask
 from cgpcore.plugin import Setting, problem
+from cgpcore.tasks.custom import FAMILIES, CustomTask
 from cgplab.problems.families import bits
 
 ROWS = bits(np.arange(16), 4)

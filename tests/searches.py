@@ -3,9 +3,10 @@
 import numpy as np
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.run import Budget, Run
-from cgpcore.settings import resolve
-from cgpcore.tasks import Dataset, Rows, TruthTable
+from cgpcore.runs.run import Budget, Run
+from cgpcore.runs.settings import resolve
+from cgpcore.tasks.dataset import Dataset, Rows
+from cgpcore.tasks.truth_table import TruthTable
 
 ALL_GATES = ["and", "or", "nand", "nor", "xor", "xnor"]
 

@@ -28,7 +28,13 @@ def test_the_core_imports_numpy_numba_llvmlite_and_filelock_only():
 
 @pytest.mark.parametrize("module", ["cgplab.reporting.page", "cgplab.store.loading", "cgplab.store.status"])
 def test_reading_results_can_start_no_run(module):
-    assert not loaded_by(module) & {"ray", "mlflow", "cgplab.execution", "cgplab.experiment.plugins", "cgpcore.run"}
+    assert not loaded_by(module) & {
+        "ray",
+        "mlflow",
+        "cgplab.execution",
+        "cgplab.experiment.plugins",
+        "cgpcore.runs.run",
+    }
 
 
 def test_the_command_line_starts_without_heavy_libraries():

@@ -9,8 +9,8 @@ import cgplab
 from cgpcore import plugin
 from cgpcore.objectives.circuits.objective import CircuitObjective
 from cgpcore.objectives.formulas.objective import FormulaObjective
-from cgpcore.searches.kinds import ALGORITHMS, OBJECTIVES
-from cgpcore.searches.options import RECORD, START
+from cgpcore.searches.evolution.kinds import ALGORITHMS, OBJECTIVES
+from cgpcore.searches.evolution.options import RECORD, START
 from cgplab.experiment.plugins import catalogue_with
 from cgplab.experiment.sections import TUNING
 from cgplab.store.cell import shown

@@ -8,10 +8,10 @@ import numpy as np
 import sympy
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from cgpcore.parsing import parse
+from cgpcore.expressions.parsing import parse
 from cgplab import CGPRegressor
-from cgplab.export.exact import with_exact_constants
-from cgplab.export.symbolic import to_sympy
+from cgplab.models.export.exact import with_exact_constants
+from cgplab.models.export.symbolic import to_sympy
 
 SPARE_SHARE, MOST_SPARE_SECONDS = 0.02, 120
 

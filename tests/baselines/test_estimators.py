@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cgplab
-from cgpcore.run import Budget, Run
+from cgpcore.runs.run import Budget, Run
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import read_experiment
 from cgplab.experiment.plugins import catalogue_with

@@ -16,11 +16,11 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.run import Budget, Run
+from cgpcore.runs.run import Budget, Run
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.plugins import Plugin, catalogue_with
 from cgplab.problems.problem import Problem, built_in_problem, file_problem
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.tables.options import TableOptions
 from searches import ALL_GATES, dataset, noisy_dataset, random_table
 
 PINS = Path(__file__).with_name("pins")

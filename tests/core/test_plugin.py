@@ -5,7 +5,7 @@ import pytest
 
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.plugin import Setting, crossover, function, mutate_slot, mutation, quantity, reorder, search
-from cgpcore.settings import SettingError
+from cgpcore.runs.settings import SettingError
 from cgpcore.variation.guards import RuleError
 from cgplab import InputError
 from cgplab.experiment.plugins import Plugin, check_compiles

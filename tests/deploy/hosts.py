@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from cgpcore.kernel_cache import CACHE_HOME, KERNELS
+from cgpcore.compiler.kernel_cache import CACHE_HOME, KERNELS
 from commands import wait_until
 
 HOME = "/mnt"

@@ -11,8 +11,8 @@ import pytest
 
 import cgplab
 from cgplab.experiment.experiment import read_experiment
-from cgplab.export.formats import Format, exported
-from cgplab.fitting.model import read_run
+from cgplab.models.export.formats import Format, exported
+from cgplab.models.model import read_run
 from cgplab.store.folder import Folder
 from commands import command, write_config
 from searches import finish

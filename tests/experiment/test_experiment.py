@@ -4,7 +4,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from cgpcore.settings import Setting, resolve
+from cgpcore.runs.settings import Setting, resolve
 from cgplab import InputError
 from cgplab.experiment.document import document_text, read_document
 from cgplab.experiment.experiment import read_experiment

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cgpcore.parsing import parse
+from cgpcore.expressions.parsing import parse
 from cgplab.errors import InputError
 from cgplab.execution.record import record_of
 from cgplab.experiment.document import document_text

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from cgplab.cli import models
 from cgplab.errors import InputError
-from cgplab.fitting.model import to_json
+from cgplab.models.model import to_json
 from cgplab.store.runs import RunWriter
 from cgplab.store.schema import SCHEMA
 

@@ -4,7 +4,7 @@ import pytest
 import sympy
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cgpcore.parsing import parse
+from cgpcore.expressions.parsing import parse
 from cgplab import CGPClassifier, CGPRegressor, InputError
 
 FRAME = pd.DataFrame(np.random.RandomState(0).uniform(1, 2, (50, 3)), columns=["E", "lambda", "air speed"])

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.laws.kind import LAWS
-from cgpcore.parsing import parse
-from cgpcore.run import Budget
-from cgpcore.settings import resolve
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.expressions.parsing import parse
+from cgpcore.runs.run import Budget
+from cgpcore.runs.settings import resolve
+from cgpcore.searches.laws.kind import LAWS
+from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
 from cgplab.fitting.fit import budget_of, fit
 from cgplab.fitting.formulas import Formulas

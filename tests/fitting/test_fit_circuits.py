@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from cgpcore.run import Budget
+from cgpcore.runs.run import Budget
 from cgplab.cli import models
 from cgplab.errors import InputError
 from cgplab.fitting.circuits import Circuits

@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from cgpcore.parsing import parse
+from cgpcore.expressions.parsing import parse
 from cgplab.cli import models
 from cgplab.errors import InputError
 from naive_circuits import all_rows, numbers

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from cgpcore.parsing import parse
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.expressions.parsing import parse
+from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab import InputError
 from cgplab.fitting.drawing import figure_of
 from cgplab.fitting.plot import plot_file, write_plot

@@ -12,14 +12,14 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from cgpcore.functions import FUNCTIONS
-from cgpcore.parsing import parse
+from cgpcore.expressions.functions import FUNCTIONS
+from cgpcore.expressions.parsing import parse
 from cgplab.cli import models
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import read_experiment
-from cgplab.export.c_code import c_code
-from cgplab.export.exact import with_exact_constants
-from cgplab.fitting.printing import published
+from cgplab.models.export.c_code import c_code
+from cgplab.models.export.exact import with_exact_constants
+from cgplab.models.printing import published
 
 APP = typer.Typer()
 for command in (models.fit, models.predict, models.export):

@@ -7,7 +7,7 @@ import pytest
 
 from cgplab.errors import InputError
 from cgplab.problems.problem import built_in_problem, file_problem
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.tables.options import TableOptions
 
 ROWS = "".join(f"{i},{i * i},{-i}\n" for i in range(1, 9))
 

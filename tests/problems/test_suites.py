@@ -9,15 +9,15 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from cgpcore.parsing import parse
-from cgpcore.sampling import TARGET_FUNCTIONS
+from cgpcore.expressions.parsing import parse
+from cgpcore.tasks.sampling import TARGET_FUNCTIONS
 from cgplab.errors import InputError
 from cgplab.problems import downloads
 from cgplab.problems.problem import built_in_problem, file_problem
 from cgplab.problems.suites import names
 from cgplab.problems.suites.listings import listed
-from cgplab.problems.table_options import TableOptions
 from cgplab.problems.written_formulas import WrittenFormula
+from cgplab.readers.tables.options import TableOptions
 
 ROWS = {
     "koza-1": (20, 1000),

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from cgpcore.parsing import parse
+from cgpcore.expressions.parsing import parse
 from cgplab.analysis.engines import engine_named
-from cgplab.export.graph import graph_of
+from cgplab.models.export.graph import graph_of
 from cgplab.reporting.figures import posteriors, progress, solutions, sweeps
 from cgplab.reporting.figures.canvas import styled
 from cgplab.reporting.figures.graph import drawing_of, layers_of

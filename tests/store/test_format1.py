@@ -8,10 +8,10 @@ import optuna
 import pytest
 
 import cgplab
-from cgplab.export.formats import Format, exported
-from cgplab.fitting.model import read_model
-from cgplab.fitting.predicting import predict
-from cgplab.problems.table_options import TableOptions
+from cgplab.models.export.formats import Format, exported
+from cgplab.models.model import read_model
+from cgplab.models.predicting import predict
+from cgplab.readers.tables.options import TableOptions
 from cgplab.store.schema import SCHEMA
 from commands import assert_mirrored, command, results
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cgpcore.functions import FUNCTIONS, Function
+from cgpcore.expressions.functions import FUNCTIONS, Function
 from cgpcore.graph import quantities
-from cgpcore.laws.kind import LAWS
-from cgpcore.objectives.custom.task import Definition
-from cgpcore.parts import Kind, Parts, Quantity
-from cgpcore.searches.kinds import ALGORITHMS
-from cgpcore.searches.semantic import SEMANTIC
-from cgpcore.settings import Settings
-from cgpcore.synthesis.kind import KINDS as DRIFT
+from cgpcore.runs.parts import Kind, Parts, Quantity
+from cgpcore.runs.settings import Settings
+from cgpcore.searches.drift.kind import KINDS as DRIFT
+from cgpcore.searches.evolution.kinds import ALGORITHMS
+from cgpcore.searches.evolution.semantic import SEMANTIC
+from cgpcore.searches.laws.kind import LAWS
+from cgpcore.tasks.custom import Definition
 from cgpcore.variation.crossover import CROSSOVERS
 from cgpcore.variation.mutation import POINT, PROBABILISTIC, SINGLE
 from cgpcore.variation.operators import Crossover, Mutation, Reorder

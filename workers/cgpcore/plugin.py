@@ -9,14 +9,14 @@ from typing import Any
 import numba
 
 from cgpcore.catalogue import Part
-from cgpcore.functions import MOST_ARGUMENTS, Function
+from cgpcore.compiler.jit import compiled
+from cgpcore.compiler.rng import below, uniform
+from cgpcore.expressions.functions import MOST_ARGUMENTS, Function
 from cgpcore.graph.genome import choices
-from cgpcore.jit import compiled
-from cgpcore.objectives.custom.task import FAMILIES, Definition
-from cgpcore.parts import Quantity
-from cgpcore.rng import below, uniform
-from cgpcore.searches.kinds import stepped_algorithm
-from cgpcore.settings import Setting
+from cgpcore.runs.parts import Quantity
+from cgpcore.runs.settings import Setting
+from cgpcore.searches.evolution.kinds import stepped_algorithm
+from cgpcore.tasks.custom import FAMILIES, Definition
 from cgpcore.variation.guards import guarded_crossover, guarded_mutation, guarded_reorder
 from cgpcore.variation.mutation import mutate_slot
 from cgpcore.variation.operators import GENOME, Crossover, Mutation, Reorder, parameter_layout

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
-from cgpcore.settings import SettingError, nearest
+from cgpcore.runs.settings import SettingError, nearest
 from cgplab.errors import gist
 
 EXAMPLE = "sklearn.ensemble.RandomForestRegressor"

@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.jit import search_clock
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import search_clock
 from cgpcore.objectives.formulas.evaluator import EXACT
 from cgpcore.objectives.formulas.scores import r_squared, squared_error
-from cgpcore.parts import Parts
-from cgpcore.search import CONVERGED, Search
-from cgpcore.settings import Settings
-from cgpcore.tasks import Dataset
+from cgpcore.runs.parts import Parts
+from cgpcore.runs.search import CONVERGED, Search
+from cgpcore.runs.settings import Settings
+from cgpcore.tasks.dataset import Dataset
 from cgplab.baselines.fitter import serve
 from cgplab.processes import ChildError, ChildProcess
 

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
 from cgplab.baselines.estimators import new_estimator
 from cgplab.processes import Channel
 

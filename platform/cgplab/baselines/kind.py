@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from cgpcore.parts import Kind, Parts
-from cgpcore.settings import Setting, SettingError, Settings, nearest
-from cgpcore.tasks import Dataset
+from cgpcore.runs.parts import Kind, Parts
+from cgpcore.runs.settings import Setting, SettingError, Settings, nearest
+from cgpcore.tasks.dataset import Dataset
 from cgplab.baselines.estimators import EXAMPLE, default_estimator, new_estimator
 from cgplab.baselines.fits import EstimatorFit
 from cgplab.errors import gist

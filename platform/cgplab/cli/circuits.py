@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cgplab.problems.circuit_options import CircuitOptions
+from cgplab.readers.circuits.options import CircuitOptions
 
 
 def _of_circuits(help_text: str, *names: str) -> Any:

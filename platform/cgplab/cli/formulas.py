@@ -8,7 +8,7 @@ import typer
 
 from cgplab.cli.groups import Plugins, with_groups
 from cgplab.errors import say
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.tables.options import TableOptions
 
 
 def _of_table(help_text: str, *names: str) -> Any:
@@ -74,8 +74,8 @@ def predict(
     plugin: Plugins = None,
 ) -> None:
     """Apply a saved formula to new rows, and print the results as CSV."""
-    from cgplab.fitting import predicting
-    from cgplab.fitting.model import read_model
+    from cgplab.models import predicting
+    from cgplab.models.model import read_model
 
     solution = read_model(model, length, plugin or [])
     notes: list[str] = []

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from cgplab.errors import InputError
-from cgplab.problems.circuit_options import CircuitOptions
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.circuits.options import CircuitOptions
+from cgplab.readers.tables.options import TableOptions
 
 Plugins = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="A plug-in with the formula's functions; may be repeated.")

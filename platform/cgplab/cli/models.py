@@ -11,10 +11,10 @@ from cgplab.cli.circuits import Buses, CircuitFileFlags, CircuitFlags, ModuleNam
 from cgplab.cli.formulas import FormulaFlags, Length, TableFlags, predict
 from cgplab.cli.groups import Plugins, as_flags, naming_flags, with_groups
 from cgplab.errors import InputError, say
-from cgplab.export.formats import Format, exported
 from cgplab.interrupts import held_interrupts
-from cgplab.problems.circuit_options import CircuitOptions
-from cgplab.problems.table_options import TableOptions
+from cgplab.models.export.formats import Format, exported
+from cgplab.readers.circuits.options import CircuitOptions
+from cgplab.readers.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from cgplab.problems.problem import Problem
@@ -25,8 +25,8 @@ GOAL_MISSED = 1
 
 
 def _problem(file: Path, options: TableOptions, circuit: CircuitOptions) -> "Problem":
-    from cgplab.problems.bit_tables import with_hint
     from cgplab.problems.problem import built_in_problem, file_problem
+    from cgplab.readers.circuits.bit_tables import with_hint
 
     if file.is_file() or file.suffix:
         try:
@@ -65,11 +65,11 @@ def fit(
 ) -> None:
     """Find a formula for a table, or a circuit for a truth table or a netlist. Ctrl-C gives the best so far."""
     from cgplab.fitting.fit import budget_of, fit_by, method_for
-    from cgplab.fitting.kept_options import given_options, with_kept
     from cgplab.fitting.live import live_line
-    from cgplab.fitting.model import model_file, read_resumable, to_json
     from cgplab.fitting.parallel import usable_cores
-    from cgplab.problems.bit_tables import hint_for
+    from cgplab.models.kept_options import given_options, with_kept
+    from cgplab.models.model import model_file, read_resumable, to_json
+    from cgplab.readers.circuits.bit_tables import hint_for
 
     budget, destination = budget_of(seconds, evaluations), model_file(save) if save else None
     if start and resume:
@@ -121,7 +121,7 @@ def export(
     buses: Buses = False,
 ) -> None:
     """Print a solution as code, LaTeX, a graph or a netlist."""
-    from cgplab.fitting.model import read_model, read_run
+    from cgplab.models.model import read_model, read_run
 
     if source.is_dir() and run_id is None:
         raise InputError(f"{source}: is a folder; give a RUN_ID after it")

@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cgpcore.arrays import Array
-from cgpcore.kernel_cache import SOURCE_HASH
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.kernel_cache import SOURCE_HASH
 from cgplab.errors import InputError, say
 from cgplab.execution.cluster import connected
 from cgplab.execution.interrupts import Interrupts

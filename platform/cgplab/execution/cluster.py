@@ -14,7 +14,7 @@ from site import getuserbase
 from typing import Any
 from urllib.parse import urlsplit
 
-from cgpcore.kernel_cache import CACHE_HOME
+from cgpcore.compiler.kernel_cache import CACHE_HOME
 from cgplab.errors import InputError, gist, say
 from cgplab.execution.interrupts import waiting_for
 from cgplab.execution.janitor import START_SECONDS

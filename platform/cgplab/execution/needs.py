@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from cgpcore.objectives.custom.task import CustomTask
+from cgpcore.tasks.custom import CustomTask
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import Experiment
 from cgplab.experiment.imports import chosen_modules

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
 from cgplab.execution.worker import Job
 from cgplab.store.cell import Cell
 

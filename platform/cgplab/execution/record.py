@@ -11,12 +11,12 @@ import numba
 import numpy as np
 
 from cgpcore import __version__
-from cgpcore.functions import FUNCTIONS
-from cgpcore.kernel_cache import SOURCE_HASH
-from cgpcore.parsing import parse
-from cgpcore.protected import PROTECTED, STORED_FUNCTIONS
-from cgpcore.sampling import KnownFormula
-from cgpcore.tasks import Task
+from cgpcore.compiler.kernel_cache import SOURCE_HASH
+from cgpcore.expressions.functions import FUNCTIONS
+from cgpcore.expressions.parsing import parse
+from cgpcore.expressions.protected import PROTECTED, STORED_FUNCTIONS
+from cgpcore.tasks.sampling import KnownFormula
+from cgpcore.tasks.task import Task
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.schema import FORMAT_VERSION
 
@@ -38,7 +38,7 @@ def _is_recovered(outcome: dict[str, Any], truth: str) -> bool:
         return False
     import sympy
 
-    from cgplab.export.symbolic import to_sympy
+    from cgplab.models.export.symbolic import to_sympy
 
     names = [f"x{i}" for i in range(len(outcome["features"]))]
     plain = FUNCTIONS | {protected.name: function for function, protected in PROTECTED.items()}

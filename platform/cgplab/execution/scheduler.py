@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, RayError, RayTaskError
 
-from cgpcore.kernel_cache import SOURCE_HASH
+from cgpcore.compiler.kernel_cache import SOURCE_HASH
 from cgplab.errors import InputError, gist, say
 from cgplab.execution.needs import Needs
 from cgplab.execution.notes import Notes
@@ -38,12 +38,12 @@ def _remote_task() -> Any:
     def task(core: str, driver: str, number: int, shared: dict[str, Any], needs: bytes, work: bytes) -> Any:
         context = ray.get_runtime_context()
         try:
-            from cgpcore.kernel_cache import SOURCE_HASH as own
+            from cgpcore.compiler.kernel_cache import SOURCE_HASH as own
         except ImportError as error:
             own = f"missing ({error})"
         if own != core:
             return context.get_node_id(), f"has cgpcore {own}, and this driver {core}; install the same cgplab there"
-        from cgpcore.jit import on_compiling
+        from cgpcore.compiler.jit import on_compiling
         from cgplab.execution.notes import Notes
         from cgplab.execution.worker import advance
 

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from numba.core import event
 
-from cgpcore.run import Run
+from cgpcore.runs.run import Run
 from cgplab.execution.patience import Patience
 from cgplab.store.cell import Cell
 

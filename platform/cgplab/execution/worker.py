@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cgpcore.run import Budget, Run
-from cgpcore.tasks import Task
+from cgpcore.runs.run import Budget, Run
+from cgpcore.tasks.task import Task
 from cgplab.execution.patience import Patience
 from cgplab.execution.record import record_of
 from cgplab.execution.watchdog import Watchdog

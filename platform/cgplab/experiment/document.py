@@ -13,7 +13,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 from ruamel.yaml.representer import SafeRepresenter
 
-from cgpcore.settings import SettingError, nearest
+from cgpcore.runs.settings import SettingError, nearest
 from cgplab.errors import InputError, check_size, gist
 
 MAX_BYTES = 2**20

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from cgpcore.parts import Kind
-from cgpcore.settings import Setting, SettingError, resolve
+from cgpcore.runs.parts import Kind
+from cgpcore.runs.settings import Setting, SettingError, resolve
 from cgplab.experiment.plugins import Plugin, catalogue_with, contributions
 from cgplab.experiment.space import Axis, Grid, Interval
 from cgplab.problems.problem import Problem

@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from cgpcore.objectives.custom.task import Definition
+from cgpcore.tasks.custom import Definition
 from cgplab.errors import InputError
 from cgplab.experiment.document import under
 from cgplab.experiment.modules import UserModule, checksum, make_importable, user_modules

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cgpcore.settings import nearest
+from cgpcore.runs.settings import nearest
 from cgplab.baselines.kind import SKLEARN, time_cap, with_parameters
 from cgplab.errors import InputError, reading
 from cgplab.experiment import sections

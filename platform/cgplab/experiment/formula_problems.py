@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cgpcore.sampling import GridSample, KnownFormula, Sample, SampledFormula, UniformSample
-from cgpcore.settings import Setting, nearest
-from cgpcore.tasks import Task
+from cgpcore.runs.settings import Setting, nearest
+from cgpcore.tasks.sampling import GridSample, KnownFormula, Sample, SampledFormula, UniformSample
+from cgpcore.tasks.task import Task
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_mapping, as_name, as_text, under
 from cgplab.problems.datasets import MIN_TEST_ROWS, MIN_TRAINING_ROWS
 from cgplab.problems.problem import Problem
 from cgplab.problems.suites import names
 from cgplab.problems.suites.classic import TEST_ROWS
-from cgplab.problems.table_options import MAX_ROWS, check_shape
 from cgplab.problems.written_formulas import WrittenFormula
+from cgplab.readers.tables.options import MAX_ROWS, check_shape
 from cgplab.store.cell import shown
 
 FORMULA_KEYS = ("formula", "name", "sample", "test", "noise")

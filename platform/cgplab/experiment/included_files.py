@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cgplab.errors import check_size, reading
-from cgplab.problems.netlists.wiring import MAX_BYTES
+from cgplab.readers.circuits.wiring import MAX_BYTES
 
 _SUFFIXES = (".v", ".sv")
 # Escaped names, strings and comments are matched in one pass, since each may hold the marks of another.

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cgpcore.kernel_cache import CACHE_HOME
+from cgpcore.compiler.kernel_cache import CACHE_HOME
 from cgplab.errors import reading
 from cgplab.store.files import write_atomically
 

@@ -9,7 +9,7 @@ from typing import Any
 from cgplab.errors import InputError, reading, say
 from cgplab.experiment.document import as_name
 from cgplab.experiment.published import read_labelled_rows
-from cgplab.problems.numerals import is_missing, is_number
+from cgplab.readers.tables.numerals import is_missing, is_number
 
 MAX_BYTES = 2**23
 

@@ -6,8 +6,8 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from cgpcore.objectives.custom.task import FAMILIES, CustomTask, Definition
-from cgpcore.settings import Setting, nearest, resolve
+from cgpcore.runs.settings import Setting, nearest, resolve
+from cgpcore.tasks.custom import FAMILIES, CustomTask, Definition
 from cgplab.errors import InputError, check_size, reading
 from cgplab.experiment.document import as_mapping, as_name, as_text, under
 from cgplab.experiment.environments import environment_problem

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from cgpcore.catalogue import BUILT_IN, Catalogue
-from cgpcore.functions import Function
-from cgpcore.kernel_cache import CACHE_HOME
-from cgpcore.objectives.custom.task import Definition
+from cgpcore.compiler.kernel_cache import CACHE_HOME
+from cgpcore.expressions.functions import Function
 from cgpcore.plugin import Contribution
+from cgpcore.tasks.custom import Definition
 from cgplab.baselines.kind import SKLEARN
 from cgplab.errors import InputError, check_size, reading
 from cgplab.experiment.modules import UserModule, checksum, make_importable, names_imported_by, user_modules

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from cgpcore.settings import nearest
+from cgpcore.runs.settings import nearest
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_list, as_mapping, as_name, as_text, under
 from cgplab.experiment.entry import Entry

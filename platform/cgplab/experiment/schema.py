@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from cgpcore.settings import Setting
+from cgpcore.runs.settings import Setting
 from cgplab.experiment.formula_problems import FORMULA_KEYS, SUITE_KEYS
 from cgplab.experiment.plugins import catalogue_with
 from cgplab.experiment.report_section import REPORT_KEYS

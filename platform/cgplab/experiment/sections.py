@@ -8,12 +8,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from cgpcore.settings import Setting, resolve
+from cgpcore.runs.settings import Setting, resolve
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_list, as_mapping, as_name, as_text, under
-from cgplab.problems.circuit_options import CircuitOptions
 from cgplab.problems.problem import Problem, built_in_problem, file_problem
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.circuits.options import CircuitOptions
+from cgplab.readers.tables.options import TableOptions
 from cgplab.store.shapes import MAX_RUNS
 
 FIRST_TUNING_SEED = 10**9

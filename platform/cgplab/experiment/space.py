@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from cgpcore.settings import Setting
+from cgpcore.runs.settings import Setting
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_list, as_mapping, under
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.tasks import Dataset
+from cgpcore.tasks.dataset import Dataset
 
 _DECADES = 3
 _ROWS_A_CONSTANT = 4

@@ -8,32 +8,32 @@ from pathlib import Path
 from typing import Any
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.expression import ExpressionError
-from cgpcore.notation import stored_text
-from cgpcore.parsing import parse
-from cgpcore.parts import Kind
-from cgpcore.search import Search
-from cgpcore.settings import resolve
-from cgpcore.synthesis import checking
-from cgpcore.synthesis.builder import Builder
-from cgpcore.synthesis.depth_bound import least_depth
-from cgpcore.synthesis.drift import Drift
-from cgpcore.synthesis.expressions import as_expression
-from cgpcore.synthesis.goal import Goal
-from cgpcore.synthesis.kind import MOST_APPROXIMATE_OUTPUTS, SETTINGS
-from cgpcore.synthesis.libraries import XAIG
-from cgpcore.synthesis.netlist import Netlist, number_of
-from cgpcore.synthesis.rows import MOST_INPUTS
-from cgpcore.synthesis.subject import subject_of
-from cgpcore.tasks import TruthTable
+from cgpcore.circuits import checking
+from cgpcore.circuits.builder import Builder
+from cgpcore.circuits.depth_bound import least_depth
+from cgpcore.circuits.expressions import as_expression
+from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.libraries import XAIG
+from cgpcore.circuits.specification import MOST_INPUTS
+from cgpcore.expressions.expression import ExpressionError
+from cgpcore.expressions.notation import stored_text
+from cgpcore.expressions.parsing import parse
+from cgpcore.runs.parts import Kind
+from cgpcore.runs.search import Search
+from cgpcore.runs.settings import resolve
+from cgpcore.searches.drift.kind import MOST_APPROXIMATE_OUTPUTS, SETTINGS
+from cgpcore.searches.drift.prepared_task import subject_of
+from cgpcore.searches.drift.search import Drift
+from cgpcore.tasks.netlist import Netlist, number_of
+from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError, say
-from cgplab.export.names import printable
-from cgplab.export.readable import readable
 from cgplab.fitting.lanes import Glimpse, Outcome
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.names import counted_names
-from cgplab.problems.circuit_files import read_netlist
+from cgplab.models.export.names import printable
+from cgplab.models.export.readable import readable
 from cgplab.problems.problem import Problem
+from cgplab.readers.circuits.files import read_netlist
 from cgplab.reporting.notation import counted
 
 _GOAL = ("functions", "objective", "max_depth", "max_error", "mean_error")

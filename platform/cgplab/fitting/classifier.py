@@ -8,12 +8,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from cgpcore.arrays import Array
-from cgpcore.laws.losses import class_probabilities
-from cgpcore.tasks import Dataset
+from cgpcore.compiler.arrays import Array
+from cgpcore.formulas.losses import class_probabilities
+from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.estimator import Estimator, weighted_rows
-from cgplab.problems.table_options import MOST_CLASSES
+from cgplab.readers.tables.options import MOST_CLASSES
 
 
 class CGPClassifier(ClassifierMixin, Estimator):

@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cgpcore.arrays import Array
-from cgpcore.laws.losses import Observed, probability
-from cgpcore.laws.search import training_samples
-from cgpcore.parsing import parse
-from cgpcore.tasks import Dataset, Rows
-from cgplab.fitting.printing import published
+from cgpcore.compiler.arrays import Array
+from cgpcore.expressions.parsing import parse
+from cgpcore.formulas.losses import Observed, probability
+from cgpcore.searches.laws.search import training_samples
+from cgpcore.tasks.dataset import Dataset, Rows
+from cgplab.models.printing import published
 from cgplab.reporting.figures.canvas import PALETTE, logarithmic, panels, short, whole_numbers
 
 _MOST_POINTS, _MOST_TARGETS = 2000, 6

@@ -10,19 +10,19 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cgpcore.arrays import Array
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.expression import Expression
-from cgpcore.parsing import parse
-from cgpcore.run import Budget
-from cgpcore.settings import resolve
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.compiler.arrays import Array
+from cgpcore.expressions.expression import Expression
+from cgpcore.expressions.parsing import parse
+from cgpcore.runs.run import Budget
+from cgpcore.runs.settings import resolve
+from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
-from cgplab.export.symbolic import to_sympy
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.parallel import INTERRUPTED, search, usable_cores
-from cgplab.fitting.printing import published
+from cgplab.models.export.symbolic import to_sympy
+from cgplab.models.printing import published
 from cgplab.problems.datasets import check_fit_for_search, check_range
 
 DEFAULT_EVALUATIONS = 500_000

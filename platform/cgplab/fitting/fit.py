@@ -6,8 +6,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from cgpcore.run import Budget
-from cgpcore.settings import SettingError
+from cgpcore.runs.run import Budget
+from cgpcore.runs.settings import SettingError
 from cgplab.errors import InputError
 from cgplab.execution.record import record_of
 from cgplab.experiment.entry import Entry

@@ -8,22 +8,22 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from cgpcore.expression import Expression, ExpressionError
-from cgpcore.laws.kind import LAWS
-from cgpcore.laws.results import selected_front
-from cgpcore.laws.search import LawSearch
-from cgpcore.parsing import parse
-from cgpcore.parts import Kind, Parts
-from cgpcore.search import UNLIMITED, Search
-from cgpcore.settings import Settings
-from cgpcore.tasks import Dataset
+from cgpcore.expressions.expression import Expression, ExpressionError
+from cgpcore.expressions.parsing import parse
+from cgpcore.runs.parts import Kind, Parts
+from cgpcore.runs.search import UNLIMITED, Search
+from cgpcore.runs.settings import Settings
+from cgpcore.searches.laws.kind import LAWS
+from cgpcore.searches.laws.results import selected_front
+from cgpcore.searches.laws.search import LawSearch
+from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.lanes import Glimpse, Lane, Outcome
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.plot import plot_file, write_plot
-from cgplab.fitting.printing import published
 from cgplab.fitting.processes import search_in_process
 from cgplab.fitting.summary import summary, what_was_read
+from cgplab.models.printing import published
 from cgplab.outputs import OutputFile
 
 _KEPT_ON_RESUMING = ("functions", "max_length", "intercept", "loss", "select")

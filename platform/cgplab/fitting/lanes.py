@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.parts import Kind
-from cgpcore.run import Budget, Run
-from cgpcore.search import Search
-from cgpcore.settings import Settings
+from cgpcore.runs.parts import Kind
+from cgpcore.runs.run import Budget, Run
+from cgpcore.runs.search import Search
+from cgpcore.runs.settings import Settings
 
 Outcome = dict[str, Any]
 

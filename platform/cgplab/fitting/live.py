@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from cgpcore.jit import on_compiling
+from cgpcore.compiler.jit import on_compiling
 from cgplab.errors import say
 from cgplab.fitting.parallel import Watcher
 

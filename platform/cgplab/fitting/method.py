@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from cgpcore.parts import Kind
-from cgpcore.search import Search
+from cgpcore.runs.parts import Kind
+from cgpcore.runs.search import Search
 from cgplab.fitting.lanes import Glimpse, Lane, Outcome
 
 Record = Mapping[str, Any]

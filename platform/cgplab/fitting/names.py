@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cgplab.export.names import printable
+from cgplab.models.export.names import printable
 from cgplab.reporting.notation import counted
 
 _NAMES_LISTED = 50

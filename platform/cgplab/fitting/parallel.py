@@ -7,9 +7,9 @@ from threading import Event
 
 import psutil
 
-from cgpcore.parts import Kind
-from cgpcore.run import Budget
-from cgpcore.settings import Settings
+from cgpcore.runs.parts import Kind
+from cgpcore.runs.run import Budget
+from cgpcore.runs.settings import Settings
 from cgplab.fitting.lanes import Lane, Outcome
 from cgplab.fitting.method import Method
 from cgplab.interrupts import Received, held_interrupts

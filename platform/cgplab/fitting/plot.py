@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cgpcore.tasks import Dataset
+from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError, say
 from cgplab.outputs import OutputFile
 

@@ -9,9 +9,9 @@ from collections import deque
 from threading import Event, Thread
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.jit import search_clock
-from cgpcore.laws.search import LawSearch
-from cgpcore.run import Budget, Run
+from cgpcore.compiler.jit import search_clock
+from cgpcore.runs.run import Budget, Run
+from cgpcore.searches.laws.search import LawSearch
 from cgplab.errors import say
 from cgplab.fitting.lanes import Lane, Outcome
 from cgplab.processes import ONE_THREAD, Channel, ChildError, ChildProcess

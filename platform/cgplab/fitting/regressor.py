@@ -10,12 +10,12 @@ from sklearn.metrics import r2_score
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
-from cgpcore.arrays import Array
-from cgpcore.settings import nearest
-from cgpcore.tasks import Dataset
+from cgpcore.compiler.arrays import Array
+from cgpcore.runs.settings import nearest
+from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.estimator import Estimator, weighted_rows
-from cgplab.problems.units import exponents, parse_units
+from cgplab.readers.tables.units import exponents, parse_units
 
 
 class CGPRegressor(RegressorMixin, Estimator):

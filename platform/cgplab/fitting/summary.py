@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.laws.units import Units
-from cgpcore.parsing import parse
-from cgpcore.tasks import Dataset
-from cgplab.export.names import printable
-from cgplab.export.readable import quoted
+from cgpcore.expressions.parsing import parse
+from cgpcore.formulas.units import Units
+from cgpcore.tasks.dataset import Dataset
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.names import counted_names
-from cgplab.fitting.printing import published, reused
+from cgplab.models.export.names import printable
+from cgplab.models.export.readable import quoted
+from cgplab.models.printing import published, reused
 from cgplab.reporting.notation import counted
 
 _R2_DECIMALS = 6

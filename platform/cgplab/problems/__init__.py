@@ -1,1 +1,1 @@
-"""From a problem's name or file to the task that a search is given."""
+"""Problems by name: the built-in ones, the field's suites, and those that a reader has made of a file."""

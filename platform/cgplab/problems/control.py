@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.objectives.custom.task import Definition
-from cgpcore.settings import Setting, SettingError, nearest
+from cgpcore.runs.settings import Setting, SettingError, nearest
+from cgpcore.tasks.custom import Definition
 from cgplab.errors import InputError, gist
 
 SETTINGS = (

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.tasks import Dataset, Rows
+from cgpcore.compiler.arrays import Array
+from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError, reading
 from cgplab.problems.downloads import downloaded
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.tables.options import TableOptions
 
 MIN_TRAINING_ROWS, MIN_TEST_ROWS = 4, 2
 
@@ -36,8 +36,8 @@ NAMES = (*_DOWNLOADS, "quartic-reuse")
 
 def read_dataset(path: Path, options: TableOptions) -> Dataset:
     # pandas is slow to import, and truth tables do without it.
-    from cgplab.problems.selection import Selection
-    from cgplab.problems.tables import read_table
+    from cgplab.readers.tables.files import read_table
+    from cgplab.readers.tables.selection import Selection
 
     dataset = Selection(read_table(path, options), options).dataset()
     with reading(path):

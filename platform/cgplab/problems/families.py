@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.tasks import TruthTable
+from cgpcore.compiler.arrays import Array
+from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError
 
 MAX_INPUTS = 20

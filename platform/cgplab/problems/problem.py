@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cgpcore.sampling import KnownFormula, SampledFormula
-from cgpcore.settings import nearest
-from cgpcore.tasks import Task
+from cgpcore.runs.settings import nearest
+from cgpcore.tasks.sampling import KnownFormula, SampledFormula
+from cgpcore.tasks.task import Task
 from cgplab.errors import InputError
 from cgplab.problems import datasets, families
-from cgplab.problems.circuit_files import read_circuit_task
-from cgplab.problems.circuit_options import NO_CIRCUIT_OPTIONS, CircuitOptions
 from cgplab.problems.suites import names
-from cgplab.problems.table_options import TableOptions
+from cgplab.readers.circuits.files import read_circuit_task
+from cgplab.readers.circuits.options import NO_CIRCUIT_OPTIONS, CircuitOptions
+from cgplab.readers.tables.options import TableOptions
 
 
 @dataclass(frozen=True)

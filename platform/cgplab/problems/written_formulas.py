@@ -5,10 +5,10 @@ import math
 import unicodedata
 from collections.abc import Sequence
 
-from cgpcore.expression import Expression, Operation, Step
-from cgpcore.notation import stored_text
-from cgpcore.sampling import TARGET_FUNCTIONS
-from cgpcore.settings import nearest
+from cgpcore.expressions.expression import Expression, Operation, Step
+from cgpcore.expressions.notation import stored_text
+from cgpcore.runs.settings import nearest
+from cgpcore.tasks.sampling import TARGET_FUNCTIONS
 from cgplab.errors import InputError
 
 _SIGNS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cgpcore.settings import nearest
+from cgpcore.runs.settings import nearest
 from cgplab.errors import InputError
 from cgplab.reporting.families import ProblemFamily, count_alike, family_of
 from cgplab.reporting.measures import EVALUATIONS, ITERATIONS, LOSS, SECONDS, Measure

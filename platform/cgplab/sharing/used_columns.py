@@ -4,16 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cgpcore.tasks import Dataset, Task, TruthTable
+from cgpcore.tasks.dataset import Dataset
+from cgpcore.tasks.task import Task
+from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_text
 from cgplab.experiment.sections import parse_path, parse_problem
-from cgplab.problems.circuit_files import NETLIST_SUFFIXES
-from cgplab.problems.columns import Table
-from cgplab.problems.table_options import TableOptions
-from cgplab.problems.tables import read_table
-from cgplab.problems.truth_files import SUFFIXES
-from cgplab.problems.units import parse_units
+from cgplab.readers.circuits.files import NETLIST_SUFFIXES
+from cgplab.readers.circuits.truth_files import SUFFIXES
+from cgplab.readers.tables.columns import Table
+from cgplab.readers.tables.files import read_table
+from cgplab.readers.tables.options import TableOptions
+from cgplab.readers.tables.units import parse_units
 
 FILE_KEYS = ("file", "test_file")
 

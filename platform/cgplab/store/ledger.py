@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder

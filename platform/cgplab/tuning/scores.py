@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
 from cgplab.analysis.order import R2_DECIMALS, rounded, run_costs
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Experiment

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import naive
-from cgpcore.functions import FUNCTIONS
+from cgpcore.expressions.functions import FUNCTIONS
+from cgpcore.expressions.notation import stored_text
 from cgpcore.graph.genome import draw_genes
 from cgpcore.graph.packed import load, packed
-from cgpcore.notation import stored_text
 from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.objectives.loops import applier
 from cgpcore.objectives.objective import INVALID

@@ -7,14 +7,14 @@ import pytest
 import sympy
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.functions import FUNCTIONS
+from cgpcore.expressions.functions import FUNCTIONS
+from cgpcore.expressions.parsing import parse
+from cgpcore.expressions.protected import PROTECTED
 from cgpcore.objectives.loops import applier
-from cgpcore.parsing import parse
-from cgpcore.protected import PROTECTED
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import read_experiment
-from cgplab.export.formats import Format
-from cgplab.export.stored import expression_of
+from cgplab.models.export.formats import Format
+from cgplab.models.export.stored import expression_of
 from exports import exported, to_sympy
 from searches import dataset, finish
 

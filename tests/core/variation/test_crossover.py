@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from cgpcore.catalogue import BUILT_IN
+from cgpcore.compiler.rng import generator
 from cgpcore.graph.genome import Shape, copy_of, count_uses, draw_genes, empty_genome
 from cgpcore.graph.packed import packed
-from cgpcore.rng import generator
 
 
 def crossings(name, count=300, nodes=20, **settings):

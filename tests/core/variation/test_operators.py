@@ -6,9 +6,9 @@ from scipy.stats import chisquare
 
 import naive
 from cgpcore.catalogue import BUILT_IN
+from cgpcore.compiler.rng import generator
 from cgpcore.graph.changes import empty_changes
 from cgpcore.graph.genome import Shape, count_uses, draw_genes, empty_genome
-from cgpcore.rng import generator
 from cgpcore.variation.arrival import original_reorder
 from cgpcore.variation.mutation import point, point_any_direction, probabilistic, single
 from cgpcore.variation.reorder import identity_places, move

@@ -5,10 +5,10 @@ A change is a slot, a field and the value that the genome does not hold now.
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import prefer_small_code
+from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.graph.genome import Genome, is_active_gene, set_gene
-from cgpcore.intrinsics import prefer_small_code
-from cgpcore.jit import apart, inner, signed
 
 # Single mutation hits an output with chance 1/slots or more at each step, so this many steps a slot have a chance of
 # e^-40 of being too few. Pages that are never written cost no memory.
@@ -20,7 +20,7 @@ def empty_changes(genome: Genome, children: int = 1) -> Array:
     return np.empty((_SPARE_CHANGES_A_SLOT * len(genome.genes) + children * genome.genes.size, 3), np.uint32)
 
 
-@inner
+@inline
 def touches_an_active_gene(genome: Genome, changes: Array) -> bool:
     """Of a freshly mutated child, whose `uses` are still its parent's."""
     touched = False
@@ -29,7 +29,7 @@ def touches_an_active_gene(genome: Genome, changes: Array) -> bool:
     return touched
 
 
-@inner
+@inline
 def undo(genome: Genome, changes: Array) -> None:
     """Turn a freshly mutated child back into its parent. The changes then hold the child's values."""
     genes = genome.genes
@@ -39,7 +39,7 @@ def undo(genome: Genome, changes: Array) -> None:
         genes[slot, field], changes[i, 2] = changes[i, 2], genes[slot, field]
 
 
-@apart
+@noinline
 def adopt(genome: Genome, changes: Array, backwards: bool) -> tuple[int, int]:
     """Turn the parent into an undone child, or that child back. Counts the nodes turned on and off."""
     prefer_small_code()

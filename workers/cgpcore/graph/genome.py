@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.intrinsics import prefer_small_code
-from cgpcore.jit import inner, kernel, signed, small
-from cgpcore.rng import below
-from cgpcore.structs import Struct
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import prefer_small_code
+from cgpcore.compiler.jit import inline, kernel, signed, small
+from cgpcore.compiler.rng import below
+from cgpcore.compiler.structs import Struct
 
 ALWAYS_ACTIVE = 1 << 30
 """What `uses` starts from for an input."""
@@ -96,18 +96,18 @@ def choices(genome: Genome, slot: int, field: int) -> int:
     return genome.arity.size if field == 0 else min(slot, genome.nodes_end)
 
 
-@inner
+@inline
 def links(genome: Genome, slot: int) -> int:
     """The number of sources that a node or an output reads."""
     return signed(genome.arity[genome.genes[slot, 0]]) if slot < genome.nodes_end else 1
 
 
-@inner
+@inline
 def is_active_gene(genome: Genome, slot: int, field: int) -> bool:
     return genome.uses[np.uint64(slot)] > 0 and field <= links(genome, slot)
 
 
-@inner
+@inline
 def random_gene(genome: Genome, slot: int, field: int, rng: Array) -> int:
     """A uniform draw from a gene's valid values."""
     if field == 0:
@@ -117,7 +117,7 @@ def random_gene(genome: Genome, slot: int, field: int, rng: Array) -> int:
     return source if source < genome.inputs else source + out_of_reach
 
 
-@inner
+@inline
 def draw_node(genome: Genome, slot: int, rng: Array) -> None:
     for field in range(genome.genes.shape[1]):
         genome.genes[slot, field] = random_gene(genome, slot, field, rng)
@@ -132,7 +132,7 @@ def draw_genes(genome: Genome, rng: Array) -> None:
         genome.genes[slot, 1] = random_gene(genome, slot, 1, rng)
 
 
-@inner
+@inline
 def list_active(genome: Genome, order: Array) -> int:
     """Write the active nodes to `order`, first to last, and count them."""
     count, uses = np.uint64(0), genome.uses
@@ -142,7 +142,7 @@ def list_active(genome: Genome, order: Array) -> int:
     return signed(count)
 
 
-@inner
+@inline
 def _spread(genome: Genome, source: int, step: int) -> int:
     """Add a link to `source` (step 1) or take one away (-1), and count the nodes that this turns on or off."""
     pending, size, turned = genome.scratch, 1, 0
@@ -170,7 +170,7 @@ def count_uses(genome: Genome) -> None:
         _spread(genome, signed(genome.genes[output, 1]), 1)
 
 
-@inner
+@inline
 def set_gene(genome: Genome, slot: int, field: int, value: int) -> tuple[int, int]:
     """Change a gene and keep `uses` true, touching only what is affected. Counts the nodes turned on and off."""
     genes = genome.genes

@@ -4,23 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import flat, part
+from cgpcore.compiler.jit import inline
 from cgpcore.graph.genome import Genome, active_positions, count_uses
-from cgpcore.intrinsics import flat, part
-from cgpcore.jit import inner
 
 
 def gene_count(genome: Genome) -> int:
     return int((genome.nodes_end - genome.inputs) * genome.genes.shape[1] + len(genome.genes) - genome.nodes_end)
 
 
-@inner
+@inline
 def _node_genes(genome: Genome) -> Array:
     width = genome.genes.shape[1]
     return part(flat(genome.genes), width * genome.inputs, width * (genome.nodes_end - genome.inputs))
 
 
-@inner
+@inline
 def pack(genome: Genome, genes: Array, constants: Array) -> None:
     nodes = _node_genes(genome)
     for i in range(nodes.size):
@@ -31,7 +31,7 @@ def pack(genome: Genome, genes: Array, constants: Array) -> None:
         constants[i] = genome.constants[i]
 
 
-@inner
+@inline
 def unpack(genome: Genome, genes: Array, constants: Array) -> None:
     """It leaves `uses` as they were."""
     nodes = _node_genes(genome)

@@ -6,14 +6,14 @@ from typing import Any
 import numba
 import numpy as np
 
-from cgpcore.arrays import Array, record, scalars
-from cgpcore.expression import Expression, Operation, Step
-from cgpcore.functions import Function
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.intrinsics import bits_of, choose
+from cgpcore.compiler.jit import inline, kernel, signed
+from cgpcore.compiler.rng import mix
+from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.expressions.expression import Expression, Operation, Step
+from cgpcore.expressions.functions import Function
 from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome
-from cgpcore.intrinsics import bits_of, choose
-from cgpcore.jit import inner, kernel, signed
-from cgpcore.rng import mix
-from cgpcore.structs import Closure, Struct
 
 CONSTANT = -1
 
@@ -60,7 +60,7 @@ def empty_program(genome: Genome, functions: Sequence[Function]) -> Program:
     return Program(steps, roots, record(_TOTALS), features, commutes, step_of)
 
 
-@inner
+@inline
 def _write_operation(program: Program, step: Any, function: int, arity: int, a: int, b: int, c: int) -> None:
     first, second, third = program.steps[a], program.steps[b], program.steps[c]
     step.function, step.a, step.b, step.c = function, a, b, c
@@ -73,7 +73,7 @@ def _write_operation(program: Program, step: Any, function: int, arity: int, a: 
         step.hash = mix(step.hash * _ODD + third.hash)
 
 
-@inner
+@inline
 def _decode_from(genome: Genome, program: Program, root: int, size: int) -> int:
     """Add the steps that `root` needs, depth first. Returns the new number of steps."""
     genes, step_of, path = genome.genes, program.step_of, genome.scratch

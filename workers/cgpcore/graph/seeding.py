@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cgpcore.expression import Expression, ExpressionError, Operation
-from cgpcore.functions import Function
+from cgpcore.expressions.expression import Expression, ExpressionError, Operation
+from cgpcore.expressions.functions import Function
 from cgpcore.graph.genome import Genome
 
 

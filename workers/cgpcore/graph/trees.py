@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import inline, signed, small
+from cgpcore.compiler.rng import below
 from cgpcore.graph.genome import Genome, Shape
-from cgpcore.jit import inner, signed, small
-from cgpcore.rng import below
 
 
 def forest(height: int, branching: int, outputs: int) -> Shape:
@@ -27,14 +27,14 @@ def _sizes(genome: Genome) -> tuple[int, int, int]:
     return branching, inner_places, branching * inner_places + 1
 
 
-@inner
+@inline
 def _source(genome: Genome, symbol: int, place: int, slot: int) -> int:
     """The slot whose value a place has, given its node's."""
     features, terminal = genome.inputs - genome.constants.size, symbol - genome.arity.size
     return slot if terminal < 0 else terminal if terminal < features else features + place
 
 
-@inner
+@inline
 def unpack_trees(genome: Genome, symbols: Array, constants: Array) -> None:
     branching, inner_places, places = _sizes(genome)
     for tree in range(len(genome.genes) - genome.nodes_end):
@@ -64,7 +64,7 @@ def mark_trees(genome: Genome, symbols: Array, active: Array) -> None:
                 active[first + branching * place + field] = field <= arity
 
 
-@inner
+@inline
 def draw_trees(genome: Genome, symbols: Array, full: bool, rng: Array) -> None:
     """Full, or grown with an even chance of a terminal."""
     _, inner_places, places = _sizes(genome)

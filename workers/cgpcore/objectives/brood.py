@@ -5,12 +5,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from cgpcore.arrays import Array, record, scalars
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import empty_changes, touches_an_active_gene
 from cgpcore.graph.genome import Genome
-from cgpcore.jit import inner, kernel
-from cgpcore.search import Progress, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import Progress, spend
 
 PARENT = -1
 """Its place among `Children.losses`."""
@@ -31,7 +31,7 @@ def new_children(genome: Genome, count: int) -> Children:
     return Children(empty_changes(genome, count), np.zeros(count + 1, np.uint64), np.full(count + 1, np.inf))
 
 
-@inner
+@inline
 def changes_of(children: Children, child: int) -> Array:
     return children.changes[children.starts[child] : children.starts[child + 1]]
 

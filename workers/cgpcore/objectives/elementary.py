@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from cgpcore.intrinsics import bits_of, choose, float_of, fma
-from cgpcore.jit import FUSED, compiled
+from cgpcore.compiler.intrinsics import bits_of, choose, float_of, fma
+from cgpcore.compiler.jit import FUSED, compiled
 
 polynomial = compiled(no_cpython_wrapper=True, forceinline=True, fastmath=FUSED)
 

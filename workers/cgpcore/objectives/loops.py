@@ -8,13 +8,13 @@ from typing import Any
 import numba
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.functions import Function
-from cgpcore.intrinsics import choose, prefer_wide_vectors
-from cgpcore.jit import apart, compiled, inner, kernel
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import choose, prefer_wide_vectors
+from cgpcore.compiler.jit import compiled, inline, kernel, noinline
+from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.expressions.functions import Function
+from cgpcore.expressions.protected import STORED_FUNCTIONS
 from cgpcore.objectives import elementary
-from cgpcore.protected import STORED_FUNCTIONS
-from cgpcore.structs import Closure, Struct
 
 _CODES = {function: code for code, function in enumerate(STORED_FUNCTIONS.values())}
 ADD, SUB, MUL, DIV, MIN, MAX, EXP, POW, LOG, SQRT, SIN, COS, ASIN, ACOS, *_LATER = _CODES.values()
@@ -37,7 +37,7 @@ class _Extension(Struct):
     others: Closure
 
 
-@apart
+@noinline
 def _mend_huge_angles(code: int, out: Array, a: Array) -> None:
     for i in range(out.size):
         if elementary.REDUCIBLE < abs(a[i]) < np.inf:
@@ -119,7 +119,7 @@ def _apply_later_function(chosen: _Extension, function: int, out: Array, a: Arra
         chosen.others(function, out, a, b, c)
 
 
-@inner
+@inline
 def _within_one(value: float) -> float:
     return choose(value > 1.0, 1.0, choose(value < -1.0, -1.0, value))
 

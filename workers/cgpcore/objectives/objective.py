@@ -13,19 +13,19 @@ from typing import Any, ClassVar
 
 import numba
 
-from cgpcore.arrays import Array
-from cgpcore.expression import Expression
-from cgpcore.functions import Function
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import kernel
+from cgpcore.compiler.structs import Closure
+from cgpcore.expressions.expression import Expression
+from cgpcore.expressions.functions import Function
+from cgpcore.expressions.parsing import parse
+from cgpcore.expressions.protected import PROTECTED, STORED_FUNCTIONS
 from cgpcore.graph.genome import Genome, Shape, empty_genome
 from cgpcore.graph.program import Program, decoder, empty_program, expression_of
-from cgpcore.jit import kernel
 from cgpcore.objectives.brood import Brood, Children, one_by_one
-from cgpcore.parsing import parse
-from cgpcore.parts import Parts
-from cgpcore.protected import PROTECTED, STORED_FUNCTIONS
-from cgpcore.search import Progress
-from cgpcore.settings import Setting, SettingError, Settings
-from cgpcore.structs import Closure
+from cgpcore.runs.parts import Parts
+from cgpcore.runs.search import Progress
+from cgpcore.runs.settings import Setting, SettingError, Settings
 
 INVALID = 1e300
 """The loss of an invalid candidate is at least this, and every valid one's is less."""

@@ -1,1 +1,1 @@
-"""The algorithms. Each works on a genome and calls an objective, without knowing which."""
+"""Every search. The driver reaches them through `cgpcore.catalogue` alone."""

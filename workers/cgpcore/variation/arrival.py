@@ -9,16 +9,16 @@ need not move at all until an accepted link points forward. That is `REORDER_BY_
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import choose
+from cgpcore.compiler.jit import inline, kernel, noinline
+from cgpcore.compiler.rng import below, fill_exponential
 from cgpcore.graph.genome import Genome
-from cgpcore.intrinsics import choose
-from cgpcore.jit import apart, inner, kernel
-from cgpcore.rng import below, fill_exponential
 from cgpcore.variation.dag import topological
 from cgpcore.variation.operators import WHEN_A_LINK_POINTS_FORWARD, Reorder
 
 
-@apart
+@noinline
 def draw_arrivals(genome: Genome, rng: Array, time: Array) -> None:
     """Write when each input and node arrives. No link may point forward."""
     genes = genome.genes
@@ -35,7 +35,7 @@ def redraw_times(genome: Genome, rng: Array) -> None:
     draw_arrivals(genome, rng, genome.times)
 
 
-@inner
+@inline
 def earlier_source(genome: Genome, slot: int, old: int, rng: Array) -> int:
     """A uniform draw from the sources, other than `old`, that arrive before `slot`. Two inputs ensure there is one."""
     arrival = genome.times[np.uint64(slot)]
@@ -53,7 +53,7 @@ def original_reorder(genome: Genome, rng: Array, parameters: Array, place: Array
     return True
 
 
-@inner
+@inline
 def _rank(keys: Array, scratch: Array, ranks: Array, first: int) -> None:
     """A stable sort in linear time: a counting sort into fine buckets, then an insertion sort within them."""
     n, largest = keys.size, 1e-9

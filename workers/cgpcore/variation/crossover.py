@@ -1,11 +1,11 @@
 """Crossovers. Each makes one child, in the genome that holds the first parent."""
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import bits_of, flat
+from cgpcore.compiler.jit import inline, kernel, signed
+from cgpcore.compiler.rng import below, shuffle
 from cgpcore.graph.genome import Genome, links, list_active
-from cgpcore.intrinsics import bits_of, flat
-from cgpcore.jit import inner, kernel, signed
-from cgpcore.rng import below, shuffle
-from cgpcore.settings import Setting
+from cgpcore.runs.settings import Setting
 from cgpcore.variation.operators import Crossover
 
 
@@ -14,7 +14,7 @@ def no_crossover(genome: Genome, other: Genome, rng: Array, parameters: Array) -
     pass
 
 
-@inner
+@inline
 def _take_genes(genome: Genome, other: Genome, start: int, stop: int) -> None:
     """Genes are counted from the first of slot 0."""
     own, theirs = flat(genome.genes), flat(other.genes)
@@ -41,14 +41,14 @@ def uniform_crossover(genome: Genome, other: Genome, rng: Array, parameters: Arr
                 genome.genes[slot, field] = other.genes[slot, field]
 
 
-@inner
+@inline
 def _active_lists(genome: Genome, other: Genome) -> tuple[Array, Array]:
     """Both parents' active nodes. They may share their scratch, so both lists are in the first's."""
     own, theirs = genome.scratch[: genome.nodes_end], genome.scratch[genome.nodes_end : 2 * genome.nodes_end]
     return own[: list_active(genome, own)], theirs[: list_active(other, theirs)]
 
 
-@inner
+@inline
 def _random_active_connect(genome: Genome, front: Array, back: Array, cut: int, rng: Array) -> None:
     """Links of the back part that lead to an inactive node go to an input or to an earlier active node instead."""
     kept = genome.scratch[2 * genome.nodes_end : 3 * genome.nodes_end]

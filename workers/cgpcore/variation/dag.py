@@ -6,17 +6,17 @@ like any other.
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import choose
+from cgpcore.compiler.jit import kernel, noinline, signed
+from cgpcore.compiler.rng import below
 from cgpcore.graph.genome import Genome
-from cgpcore.intrinsics import choose
-from cgpcore.jit import apart, kernel, signed
-from cgpcore.rng import below
 from cgpcore.variation.operators import WHEN_A_LINK_POINTS_FORWARD, Reorder
 
 _UNKNOWN, _FREE, _DEPENDS = range(3)
 
 
-@apart
+@noinline
 def acyclic_source(genome: Genome, slot: int, old: int, rng: Array) -> int:
     """A uniform draw from the sources, other than `old`, that do not depend on `slot`; `old` if there is none."""
     genes, end, last = genome.genes, genome.nodes_end, genome.genes.shape[1] - 1

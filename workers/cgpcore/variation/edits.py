@@ -7,13 +7,13 @@ from typing import Any
 
 import numba
 
-from cgpcore.arrays import Array, record, scalars
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.intrinsics import prefer_small_code
+from cgpcore.compiler.jit import inline, kernel, noinline, signed
+from cgpcore.compiler.rng import below, uniform
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.genome import Genome
 from cgpcore.graph.program import CONSTANT, Program
-from cgpcore.intrinsics import prefer_small_code
-from cgpcore.jit import apart, inner, kernel, signed
-from cgpcore.rng import below, uniform
-from cgpcore.structs import Closure, Struct
 
 SPARE = 4
 """The free nodes that two edits may take."""
@@ -68,7 +68,7 @@ def encoder(editor: Editor, program: Program) -> Closure:
     return Closure(encode, editor, numba.void(numba.typeof(program)))
 
 
-@apart
+@noinline
 def _operand(editor: Editor, before: int, rng: Array) -> int:
     """A node before node `before`, a new constant or a feature."""
     genome, used, draw = editor.genome, editor.used, uniform(rng)
@@ -82,7 +82,7 @@ def _operand(editor: Editor, before: int, rng: Array) -> int:
     return below(rng, features)
 
 
-@apart
+@noinline
 def _new_node(editor: Editor, a: int, b: int, before: int, rng: Array) -> int:
     """A random function that reads `a`, and `b` on either side of it if it reads more."""
     genome = editor.genome
@@ -96,12 +96,12 @@ def _new_node(editor: Editor, a: int, b: int, before: int, rng: Array) -> int:
     return slot
 
 
-@inner
+@inline
 def _random_link(genome: Genome, slot: int, rng: Array) -> int:
     return 1 + below(rng, signed(genome.arity[genome.genes[slot, 0]]))
 
 
-@inner
+@inline
 def edit(editor: Editor, rng: Array) -> None:
     """Nudge a constant, change a function, or at a random arc take out a node, point elsewhere or put in a node."""
     genome, used, genes = editor.genome, editor.used, editor.genome.genes

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import flat
+from cgpcore.compiler.jit import compiled, inline
 from cgpcore.graph.genome import Genome
-from cgpcore.intrinsics import flat
-from cgpcore.jit import compiled, inner
 
 _guard = compiled(_nrt=True)
 
@@ -16,7 +16,7 @@ class RuleError(ValueError):
     """A plug-in broke a rule."""
 
 
-@inner
+@inline
 def _same(a: Array, b: Array) -> bool:
     differences = 0
     for i in range(a.size):
@@ -29,13 +29,13 @@ def _saved(genome: Genome) -> tuple[Array, Array, Array]:
     return flat(genome.genes).copy(), genome.uses.copy(), genome.arity.copy()
 
 
-@inner
+@inline
 def _write(source: Array, target: Array) -> None:
     for i in range(source.size):
         target[i] = source[i]
 
 
-@inner
+@inline
 def _restore_all_but_genes(genome: Genome, saved: tuple[Array, Array, Array]) -> None:
     _write(saved[1], genome.uses)
     _write(saved[2], genome.arity)

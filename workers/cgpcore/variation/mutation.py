@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import choose
+from cgpcore.compiler.jit import inline, kernel, signed, small
+from cgpcore.compiler.rng import below, exponential, random_bits, scaled
 from cgpcore.graph.genome import Genome, is_active_gene
-from cgpcore.intrinsics import choose
-from cgpcore.jit import inner, kernel, signed, small
-from cgpcore.rng import below, exponential, random_bits, scaled
-from cgpcore.settings import Setting
+from cgpcore.runs.settings import Setting
 from cgpcore.variation.arrival import earlier_source
 from cgpcore.variation.dag import acyclic_source
 from cgpcore.variation.operators import Mutation
@@ -18,13 +18,13 @@ Forward = bool | None
 """None where the genome has no `any_direction`. Most runs then never compile the draws that avoid a cycle."""
 
 
-@inner
+@inline
 def _other_than(old: int, values: int, bits: np.uint64) -> int:
     new = scaled(bits, values - 1)
     return new + ((new >= old) & (values > 1))
 
 
-@inner
+@inline
 def _another_value(genome: Genome, slot: int, field: int, bits: np.uint64, rng: Array, forward: Forward) -> int:
     """A uniform draw from a gene's other valid values; its own if it has no other. `bits` are random."""
     at = np.uint64(slot)
@@ -40,7 +40,7 @@ def _another_value(genome: Genome, slot: int, field: int, bits: np.uint64, rng: 
     return _other_than(old, choose(field > 0, signed(genome.reach[at, 1]), genome.arity.size), bits)
 
 
-@inner
+@inline
 def _random_field(genome: Genome, slot: int, bits: np.uint64) -> int:
     """From the high half of `bits`, which leaves the low half for the gene's value."""
     return choose(slot < genome.nodes_end, scaled(bits >> np.uint64(32), genome.genes.shape[1]), 1)
@@ -65,7 +65,7 @@ def mutate_slot(genome: Genome, slot: int, rng: Array) -> None:
     genome.genes[slot, field] = _another_value(genome, signed(slot), field, bits, rng, None)
 
 
-@inner
+@inline
 def _change(genome: Genome, slot: int, field: int, new: int, changes: Array, count: int) -> int:
     """Set a gene, and list that as change number `count`. Returns the new count."""
     old, entry = genome.genes[np.uint64(slot), np.uint64(field)], np.uint64(count)
@@ -74,7 +74,7 @@ def _change(genome: Genome, slot: int, field: int, new: int, changes: Array, cou
     return count + (new != old)
 
 
-@inner
+@inline
 def _single(genome: Genome, rng: Array, parameters: Array, changes: Array, forward: Forward) -> int:
     """Mutate random slots until an active gene has changed."""
     count = 0
@@ -89,13 +89,13 @@ def _single(genome: Genome, rng: Array, parameters: Array, changes: Array, forwa
     return count
 
 
-@inner
+@inline
 def _gap(rng: Array, mean_gap: float) -> int:
     """The trials that fail before the next success. Jumping over them is far quicker than making each."""
     return signed(exponential(rng) * mean_gap)
 
 
-@inner
+@inline
 def _point(genome: Genome, rng: Array, parameters: Array, changes: Array, forward: Forward) -> int:
     """Change one gene of each node and output with the same chance."""
     mean_gap = -1.0 / math.log1p(-parameters[0])
@@ -108,7 +108,7 @@ def _point(genome: Genome, rng: Array, parameters: Array, changes: Array, forwar
     return count
 
 
-@inner
+@inline
 def _probabilistic(genome: Genome, rng: Array, parameters: Array, changes: Array, forward: Forward) -> int:
     """Change each gene with the same chance."""
     mean_gap, width = -1.0 / math.log1p(-parameters[0]), genome.genes.shape[1]

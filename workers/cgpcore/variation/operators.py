@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numba
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.structs import Closure
 from cgpcore.graph.genome import Genome, Shape, empty_genome
-from cgpcore.settings import Setting, Settings
-from cgpcore.structs import Closure
+from cgpcore.runs.settings import Setting, Settings
 
 GENOME = numba.typeof(empty_genome(1, 1, [2], Shape(1)))
 _RNG, _PARAMETERS = numba.uint64[::1], numba.float64[::1]

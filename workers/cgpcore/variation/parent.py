@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array, record, scalars
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.jit import inline
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import adopt
 from cgpcore.graph.genome import Genome, copy_of
-from cgpcore.jit import inner
-from cgpcore.search import Progress, spend
-from cgpcore.settings import Settings
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import Progress, spend
+from cgpcore.runs.settings import Settings
 from cgpcore.variation.arrival import redraw_times
 from cgpcore.variation.dag import topological
 from cgpcore.variation.operators import ALWAYS, NEVER, WHEN_A_LINK_POINTS_FORWARD, WHEN_ACTIVE_SET_CHANGES, Reorder
@@ -53,7 +53,7 @@ def parent_arrays(parent: Parent) -> dict[str, Array]:
     return own | {"flags": parent.flags.base}
 
 
-@inner
+@inline
 def replace_parent(parent: Parent, changes: Array) -> None:
     """Adopt a child, and note what that makes due."""
     genome = parent.genome
@@ -64,7 +64,7 @@ def replace_parent(parent: Parent, changes: Array) -> None:
         parent.flags.happened |= WHEN_A_LINK_POINTS_FORWARD * ((field > 0) & (genome.genes[slot, field] > slot))
 
 
-@inner
+@inline
 def reorder_parent(parent: Parent, progress: Progress, rng: Array) -> bool:
     """Reorder as an iteration begins. Tells whether the active nodes may be in other slots than last time."""
     happened, moved = parent.flags.happened | ALWAYS, False

@@ -3,11 +3,11 @@
 import numba
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import choose, flat
+from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.rng import below, random_bits, scaled
 from cgpcore.graph.genome import Genome
-from cgpcore.intrinsics import choose, flat
-from cgpcore.jit import inner, kernel
-from cgpcore.rng import below, random_bits, scaled
 from cgpcore.variation.arrival import REORDER
 from cgpcore.variation.dag import DAG
 from cgpcore.variation.operators import NEVER, WHEN_ACTIVE_SET_CHANGES, Reorder
@@ -19,7 +19,7 @@ def identity_places(genome: Genome) -> Array:
     return np.arange(len(genome.genes), dtype=np.uint32)
 
 
-@inner
+@inline
 def _backward(source: int, slot: int, rng: Array) -> int:
     return source if source < slot else below(rng, slot)
 
@@ -57,7 +57,7 @@ def stay_timeless(genome: Genome, rng: Array) -> None:
     """Likewise for `redraw_times`."""
 
 
-@inner
+@inline
 def _active_count(genome: Genome) -> int:
     """The number of active nodes."""
     count = 0
@@ -66,7 +66,7 @@ def _active_count(genome: Genome) -> int:
     return count
 
 
-@inner
+@inline
 def _place_in_order(genome: Genome, taken: Array, place: Array) -> None:
     """Put the active nodes in the taken slots and the others in the free ones, both in their present order."""
     first, end = np.uint64(genome.inputs), np.uint64(genome.nodes_end)

@@ -3,7 +3,7 @@
 Where a paper has no test set, the test rows are further random ones from the ranges of the training rows.
 """
 
-from cgpcore.sampling import GridSample, Sample, SampledFormula, UniformSample
+from cgpcore.tasks.sampling import GridSample, Sample, SampledFormula, UniformSample
 from cgplab.problems.written_formulas import WrittenFormula
 
 TEST_ROWS = 1000

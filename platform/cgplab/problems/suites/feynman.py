@@ -3,7 +3,7 @@
 The units in feynman.csv, which are exponents of m, s, kg, K and V, come through PhySO.
 """
 
-from cgpcore.sampling import SampledFormula, UniformSample
+from cgpcore.tasks.sampling import SampledFormula, UniformSample
 from cgplab.problems.suites.listings import listed
 from cgplab.problems.written_formulas import WrittenFormula
 

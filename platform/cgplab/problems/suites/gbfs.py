@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.tasks import TruthTable
+from cgpcore.compiler.arrays import Array
+from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError
 from cgplab.problems.families import bits
 

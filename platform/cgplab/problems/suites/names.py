@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from cgpcore.tasks import Task
+from cgpcore.tasks.task import Task
 from cgplab.problems.suites import classic, feynman, gbfs, published_tables
 from cgplab.problems.suites.listings import listed
 from cgplab.problems.suites.published_tables import PMLB_PREFIX

@@ -2,15 +2,15 @@
 
 from difflib import get_close_matches
 
-from cgpcore.sampling import KnownFormula
-from cgpcore.settings import nearest
-from cgpcore.tasks import Dataset
+from cgpcore.runs.settings import nearest
+from cgpcore.tasks.dataset import Dataset
+from cgpcore.tasks.sampling import KnownFormula
 from cgplab.errors import InputError
 from cgplab.problems.datasets import read_dataset
 from cgplab.problems.downloads import downloaded
 from cgplab.problems.suites.listings import listed
-from cgplab.problems.table_options import TableOptions
 from cgplab.problems.written_formulas import WrittenFormula
+from cgplab.readers.tables.options import TableOptions
 
 PMLB_PREFIX = "pmlb_"
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from matplotlib.figure import Figure
 
-from cgplab.export.graph import Graph
+from cgplab.models.export.graph import Graph
 from cgplab.reporting.figures.canvas import WIDTH, legend, looks_by_name, short
 
 Stop = tuple[int, int]

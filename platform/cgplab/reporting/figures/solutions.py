@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cgpcore.expression import Expression
-from cgplab.export.graph import graph_of
-from cgplab.export.readable import readable, reused
-from cgplab.export.stored import expression_of
+from cgpcore.expressions.expression import Expression
+from cgplab.models.export.graph import graph_of
+from cgplab.models.export.readable import readable, reused
+from cgplab.models.export.stored import expression_of
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.families import present

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from cgpcore.settings import is_number
+from cgpcore.runs.settings import is_number
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.figures.canvas import (

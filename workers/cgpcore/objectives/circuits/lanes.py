@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array, record, scalars
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.intrinsics import LANES, choose, load, ones, plus, splat, store
+from cgpcore.compiler.jit import inline, kernel, signed
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import adopt
 from cgpcore.graph.genome import Genome, list_active
-from cgpcore.intrinsics import LANES, choose, load, ones, plus, splat, store
-from cgpcore.jit import inner, kernel, signed
 from cgpcore.objectives.brood import BEGIN, CHILD, PARENT, Brood, Children, changes_of
 from cgpcore.objectives.circuits.simulation import gate_of_words, output_quad, run_gates
 from cgpcore.objectives.circuits.tally import Tally, loss_when_correct, note_wrong_bits
-from cgpcore.search import UNLIMITED, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import UNLIMITED, spend
 
 _AFTER, _SLOT, _FUNCTION, _A, _B = range(5)
 _END = 0xFFFFFFFF
@@ -90,7 +90,7 @@ def _add(lanes: _Lanes, child: int) -> None:
     lanes.tally.progress.counts.evaluations += size > 0
 
 
-@inner
+@inline
 def _run_patches(lanes: _Lanes, patches: Array, lane: int, after: int, wanted: Array, care: Array) -> None:
     genome, values, at = lanes.genome, lanes.tally.simulator.values, lanes.heads[lane]
     while patches[at, _AFTER] == after:
@@ -107,7 +107,7 @@ def _run_patches(lanes: _Lanes, patches: Array, lane: int, after: int, wanted: A
     lanes.heads[lane] = at
 
 
-@inner
+@inline
 def _score_word(lanes: _Lanes, patches: Array, word: int) -> None:
     """Add the wrong bits, on one word of the table, of the four children that have these patches."""
     simulator, table, genome, done = lanes.tally.simulator, lanes.tally.table, lanes.genome, 0
@@ -133,12 +133,12 @@ def _score_word(lanes: _Lanes, patches: Array, word: int) -> None:
     store(lanes.wrong, 0, wrong)
 
 
-@inner
+@inline
 def _fewest(wrong: Array) -> int:
     return min(min(wrong[0], wrong[1]), min(wrong[2], wrong[3]))
 
 
-@inner
+@inline
 def _score_four(lanes: _Lanes, first: int, count: int, bound: int) -> None:
     """Fill `wrong`, but give up once every child is over `bound`, since wrong bits only add up."""
     tally, patches, wrong = lanes.tally, lanes.patches[first:], lanes.wrong

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array, record, scalars
-from cgpcore.functions import GATES
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.structs import Closure
+from cgpcore.expressions.functions import GATES
+from cgpcore.expressions.notation import stored_text
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load
-from cgpcore.notation import stored_text
 from cgpcore.objectives.brood import Brood, Children
 from cgpcore.objectives.circuits.lanes import four_at_once
 from cgpcore.objectives.circuits.simulation import new_simulator, quads_of
 from cgpcore.objectives.circuits.tally import Examiner, Tally, circuit_loss
 from cgpcore.objectives.objective import LOSS, Frame, Objective, chosen
-from cgpcore.parts import Parts
-from cgpcore.search import UNLIMITED, Progress
-from cgpcore.settings import Setting, Settings
-from cgpcore.structs import Closure
-from cgpcore.tasks import TruthTable
+from cgpcore.runs.parts import Parts
+from cgpcore.runs.search import UNLIMITED, Progress
+from cgpcore.runs.settings import Setting, Settings
+from cgpcore.tasks.truth_table import TruthTable
 
 GATES_SETTING = Setting("functions", ["and", "or", "nand", "nor"], "The gates.", words=tuple(GATES))
 MINIMIZE = Setting("minimize", False, "Once the circuit is correct, spend the rest of the budget on fewer gates.")

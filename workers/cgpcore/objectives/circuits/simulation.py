@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array, aligned, record, scalars
-from cgpcore.functions import MOST_ARGUMENTS, TWO_INPUT_GATES, Function
+from cgpcore.compiler.arrays import Array, aligned, record, scalars
+from cgpcore.compiler.intrinsics import LANES, load, splat, store
+from cgpcore.compiler.jit import inline, signed
+from cgpcore.compiler.structs import Struct
+from cgpcore.expressions.functions import MOST_ARGUMENTS, TWO_INPUT_GATES, Function
 from cgpcore.graph.genome import Genome
-from cgpcore.intrinsics import LANES, load, splat, store
-from cgpcore.jit import inner, signed
-from cgpcore.structs import Struct
-from cgpcore.tasks import TruthTable
+from cgpcore.tasks.truth_table import TruthTable
 
 # Any gate is an exclusive or of products of its arguments. Masks say which, and so choose a gate without a branch.
 _ONE, _A, _B, _AB, _C, _AC, _BC, _ABC = range(8)
@@ -61,25 +61,25 @@ def new_simulator(genome: Genome, gates: Sequence[Function]) -> Simulator:
     return Simulator(genome, gate_masks(gates), two_input, values, order, record(scalars("active")))
 
 
-@inner
+@inline
 def gate_of_words(masks: Array, function: int, a: np.uint64, b: np.uint64) -> np.uint64:
     """One of the six two-input gates. All are symmetric, so one mask serves for `a` and `b`."""
     return (a & b & masks[function, _AB]) ^ ((a ^ b) & masks[function, _A]) ^ masks[function, _ONE]
 
 
-@inner
+@inline
 def gate_of_quads(masks: Array, function: int, a: Any, b: Any) -> Any:
     return (a & b & splat(masks[function, _AB])) ^ ((a ^ b) & splat(masks[function, _A])) ^ splat(masks[function, _ONE])
 
 
-@inner
+@inline
 def any_gate(masks: Array, function: int, a: np.uint64, b: np.uint64, c: np.uint64) -> np.uint64:
     terms = masks[function]
     without_c = terms[_ONE] ^ (a & terms[_A]) ^ (b & (terms[_B] ^ (a & terms[_AB])))
     return without_c ^ (c & (terms[_C] ^ (a & terms[_AC]) ^ (b & (terms[_BC] ^ (a & terms[_ABC])))))
 
 
-@inner
+@inline
 def run_gates(simulator: Simulator, order: Array, start: int, stop: int, last: int) -> int:
     """Run the two-input gates `order[start:stop]`, but none after slot `last`. Returns where to go on."""
     genes, masks, values, i = simulator.genome.genes, simulator.masks, simulator.values, np.uint64(start)
@@ -91,7 +91,7 @@ def run_gates(simulator: Simulator, order: Array, start: int, stop: int, last: i
     return signed(i)
 
 
-@inner
+@inline
 def _run_any_gates(simulator: Simulator) -> None:
     genes, values = simulator.genome.genes, simulator.values
     for i in range(simulator.listed.active):
@@ -102,13 +102,13 @@ def _run_any_gates(simulator: Simulator) -> None:
             values[LANES * node + word] = result
 
 
-@inner
+@inline
 def load_inputs(simulator: Simulator, table: Quads, quad: int) -> None:
     for i in range(simulator.genome.inputs):
         store(simulator.values, i, load(table.inputs[quad], i))
 
 
-@inner
+@inline
 def simulate(simulator: Simulator, table: Quads, quad: int) -> None:
     """Run the listed active gates on a quad of rows."""
     load_inputs(simulator, table, quad)
@@ -118,13 +118,13 @@ def simulate(simulator: Simulator, table: Quads, quad: int) -> None:
         _run_any_gates(simulator)
 
 
-@inner
+@inline
 def errors(table: Quads, quad: int, output: int, got: Any) -> Any:
     """A bit for each row of the quad on which `got` is the wrong value for this output."""
     return (got ^ load(table.outputs[quad], output)) & load(table.care[quad], output)
 
 
-@inner
+@inline
 def output_quad(simulator: Simulator, output: int) -> Any:
     genome = simulator.genome
     return load(simulator.values, genome.genes[genome.nodes_end + output, 1])

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import ones, total
+from cgpcore.compiler.jit import inline, kernel, small
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.packed import pack
 from cgpcore.graph.program import Program
-from cgpcore.intrinsics import ones, total
-from cgpcore.jit import inner, kernel, small
 from cgpcore.objectives.circuits.simulation import Quads, Simulator, errors, output_quad, simulate
-from cgpcore.search import SOLVED, Progress, improve, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import SOLVED, Progress, improve, spend
 
 
 class Tally(Struct):
@@ -32,7 +32,7 @@ class Examiner(Struct):
     best_genes: Array
 
 
-@inner
+@inline
 def loss_when_correct(gates: int) -> float:
     """Below every wrong circuit's, and the lower the fewer gates."""
     return -1.0 / (1 + gates)

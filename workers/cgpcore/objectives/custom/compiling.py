@@ -13,12 +13,12 @@ from numba.core.imputils import lower_builtin
 from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
 from numba.np.random import generator_core  # noqa: F401 (it registers the generator's layout)
 
-from cgpcore.arrays import Array, record, scalars
-from cgpcore.intrinsics import flat
-from cgpcore.jit import compiled
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.intrinsics import flat
+from cgpcore.compiler.jit import compiled
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.objectives.custom.machine import Machine
-from cgpcore.objectives.custom.task import Definition
-from cgpcore.structs import Closure, Struct
+from cgpcore.tasks.custom import Definition
 
 EVALUATE = numba.float64()
 

@@ -6,15 +6,15 @@ from typing import Any
 import numba
 import numpy as np
 
-from cgpcore.arrays import Array, aligned, record, scalars
-from cgpcore.functions import Function
+from cgpcore.compiler.arrays import Array, aligned, record, scalars
+from cgpcore.compiler.intrinsics import part
+from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.expressions.functions import Function
 from cgpcore.graph.program import CONSTANT, Program
-from cgpcore.intrinsics import part
-from cgpcore.jit import inner, kernel
 from cgpcore.objectives.circuits.simulation import any_gate, gate_masks
 from cgpcore.objectives.loops import applier
-from cgpcore.search import Progress, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import Progress, spend
 
 _LARGEST_BLOCK, _MOST_VALUES = 256, 2**22
 _WILD = 1e150  # Its square is still finite.
@@ -38,7 +38,7 @@ class _Arithmetic(Struct):
     progress: Progress
 
 
-@inner
+@inline
 def _signal(table: Array, width: int, start: int, size: int, column: int) -> Array:
     """A column of a block of a flat table is every `width`-th item of this."""
     return part(table, start * width + column, size * width)
@@ -65,7 +65,7 @@ def _run_gates(machine: _Logic, rows: Array, out: Array) -> None:
         spend(machine.progress, 64 * (inputs + outputs) + 4 * program.totals.size)
 
 
-@inner
+@inline
 def _line(machine: _Arithmetic, step: int, size: int) -> Array:
     return part(machine.values, step * machine.block, size)
 

@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array, record, scalars
-from cgpcore.functions import GATES, PAPER_FUNCTIONS
+from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.jit import kernel
+from cgpcore.compiler.structs import Callback, Closure, Struct
+from cgpcore.expressions.functions import GATES, PAPER_FUNCTIONS
+from cgpcore.expressions.notation import stored_text
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load, packed
 from cgpcore.graph.program import Program, decode
-from cgpcore.jit import kernel
-from cgpcore.notation import stored_text
 from cgpcore.objectives.circuits.objective import GATES_SETTING
 from cgpcore.objectives.custom.answers import Answer, ProblemError, checked, for_json, mean_of
 from cgpcore.objectives.custom.machine import Candidate, new_machine
-from cgpcore.objectives.custom.task import FAMILIES, CustomTask
 from cgpcore.objectives.objective import (
     INVALID,
     LOSS,
@@ -32,10 +32,10 @@ from cgpcore.objectives.objective import (
     constant_count,
     constant_settings,
 )
-from cgpcore.parts import Parts
-from cgpcore.search import SOLVED, Progress, improve, spend
-from cgpcore.settings import Setting, Settings
-from cgpcore.structs import Callback, Closure, Struct
+from cgpcore.runs.parts import Parts
+from cgpcore.runs.search import SOLVED, Progress, improve, spend
+from cgpcore.runs.settings import Setting, Settings
+from cgpcore.tasks.custom import FAMILIES, CustomTask
 
 _SEARCH, _CHOICE, _SCORE, _TEST = range(4)
 """A run's streams of random numbers. No draw that decides the result is used to score it."""

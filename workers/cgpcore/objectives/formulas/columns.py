@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array, aligned, record, scalars
+from cgpcore.compiler.arrays import Array, aligned, record, scalars
+from cgpcore.compiler.intrinsics import part
+from cgpcore.compiler.jit import inline, noinline, signed
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.program import CONSTANT, Program
-from cgpcore.intrinsics import part
-from cgpcore.jit import apart, inner, signed
-from cgpcore.search import Progress, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import Progress, spend
 
 _PAD = 32  # Loops over a multiple of this need no scalar tail.
 _FIRST_BLOCK, _LARGEST_BLOCK = 64, 1024
@@ -69,7 +69,7 @@ def new_columns(x: Array, order: Array, longest: int, apply: Closure, progress: 
     return Columns(values, np.array(bounds), cached_rows, width, *cache, apply, progress)
 
 
-@inner
+@inline
 def bind(columns: Columns, program: Program, nudged: bool) -> None:
     """Give each step a line: the one that has its values already, or else one that has not been used of late."""
     lines, clock = columns.lines, columns.clock
@@ -90,7 +90,7 @@ def bind(columns: Columns, program: Program, nudged: bool) -> None:
         columns.bound[i] = line
 
 
-@inner
+@inline
 def _stretch(columns: Columns, features: int, step: int, start: int, size: int) -> Array:
     """Where a step's values on a block of rows are."""
     rows = columns.bounds[np.uint64(columns.bounds.size - 1)]
@@ -98,7 +98,7 @@ def _stretch(columns: Columns, features: int, step: int, start: int, size: int) 
     return part(columns.values, step * rows + start if step < features else line, size)
 
 
-@apart
+@noinline
 def _nudge(values: Array) -> None:
     """Do to each value what a few hundred roundings might, but leave small whole numbers, which are exact."""
     for i in range(values.size):
@@ -106,7 +106,7 @@ def _nudge(values: Array) -> None:
             values[i] *= _NUDGE
 
 
-@inner
+@inline
 def run_block(columns: Columns, program: Program, block: int, nudged: bool) -> Array:
     """Run a bound program on a block, all earlier blocks being done. Returns its values there."""
     start, features = columns.bounds[block], program.features

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import prefer_small_code
+from cgpcore.compiler.jit import inline, kernel, noinline
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.genome import Genome
 from cgpcore.graph.program import CONSTANT, Program
-from cgpcore.intrinsics import prefer_small_code
-from cgpcore.jit import apart, inner, kernel
 from cgpcore.objectives.formulas.columns import bind, run_block
 from cgpcore.objectives.formulas.fitness import Fitness, scale_for, summing
 from cgpcore.objectives.objective import INVALID
-from cgpcore.search import Progress, may_go_on, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import Progress, may_go_on, spend
 
 SAMPLE_ROWS = 4096
 _MOST = 16
@@ -61,7 +61,7 @@ def _centre(values: Array) -> None:
         values[i] -= mean / values.size
 
 
-@apart
+@noinline
 def _values(optimiser: Optimiser, out: Array) -> None:
     columns = optimiser.sample.columns
     optimiser.decode(optimiser.program)
@@ -73,7 +73,7 @@ def _values(optimiser: Optimiser, out: Array) -> None:
     spend(optimiser.progress, 10 * out.size)
 
 
-@inner
+@inline
 def _linearise(optimiser: Optimiser, count: int) -> None:
     """Fill the Gram matrix of the model, its forward differences and its residuals."""
     sample, vectors, constants = optimiser.sample, optimiser.vectors, optimiser.genome.constants
@@ -105,7 +105,7 @@ def _linearise(optimiser: Optimiser, count: int) -> None:
             optimiser.gram[k, other] = optimiser.gram[other, k] = _dot(vectors[k], vectors[other])
 
 
-@apart
+@noinline
 def _solve(optimiser: Optimiser, unknowns: int, damping: float) -> float:
     """Gauss–Jordan on the damped normal equations, leaving the solution in the last column. No effect, no step.
 
@@ -129,7 +129,7 @@ def _solve(optimiser: Optimiser, unknowns: int, damping: float) -> float:
     return gain
 
 
-@apart
+@noinline
 def _choose_constants(optimiser: Optimiser) -> int:
     prefer_small_code()
     program, chosen, count = optimiser.program, optimiser.chosen, 0

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from cgpcore.arrays import Array
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import prefer_small_code
+from cgpcore.compiler.jit import kernel, noinline
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.genome import Genome
 from cgpcore.graph.packed import gene_count, pack
 from cgpcore.graph.program import Program
-from cgpcore.intrinsics import prefer_small_code
-from cgpcore.jit import apart, kernel
 from cgpcore.objectives.formulas.fitness import MARGIN, Fitness, measure
 from cgpcore.objectives.objective import INVALID
-from cgpcore.search import SOLVED, Progress, improve, spend
-from cgpcore.structs import Closure, Struct
+from cgpcore.runs.search import SOLVED, Progress, improve, spend
 
 EXACT = 1e-10
 """A fit is exact when it leaves this share of the variance, or less."""
@@ -55,7 +55,7 @@ def new_evaluator(
     return Evaluator(genome, program, fitness, np.zeros(_MEMO, _MEMO_ENTRY), front, variance, progress)
 
 
-@apart
+@noinline
 def _enter_front(evaluator: Evaluator, length: int, loss: float) -> None:
     prefer_small_code()
     front = evaluator.front

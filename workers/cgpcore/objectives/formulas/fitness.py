@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from cgpcore.arrays import Array, aligned
+from cgpcore.compiler.arrays import Array, aligned
+from cgpcore.compiler.intrinsics import part, prefer_wide_vectors
+from cgpcore.compiler.jit import SUMS, compiled, inline, noinline, signed
+from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.program import Program
-from cgpcore.intrinsics import part, prefer_wide_vectors
-from cgpcore.jit import SUMS, apart, compiled, inner, signed
 from cgpcore.objectives.formulas.columns import Columns, bind, new_columns, run_block
 from cgpcore.objectives.objective import INVALID
-from cgpcore.search import Progress
-from cgpcore.structs import Closure, Struct
-from cgpcore.tasks import Rows
+from cgpcore.runs.search import Progress
+from cgpcore.tasks.dataset import Rows
 
 FLAT = 1e-12
 """Outputs that vary by less than this share of their size are a constant with rounding noise, and get slope 0."""
@@ -64,7 +64,7 @@ def _moments(values: Array, target: Array, origin: float, scale: float) -> tuple
     return total, squares, products
 
 
-@inner
+@inline
 def _from_origin(value: float, origin: float, scale: float) -> float:
     # Apart from the sums, so that it is not rearranged: subtracting first is what resolves values like timestamps.
     return (value - origin) * scale
@@ -79,7 +79,7 @@ def _squared_error(values: Array, target: Array, unit: float) -> float:
     return total
 
 
-@apart
+@noinline
 def measure(fitness: Fitness, program: Program, threshold: float, nudged: bool) -> tuple[float, bool]:
     """The loss, infinite if the program is not finite on some row, and whether it is complete.
 

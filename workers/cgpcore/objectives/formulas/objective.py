@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.expression import Expression, ExpressionError, Operation
-from cgpcore.functions import PAPER_FUNCTIONS
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.structs import Closure
+from cgpcore.expressions.expression import Expression, ExpressionError, Operation
+from cgpcore.expressions.functions import PAPER_FUNCTIONS
+from cgpcore.expressions.notation import scaled_text, stored_text
 from cgpcore.graph.genome import Genome, Shape, copy_of
 from cgpcore.graph.packed import load
-from cgpcore.notation import scaled_text, stored_text
 from cgpcore.objectives.formulas import scores
 from cgpcore.objectives.formulas.columns import bytes_needed
 from cgpcore.objectives.formulas.constants import SAMPLE_ROWS, Optimiser, optimise_constants, workspace
@@ -27,11 +28,10 @@ from cgpcore.objectives.formulas.evaluator import (
 from cgpcore.objectives.formulas.fitness import Fitness, extremes_first, new_fitness
 from cgpcore.objectives.loops import applier
 from cgpcore.objectives.objective import LOSS, PROTECTION, Frame, Objective, chosen, constant_count, constant_settings
-from cgpcore.parts import Parts
-from cgpcore.search import SOLVED, Progress
-from cgpcore.settings import Setting, Settings
-from cgpcore.structs import Closure
-from cgpcore.tasks import Dataset
+from cgpcore.runs.parts import Parts
+from cgpcore.runs.search import SOLVED, Progress
+from cgpcore.runs.settings import Setting, Settings
+from cgpcore.tasks.dataset import Dataset
 
 _REUSE_ROWS = 1000
 

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cgpcore.arrays import Array
-from cgpcore.expression import Expression
+from cgpcore.compiler.arrays import Array
+from cgpcore.expressions.expression import Expression
 from cgpcore.objectives.formulas.fitness import FLAT
 
 _SAME = 1e-5

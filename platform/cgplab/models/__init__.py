@@ -1,0 +1,1 @@
+"""A saved or stored solution: reading it, predicting with it, printing it and exporting it."""

@@ -1,0 +1,73 @@
+"""The formats of `cgplab export`."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cgplab.errors import InputError
+
+if TYPE_CHECKING:
+    from cgpcore.expressions.expression import Expression
+
+
+class Format(StrEnum):
+    PYTHON = "python"
+    SYMPY = "sympy"
+    LATEX = "latex"
+    DOT = "dot"
+    C = "c"
+    VERILOG = "verilog"
+    BLIF = "blif"
+    AIGER = "aiger"
+    AAG = "aag"
+
+
+# By name, so that listing the formats imports neither NumPy nor SymPy.
+_WRITERS = {
+    Format.PYTHON: ("numeric", "python"),
+    Format.SYMPY: ("symbolic", "sympy_text"),
+    Format.LATEX: ("latex", "latex"),
+    Format.DOT: ("graph", "dot"),
+    Format.C: ("c_code", "c_code"),
+    Format.VERILOG: ("netlists", "verilog"),
+    Format.BLIF: ("netlists", "blif"),
+    Format.AIGER: ("aiger", "aiger"),
+    Format.AAG: ("aiger", "aiger"),
+}
+_COMMENT_SIGNS = {Format.LATEX: "%", Format.DOT: "//", Format.C: "//", Format.VERILOG: "//"}
+
+
+def _digits(extra: Mapping[str, Any]) -> int:
+    """Those that the stored score needs. Where no search has counted them, a constant keeps all."""
+    return digits if isinstance(digits := extra.get("digits"), int) and 0 < digits < 17 else 17
+
+
+def exported(
+    form: Format,
+    expression: "Expression",
+    features: Sequence[str],
+    outputs: Sequence[str] = (),
+    extra: Mapping[str, Any] | None = None,
+    caveat: str | None = None,
+    *,
+    name: str | None = None,
+    buses: bool = False,
+) -> str | bytes:
+    """Text, but bytes for the two forms of AIGER. The caveat becomes a comment."""
+    if name is not None and form not in (Format.VERILOG, Format.BLIF):
+        raise InputError("--name: is for verilog and blif")
+    if buses and form != Format.VERILOG:
+        raise InputError("--buses: is for verilog")
+    file, function = _WRITERS[form]
+    digits = _digits(extra) if form in (Format.LATEX, Format.DOT) and extra is not None else None
+    if form == Format.LATEX and "digits" in (extra or {}):
+        expression = import_module("cgplab.models.export.exact").with_exact_constants(expression)
+    write = partial(getattr(import_module(f"cgplab.models.export.{file}"), function), expression, features, outputs)
+    if form in (Format.AIGER, Format.AAG):
+        return bytes(write(caveat, binary=form == Format.AIGER))
+    module = stored if isinstance(stored := (extra or {}).get("module"), dict) else {}
+    more = {Format.VERILOG: (module, name, buses), Format.BLIF: (module, name)}
+    text = write(*more.get(form, (digits,) if digits else ()))
+    return f"{_COMMENT_SIGNS.get(form, '#')} {caveat}\n{text}" if caveat else str(text)

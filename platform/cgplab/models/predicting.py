@@ -1,0 +1,124 @@
+"""A saved formula on the rows of another file."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.formulas.losses import class_probabilities
+from cgpcore.runs.settings import is_number
+from cgpcore.tasks.dataset import ColumnReading
+from cgplab.errors import InputError, say
+from cgplab.models.export.names import output_names
+from cgplab.models.export.stored import computable
+from cgplab.models.model import Solution
+from cgplab.readers.tables.cells import encoded_names
+from cgplab.readers.tables.columns import Table
+from cgplab.readers.tables.files import read_table
+from cgplab.readers.tables.new_rows import read_as_fitted
+from cgplab.readers.tables.options import TableOptions
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    if not isinstance(given, list) or not all(isinstance(each, str) for each in given):
+        raise InputError("the model is damaged: its classes or categories are no lists of names")
+    return tuple(given)
+
+
+def _readings(stored: Any) -> dict[str, ColumnReading]:
+    try:
+        readings = {column: ColumnReading(**reading) for column, reading in stored.items()}
+        for unit, missing, span in readings.values():
+            if not all(isinstance(each, str) for each in (unit, *missing)):
+                raise TypeError
+            if len(span) not in (0, 2) or not all(map(is_number, span)):
+                raise TypeError
+    except (AttributeError, TypeError):
+        raise InputError("the model is damaged: it does not say how its columns were read") from None
+    return readings
+
+
+def _table(path: Path, options: TableOptions, fitted: Any) -> Table:
+    """What the user said of the fitted table's separator and decimal mark settles what this file leaves open."""
+    try:
+        return read_table(path, options)
+    except InputError:
+        stored = fitted if isinstance(fitted, dict) else {}
+        marks = {key: stored[key] for key in ("separator", "decimal") if isinstance(stored.get(key), str)}
+        if not (marks := {key: mark for key, mark in marks.items() if getattr(options, key) is None}):
+            raise
+    return read_table(path, replace(options, **marks))
+
+
+def predict(solution: Solution, path: Path, options: TableOptions, note: Callable[[str], None] = say) -> Array:
+    """Columns are matched by name, and only those that the formula uses are needed.
+
+    Several outputs get a column each. `note` is told how columns were read, and why any results are not finite.
+    """
+    expression, features = computable(solution.expression), solution.features
+    if expression.is_circuit:
+        raise InputError("the model is a circuit, and predict applies formulas; export it as python or verilog")
+    stored = solution.extra.get("categories")
+    categories = {column: _names(values) for column, values in stored.items()} if isinstance(stored, dict) else {}
+    encoded = {name: column for column, values in categories.items() for name in encoded_names(column, values)}
+    table, used = _table(path, options, solution.extra.get("options")), expression.used_inputs()
+    columns = list(dict.fromkeys(encoded.get(name, name) for name in features))
+    # Without a header a name is only a position, and one missing column would shift the others.
+    if not table.has_header and not set(columns) <= set(table.names):
+        raise InputError(
+            f"{path}: has no header and {len(table.names)} columns, "
+            f"and the model's are {', '.join(columns)}; add a header with those names"
+        )
+    needed = dict.fromkeys(encoded.get(features[i], features[i]) for i in used)
+    found = {table.find(column, "for the formula", columns): column for column in needed}
+    read, notes = read_as_fitted(table, found, categories, _readings(solution.extra.get("readings", {})))
+    names = [
+        name for each in needed for name in (encoded_names(each, categories[each]) if each in categories else [each])
+    ]
+    x = np.zeros((len(table.cells), expression.inputs), order="F")
+    x[:, used] = read[:, [names.index(features[i]) for i in used]]
+    values, incomplete = expression.outputs(x), np.isnan(read).any(axis=1)
+    values[incomplete] = np.nan
+    if failed := int((~np.isfinite(values)).any(axis=1).sum()):
+        notes += _explained(failed, int(incomplete.sum()), len(values))
+    if notes:
+        note("\n".join(notes))
+    return values if values.shape[1] > 1 else values[:, 0]
+
+
+def _explained(failed: int, incomplete: int, rows: int) -> Iterator[str]:
+    yield f"{failed:,} of {rows:,} results are not finite"
+    if incomplete:
+        yield f"  {incomplete:,} because the row lacks a value, or has a category that the model never saw"
+    if failed > incomplete:
+        yield f"  {failed - incomplete:,} because the row is outside the formula's domain; try a shorter --length"
+
+
+def _inert(name: str) -> str:
+    """A spreadsheet would take a cell that starts like this for a formula."""
+    is_numeral = name.lstrip("-+").replace(".", "", 1).isdecimal()
+    return f"'{name}" if name.startswith(("=", "+", "-", "@")) and not is_numeral else name
+
+
+@np.errstate(all="ignore")
+def as_csv(solution: Solution, values: Array) -> str:
+    """A column for each target; or the likeliest class, and then the probability of each."""
+    rows: list[list[Any]]
+    values = values.reshape(len(values), len(solution.expression.roots))
+    if classes := _names(solution.extra.get("classes", [])):
+        if values.shape[1] != len(classes) - (len(classes) == 2):
+            raise InputError("the model is damaged: its classes do not match its formulas")
+        chances, header = class_probabilities(values), ["prediction", *(f"probability of {each}" for each in classes)]
+        labels = ["nan" if np.isnan(each).any() else _inert(classes[each.argmax()]) for each in chances]
+        rows = [[label, *each] for label, each in zip(labels, chances.tolist(), strict=True)]
+    else:
+        several = output_names(solution.expression, solution.outputs) if values.shape[1] > 1 else []
+        rows, header = values.tolist(), [_inert(name) for name in several] or ["prediction"]
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    return text.getvalue()

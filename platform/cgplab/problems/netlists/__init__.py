@@ -1,1 +1,0 @@
-"""Reading a combinational circuit from BLIF, AIGER or Verilog."""

@@ -1,0 +1,86 @@
+"""The check of a result. It computes the expression that is stored, and shares no arithmetic with the search."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.number import Number
+from cgpcore.circuits.specification import MOST_INPUTS, Specification, counting_inputs
+from cgpcore.compiler.arrays import Array
+from cgpcore.expressions.expression import Expression
+from cgpcore.tasks.netlist import Netlist
+from cgpcore.tasks.truth_table import TruthTable
+
+RANDOM_ROWS = 2**14
+
+_WORDS_AT_ONCE = 2**24
+
+
+class Errors(NamedTuple):
+    """Of the outputs as a number, over the rows that matter."""
+
+    worst: int
+    mean: float
+    wrong_bits: int
+    """Among the outputs that are no part of the number."""
+
+    def are_within(self, goal: Goal) -> bool:
+        return self.worst <= goal.max_error and self.mean <= goal.mean_error and not self.wrong_bits
+
+
+def _outputs(expression: Expression, inputs: Array) -> Array:
+    """Both have a line for each word of 64 rows, and a column for each signal."""
+    chunks, size = [], max(1, _WORDS_AT_ONCE // (expression.inputs + len(expression.steps) + 1))
+    for start in range(0, len(inputs), size):
+        values = list(np.ascontiguousarray(inputs[start : start + size].T))
+        zero = np.zeros(len(inputs[start : start + size]), np.uint64)
+        for _, (gate, sources) in expression.operations():
+            assert gate.numpy
+            constant = ~zero if not sources and gate.on_set else zero
+            values.append(gate.numpy(*(values[source] for source in sources)) if sources else constant)
+        chunks.append(np.column_stack([values[root] for root in expression.roots]))
+    return np.concatenate(chunks)
+
+
+def _random_inputs(inputs: int) -> list[int]:
+    """Half of the rows are even draws. In the others ones or zeros are rare, which reaches long chains of gates."""
+    rng, quarter = np.random.default_rng(0), RANDOM_ROWS // 4
+
+    def signal() -> int:
+        even, *others = (int.from_bytes(rng.bytes(quarter // 4)) for _ in range(5))
+        rare = others[0] & others[1] & others[2] & others[3]
+        return even << 2 * quarter | rare ^ (1 << quarter) - 1
+
+    return [signal() for _ in range(inputs)]
+
+
+def table_to_check(task: TruthTable | Netlist) -> TruthTable:
+    """Every row, or random rows of a netlist that has too many inputs for that."""
+    if isinstance(task, TruthTable):
+        return task
+    count = task.circuit.inputs
+    rows, inputs = (2**count, counting_inputs(count)) if count <= MOST_INPUTS else (RANDOM_ROWS, _random_inputs(count))
+    table = Specification.of_circuit(task.circuit, rows, inputs)
+    given, on, care = (table.words(signals).T for signals in (table.inputs, table.on, table.care))
+    return TruthTable(given, on, care, task.input_names, task.output_names)
+
+
+def wrong_bits(expression: Expression, table: TruthTable) -> int:
+    return int(np.bitwise_count((_outputs(expression, table.inputs) ^ table.outputs) & table.care).sum())
+
+
+def errors(expression: Expression, table: TruthTable, number: Number) -> Errors:
+    """An output bit that does not matter counts as right."""
+
+    def bits(words: Array) -> Array:
+        return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), bitorder="little").astype(np.int64)
+
+    found, wanted = _outputs(expression, table.inputs) & table.care, table.outputs & table.care
+    weights = {output: 2**bit for bit, output in enumerate(number.outputs)}
+    if number.is_signed:
+        weights[number.outputs[-1]] *= -1
+    differences = np.abs(sum((bits(found[:, i]) - bits(wanted[:, i])) * weight for i, weight in weights.items()))
+    wrong = int(np.bitwise_count((found ^ wanted)[:, number.others(wanted.shape[1])]).sum())
+    rows = int(np.bitwise_count(np.bitwise_or.reduce(table.care, axis=1)).sum())
+    return Errors(int(differences.max()), int(differences.sum()) / rows, wrong)

@@ -1,0 +1,1 @@
+"""All that concerns numba: how kernels are compiled and cached, and the state and intrinsics that they work with."""

@@ -1,0 +1,46 @@
+"""What an experiment file can name inside an algorithm's entry, and what a kind of algorithm is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cgpcore.expressions.functions import Function
+from cgpcore.runs.search import Search
+from cgpcore.runs.settings import Setting, Settings
+from cgpcore.variation.operators import Crossover, Mutation, Reorder
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something that `record` can follow over a run: a number for a genome."""
+
+    name: str
+    measure: Callable[[Any], float]
+
+
+@dataclass(frozen=True)
+class Parts:
+    mutations: dict[str, Mutation]
+    reorders: dict[str, Reorder]
+    crossovers: dict[str, Crossover]
+    functions: dict[str, Function]
+    quantities: dict[str, Quantity]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """An algorithm on one family of problems, as the experiment file names it."""
+
+    name: str
+    family: str
+    settings: Callable[[Parts], Sequence[Setting]]
+    start: Callable[[Any, Settings, int, Parts], Search]
+    """From a task, the settings and a seed."""
+    check: Callable[[Any, Settings, Parts], None] = lambda task, settings, parts: None
+    """Raises `SettingError` for settings that are valid one by one, but not together or not on this task."""
+    memory: Callable[[Any, Settings], int] = lambda task, settings: 0
+    """Roughly the bytes that a run needs."""
+    revision: int = 1
+    """Raised by a fix that changes results, which gives the runs new ids."""
+    objective: str | None = None
+    """What tuning minimises by default, where that is not the task's own choice."""

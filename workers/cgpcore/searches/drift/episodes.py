@@ -1,0 +1,126 @@
+"""An episode: a short stretch of moves on one circuit, either on the whole table or in windows.
+
+Its length is given as *work*, an estimate of nanoseconds from sizes alone, so that no clock decides a result.
+"""
+
+from random import Random
+from typing import Any, NamedTuple
+
+from cgpcore.circuits.circuit import Circuit
+from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.specification import Specification, counting_inputs
+from cgpcore.compiler.arrays import Array
+from cgpcore.searches.drift.annealer import Annealer, Deadlines, ErrorLimits, Schedule, bytes_needed
+from cgpcore.searches.drift.sample import SampledRows, every_row
+from cgpcore.searches.drift.windows import Patchwork, Window
+
+MOST_BYTES = 2**29
+LONGEST_WORK = 30 * 10**6
+
+_SLOW_MOVE, _VERY_SLOW_MOVE = 60_000, 400_000
+_LEAVES = (8, 10, 12, 12, 14, 16)
+_GATES_A_WINDOW = 150
+_MOVES_A_GATE = 20
+_WINDOW_TEMPERATURES = (0.4, 0.1)
+_COVERED = 0.25
+"""Once this share of the gates is in windows, what is left between them makes poor ones."""
+_WORK_A_GATE_OF_PATCHWORK = 4000
+_WORK_A_GATE_OF_WINDOW = 25_000
+_LEAST_MOVES = 100
+
+
+class Episode(NamedTuple):
+    best: Circuit
+    last: Circuit
+    work: int
+
+
+def work_of_move(gates: int, rows: SampledRows | None) -> int:
+    return 800 + 25 * gates + (2 * gates * rows.sampled + 30 * rows.quads if rows else 0)
+
+
+class Episodes:
+    """Runs episodes, and books their moves as a search's iterations and evaluations."""
+
+    def __init__(self, rows: Specification | None, goal: Goal, rng: Array, counts: Any) -> None:
+        self.rows, self._library, self._counts = rows, goal.library, counts
+        self.sample = SampledRows.of(rows, goal.is_approximate) if rows else None
+        self._annealer = Annealer(rng)
+
+    def random(self) -> Random:
+        """The kernel's generator moves on with every move, and so gives each episode other draws."""
+        return Random(int(self._annealer.rng[0]))
+
+    def _booked(self, moves: int) -> int:
+        counts = self._counts
+        moves = int(min(moves, counts.max_evaluations - counts.evaluations, counts.max_iterations - counts.iterations))
+        counts.evaluations += moves
+        counts.iterations += moves
+        return moves
+
+    def fits_whole(self, circuit: Circuit) -> bool:
+        return self.sample is not None and bytes_needed(circuit, self.sample) <= MOST_BYTES
+
+    def share_of_windows(self, circuit: Circuit) -> float:
+        """A move on the whole table sees more divisors and don't-cares, but is far slower if the table is large."""
+        if not self.fits_whole(circuit):
+            return 1.0
+        work = work_of_move(len(circuit), self.sample)
+        return 0.0 if work < _SLOW_MOVE else 0.3 if work < _VERY_SLOW_MOVE else 0.7
+
+    def on_table(
+        self,
+        circuit: Circuit,
+        work: int,
+        temperatures: tuple[float, float],
+        depth: int | None,
+        limits: ErrorLimits | None = None,
+    ) -> Episode:
+        assert self.sample
+        each = work_of_move(len(circuit), self.sample)
+        schedule = Schedule(self._booked(max(_LEAST_MOVES, work // each)), *temperatures)
+        deadlines = None if depth is None else Deadlines(0, depth)
+        best, last = self._annealer.run(circuit, self.sample, self._library, schedule, deadlines, limits)
+        self.sample.adapt(self._annealer.refuted / schedule.moves)
+        return Episode(best, last, schedule.moves * each)
+
+    def _improved(self, window: Window, rows: SampledRows, moves: int, timetable: list[int] | None) -> Circuit:
+        old, deadlines = window.circuit, None
+        if timetable:
+            deadlines = Deadlines(*([timetable[node] for node in nodes] for nodes in (window.leaves, window.roots)))
+        schedule = Schedule(moves, *_WINDOW_TEMPERATURES)
+        new, _ = self._annealer.run(old, rows, self._library, schedule, deadlines)
+        inputs, true = counting_inputs(old.inputs), 2**2**old.inputs - 1
+        if new.simulate(inputs, true) != old.simulate(inputs, true):
+            raise RuntimeError("a window has changed its function; please report this as a fault of cgplab")
+        return new
+
+    def in_windows(self, circuit: Circuit, work: int, depth: int | None) -> Episode:
+        random, spent = self.random(), 0
+        patchwork = Patchwork(circuit, random)
+        timetable = None if depth is None else _timetable(circuit, depth, random.random())
+        while spent < max(work, _WORK_A_GATE_OF_PATCHWORK * len(circuit)) and patchwork.covered < _COVERED:
+            if (window := patchwork.cut(random.choice(_LEAVES), _GATES_A_WINDOW)) is None:
+                continue
+            gates, rows = len(window.circuit), every_row(len(window.leaves))
+            if not (moves := self._booked(_MOVES_A_GATE * gates)):
+                break
+            patchwork.replace(window, self._improved(window, rows, moves, timetable))
+            spent += moves * work_of_move(gates, rows) + _WORK_A_GATE_OF_WINDOW * gates
+        joined = patchwork.joined()
+        return Episode(joined, joined, max(spent, 1))
+
+    def run(self, circuit: Circuit, work: int, temperatures: tuple[float, float], depth: int | None) -> Episode:
+        if len(circuit) and self.random().random() < self.share_of_windows(circuit):
+            return self.in_windows(circuit, work, depth)
+        return self.on_table(circuit, work, temperatures, depth)
+
+
+def _timetable(circuit: Circuit, depth: int, share: float) -> list[int]:
+    """A level for each node, this share of the way from its earliest to its latest.
+
+    Windows are changed side by side, so each must keep to one common timetable, and not spend the same slack twice.
+    """
+    levels = zip(circuit.levels, circuit.latest_levels(depth), strict=True)
+    sixteenths = round(16 * share)
+    return [earliest + sixteenths * max(0, latest - earliest) // 16 for earliest, latest in levels]

@@ -1,0 +1,118 @@
+"""Approximate circuits. From an exact one, the allowed error rises rung by rung, and gates are saved."""
+
+import math
+from typing import Any, NamedTuple
+
+from cgpcore.circuits.circuit import Circuit
+from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.number import Number
+from cgpcore.circuits.specification import Specification
+from cgpcore.compiler.arrays import record, scalars
+from cgpcore.searches.drift.annealer import ErrorLimits
+from cgpcore.searches.drift.episodes import LONGEST_WORK, Episodes, work_of_move
+
+_STANDING = scalars("climb", "spent", "length")
+
+_FIRST_WORK, _FIRST_MOVES_A_GATE = 3e8, 100
+_DOUBLINGS = 20
+_RUNGS, _TOP = 3, 0.3
+_FIRST_PRICE, _FALL_OF_PRICE = 0.1, 30
+"""At first, the usual error of a circuit at the bound costs this share of its gates."""
+_HEAT = 0.5
+_EPISODES_A_CLIMB = 20
+
+
+class Approximation(NamedTuple):
+    circuit: Circuit
+    worst: int
+    total: int
+    """The sum of the rows' errors."""
+
+
+def measured(circuit: Circuit, rows: Specification, number: Number) -> Approximation:
+    """The errors of all rows at once, as bit planes."""
+    values, planes, borrow = circuit.simulate(rows.inputs, rows.true), [], 0
+    for output in number.outputs:
+        wrong = (values[output] ^ rows.on[output]) & rows.care[output]
+        value = ~values[output] if number.is_signed and output == number.outputs[-1] else values[output]
+        planes.append(wrong ^ borrow)
+        borrow = wrong & ~value | ~wrong & borrow
+    lower = 0
+    for bit, plane in enumerate(planes):  # A negative difference is inverted above its lowest set bit.
+        planes[bit], lower = plane ^ borrow & lower, lower | plane
+    worst, worst_rows = 0, rows.true
+    for bit in reversed(range(len(planes))):
+        if worst_rows & planes[bit]:
+            worst, worst_rows = worst | 1 << bit, worst_rows & planes[bit]
+    return Approximation(circuit, worst, sum(plane.bit_count() << bit for bit, plane in enumerate(planes)))
+
+
+class Ladder:
+    """A climb spends the error first where it saves most, as the price of error falls. Each climb is longer."""
+
+    def __init__(self, exact: Circuit, goal: Goal, episodes: Episodes, number: Number) -> None:
+        assert episodes.rows
+        self._goal, self._episodes, self._rows, self._number = goal, episodes, episodes.rows, number
+        largest = 2 ** len(number.outputs) - 1
+        self._worst = int(min(goal.max_error, largest))
+        self._total = math.floor(min(goal.mean_error, largest) * self._rows.rows)
+        self._current = measured(exact, self._rows, self._number)
+        self.front = [self._current]
+        """By rising error, each circuit that is better than all more accurate ones."""
+        self.standing: Any = record(_STANDING)
+
+    def circuits(self) -> list[Circuit]:
+        """With `standing`, the whole state."""
+        return [each.circuit for each in (self._current, *self.front)]
+
+    def restore(self, circuits: list[Circuit]) -> None:
+        self._current, *self.front = (measured(circuit, self._rows, self._number) for circuit in circuits)
+
+    def _error(self, found: Approximation) -> int:
+        return found.worst if self._goal.max_error < math.inf else found.total
+
+    def offer(self, circuit: Circuit) -> bool:
+        """Whether it is within the bounds."""
+        found = measured(circuit, self._rows, self._number)
+        if found.worst > self._worst or found.total > self._total:
+            return False
+        rank, front = self._goal.rank, list[Approximation]()
+        for each in sorted([*self.front, found], key=lambda each: (self._error(each), rank(each.circuit), each.total)):
+            if not front or rank(each.circuit) < rank(front[-1].circuit):
+                front.append(each)
+        self.front = front
+        return True
+
+    def _begin_climb(self, exact: Circuit) -> None:
+        self._current = measured(exact, self._rows, self._number)
+        first = min(_FIRST_WORK, _FIRST_MOVES_A_GATE * len(exact) * work_of_move(len(exact), self._episodes.sample))
+        self.standing.length = max(1, first * 2 ** min(self.standing.climb, _DOUBLINGS))
+
+    def _limits(self, progress: float) -> ErrorLimits:
+        """The bounds double from rung to rung, and the top rung has most of the climb."""
+        halvings = max(0, math.ceil(_RUNGS * (1 - progress / _TOP)))
+        worst, total = self._worst >> halvings, self._total >> halvings
+        usual_total = max(1, min(self._total, self._worst * self._rows.rows // 3)) / 2**halvings
+        falling = max(0.0, (progress - _TOP) / (1 - _TOP))
+        price = _FIRST_PRICE * len(self._current.circuit) / usual_total / _FALL_OF_PRICE**falling
+        return ErrorLimits(worst, total - self._current.total, price, self._number)
+
+    def step(self, exact: Circuit) -> int:
+        """Run an episode. Returns its work."""
+        standing, episodes = self.standing, self._episodes
+        if standing.spent == 0:
+            self._begin_climb(exact)
+        circuit, progress = self._current.circuit, float(standing.spent / standing.length)
+        work = min(LONGEST_WORK, 1 + int(standing.length) // _EPISODES_A_CLIMB)
+        depth = self._goal.deadline(circuit, pressing=False)
+        if not episodes.fits_whole(circuit):
+            episode = episodes.in_windows(circuit, work, depth)
+        else:
+            heat = _HEAT * (1 - 0.7 * progress)
+            episode = episodes.on_table(circuit, work, (heat, heat / 2), depth, self._limits(progress))
+        self._current = measured(episode.last, self._rows, self._number)
+        self.offer(episode.best)
+        standing.spent += episode.work
+        if standing.spent >= standing.length:
+            standing.climb, standing.spent = standing.climb + 1, 0
+        return episode.work

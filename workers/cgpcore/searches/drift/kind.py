@@ -1,0 +1,111 @@
+"""`kind: drift`, with its settings and limits."""
+
+from typing import Any
+
+from cgpcore.circuits import checking
+from cgpcore.circuits.circuit import CODES, Circuit
+from cgpcore.circuits.expressions import as_circuit
+from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.libraries import FREE_INVERTERS
+from cgpcore.circuits.specification import MOST_INPUTS
+from cgpcore.expressions.expression import ExpressionError
+from cgpcore.expressions.functions import TWO_INPUT_GATES
+from cgpcore.expressions.parsing import parse
+from cgpcore.runs.parts import Kind, Parts
+from cgpcore.runs.search import Search
+from cgpcore.runs.settings import Setting, SettingError, Settings
+from cgpcore.searches.drift.episodes import MOST_BYTES
+from cgpcore.searches.drift.prepared_task import subject_of
+from cgpcore.searches.drift.search import Drift
+from cgpcore.tasks.netlist import Netlist, number_of
+from cgpcore.tasks.truth_table import TruthTable
+
+MOST_APPROXIMATE_OUTPUTS = 32
+
+_NONE = ("none",)
+
+
+class _GatesSetting(Setting):
+    def checked(self, value: Any) -> Any:
+        """A single name needs no brackets."""
+        return super().checked([value] if isinstance(value, str) else value)
+
+
+SETTINGS = (
+    _GatesSetting(
+        "functions",
+        TWO_INPUT_GATES,
+        "The gates; or `aig` or `xaig` alone, in which inverters are free.",
+        words=(*CODES, *FREE_INVERTERS),
+    ),
+    Setting("objective", "gates", "What to minimise; after depth come gates.", words=("gates", "depth")),
+    Setting("max_depth", "none", "The most gates on a path.", form="int", low=1, high=10**6, words=_NONE),
+    Setting("max_error", "none", "The most error on a row.", form="int", low=0, high=2**32, words=_NONE),
+    Setting("mean_error", "none", "The most error on average.", form="float", low=0, high=2**32, words=_NONE),
+    Setting("start", "none", "A circuit to start from, as a run's `expression`.", form="text"),
+    Setting("temperature", 0.35, "Where a mild round of annealing starts, in gates.", low=0, high=100),
+    Setting("stop_when_stuck", False, "End after a long stretch that saves no gate."),
+)
+
+
+def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | None:
+    if settings["start"] == "none":
+        return None
+    goal, table = Goal.of(settings), subject_of(task).table
+    try:
+        expression = parse(settings["start"], len(task.input_names))
+    except ExpressionError as error:
+        raise SettingError("start", str(error)) from None
+    if not expression.is_circuit or len(expression.roots) != len(task.output_names):
+        raise SettingError("start", f"is no circuit with the problem's {len(task.output_names)} outputs")
+    circuit = goal.library.mapped(as_circuit(expression))
+    if wrong := checking.wrong_bits(expression, table):
+        if not goal.is_approximate:
+            raise SettingError("start", f"this circuit gets {wrong:,} of the problem's output bits wrong")
+        worst, mean, outside = checking.errors(expression, table, number_of(task))
+        if outside:
+            raise SettingError("start", f"this circuit gets {outside:,} output bits wrong that are not in the number")
+        if worst > goal.max_error or mean > goal.mean_error:
+            raise SettingError(
+                "start", f"this circuit is past the bounds, with a worst error of {worst:,} and a mean of {mean:g}"
+            )
+    if not goal.library.is_complete and not goal.library.has(as_circuit(expression)):
+        raise SettingError("functions", "cannot express every circuit, so the start must be made of these gates")
+    return circuit
+
+
+def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None:
+    if len(settings["functions"]) > 1 and (alone := FREE_INVERTERS.keys() & settings["functions"]):
+        raise SettingError("functions", f"{min(alone)} is a whole set of gates; give it alone")
+    goal, inputs, outputs = Goal.of(settings), len(task.input_names), len(number_of(task).outputs)
+    bound = "mean_error" if settings["max_error"] == "none" else "max_error"
+    if goal.is_approximate and isinstance(task, Netlist) and task.unclear_ports and inputs <= MOST_INPUTS:
+        raise SettingError(
+            bound,
+            f"bounds the error of a number, so say which of the outputs ({', '.join(task.unclear_ports)[:200]}) form "
+            "it: list them with --number, or with the key number in a config, the most significant first",
+        )
+    if goal.is_approximate and (inputs > MOST_INPUTS or outputs > MOST_APPROXIMATE_OUTPUTS):
+        raise SettingError(
+            bound,
+            f"is for at most {MOST_INPUTS} inputs and {MOST_APPROXIMATE_OUTPUTS} outputs, "
+            f"and this circuit has {inputs:,} and {outputs:,}",
+        )
+    if _given_start(task, settings) is None or goal.is_approximate:
+        subject_of(task).first_circuit(goal.library)
+
+
+def _start(task: TruthTable | Netlist, settings: Settings, seed: int, parts: Parts) -> Search:
+    return Drift(task, settings, seed, _given_start(task, settings))
+
+
+def _memory(task: Any, settings: Settings) -> int:
+    """The values of a circuit that is searched on its whole table, and a large circuit's lists."""
+    rows = 64 * len(subject_of(task).table.inputs)
+    return min(MOST_BYTES, 2000 * rows) + 2**20 + 3000 * len(getattr(task, "circuit", ()))
+
+
+KINDS = tuple(
+    Kind("drift", family, lambda parts: SETTINGS, _start, _check, _memory, objective="gates")
+    for family in (TruthTable.family, Netlist.family)
+)

@@ -1,0 +1,65 @@
+"""A task as the search needs it. This takes a while to prepare, so all searches of a process on one task share it."""
+
+import threading
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from cgpcore.circuits.checking import table_to_check
+from cgpcore.circuits.circuit import MOST_GATES, Circuit
+from cgpcore.circuits.libraries import XAIG, GateLibrary
+from cgpcore.circuits.specification import MOST_INPUTS, Specification
+from cgpcore.runs.settings import SettingError
+from cgpcore.searches.drift.starts.recipes import Recipes
+from cgpcore.tasks.netlist import Netlist
+from cgpcore.tasks.truth_table import TruthTable
+
+_MOST_INPUTS_TO_REBUILD = 16
+
+
+class Subject:
+    def __init__(self, task: TruthTable | Netlist) -> None:
+        table = table_to_check(task)
+        self.table = TruthTable(table.inputs, table.outputs, table.care, table.input_names, table.output_names)
+        """What results are checked on. A copy, since the task itself would be kept alive by it."""
+        self._given = task.circuit if isinstance(task, Netlist) else None
+        self.is_whole = self._given is None or self._given.inputs <= MOST_INPUTS
+        """Whether the table has all rows that matter."""
+        self._first: dict[GateLibrary, Circuit] = {}
+
+    @cached_property
+    def rows(self) -> Specification:
+        return Specification.of_table(self.table).shuffled()
+
+    @cached_property
+    def recipes(self) -> Recipes | None:
+        return Recipes(self.rows) if self._given is None or self._given.inputs <= _MOST_INPUTS_TO_REBUILD else None
+
+    def first_circuit(self, library: GateLibrary) -> Circuit:
+        with _LOCK:
+            if library not in self._first:
+                self._first[library] = self._built(library)
+        return self._first[library]
+
+    def _built(self, library: GateLibrary) -> Circuit:
+        if self._given is not None:
+            mapped = library.mapped(self._given)
+            if library.is_complete or library.has(self._given) or (self.is_whole and self.rows.is_met_by(mapped)):
+                return mapped
+        if self.recipes and (circuit := self.recipes.first(library)) is not None:
+            return circuit
+        if library.is_complete or (self._given is None and self.recipes and self.recipes.first(XAIG) is None):
+            reason = f"this table's first circuit would pass the limit of {MOST_GATES:,} gates"
+            raise SettingError("problem", f"{reason}; split it, or start from a netlist")
+        lacking = "an inverter, such as not, nand or xor" if library.has_and else "and, or, or another gate like them"
+        raise SettingError("functions", f"no circuit of these gates was found for this function; add {lacking}")
+
+
+_SUBJECTS: WeakKeyDictionary[TruthTable | Netlist, Subject] = WeakKeyDictionary()
+_LOCK = threading.Lock()
+
+
+def subject_of(task: TruthTable | Netlist) -> Subject:
+    with _LOCK:
+        if task not in _SUBJECTS:
+            _SUBJECTS[task] = Subject(task)
+        return _SUBJECTS[task]

@@ -1,0 +1,60 @@
+"""The rows as the kernel has them, with those that have refuted moves gathered at the front."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from cgpcore.circuits.specification import Specification, counting_inputs
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import LANES
+
+_FEW_REFUTED, _MANY_REFUTED = 0.1, 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class SampledRows:
+    """Each signal is a line of whole quads."""
+
+    inputs: Array
+    """The constant 0, and the inputs."""
+    outputs: Array
+    """For each output the rows that matter, and then for an approximate circuit the right values of each."""
+    size: Array
+    """One number, `sampled`."""
+
+    @classmethod
+    def of(cls, rows: Specification, with_values: bool) -> "SampledRows":
+        outputs = [*rows.care, *(rows.on if with_values else ())]
+        return cls(rows.words([0, *rows.inputs]).copy(), rows.words(outputs).copy(), np.array([min(4, rows.quads)]))
+
+    @property
+    def quads(self) -> int:
+        return int(self.inputs.shape[1]) // LANES
+
+    @property
+    def sampled(self) -> int:
+        """The quads on which moves are looked for."""
+        return int(self.size[0])
+
+    def adapt(self, refuted: float) -> None:
+        """Given the share of moves that the other rows have refuted. A small sample is quick, but misleads."""
+        step = 1 + self.sampled // 4
+        if refuted > _MANY_REFUTED:
+            self.size[0] = min(self.quads, self.sampled + step)
+        elif refuted < _FEW_REFUTED:
+            self.size[0] = max(1, self.sampled - 1)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"sample_inputs": self.inputs, "sample_outputs": self.outputs, "sample_size": self.size}
+
+
+@cache
+def _shuffled_rows(inputs: int) -> SampledRows:
+    return SampledRows.of(Specification(2**inputs, counting_inputs(inputs), [0], [2**2**inputs - 1]).shuffled(), False)
+
+
+def every_row(inputs: int) -> SampledRows:
+    """For a window. Its one line of rows that matter stands for all outputs."""
+    rows = _shuffled_rows(inputs)
+    return SampledRows(rows.inputs.copy(), rows.outputs.copy(), np.minimum(rows.size, 2))

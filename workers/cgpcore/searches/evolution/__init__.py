@@ -1,0 +1,1 @@
+"""The algorithms. Each works on a genome and calls an objective, without knowing which."""

@@ -1,0 +1,146 @@
+"""Many individuals, each a line of packed genes or of trees' symbols, which are evaluated in the one genome."""
+
+from typing import Any
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.rng import below, uniform
+from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome, count_uses, links, random_gene
+from cgpcore.graph.packed import gene_count, pack, unpack
+from cgpcore.graph.trees import draw_trees, mark_trees, unpack_trees
+from cgpcore.objectives.objective import Objective
+from cgpcore.runs.search import Progress, has_effort, spend
+
+_TRIES = 8
+
+
+class Coding(Struct):
+    """What an individual's genes mean, and what judges them."""
+
+    genome: Genome
+    genes: int
+    is_tree: bool
+    low: float
+    high: float
+    """The range of new constants."""
+    loss: Closure
+    refine: Closure
+    noisy: bool
+    progress: Progress
+
+
+def new_coding(objective: Objective) -> Coding:
+    genome, places = objective.genome, objective.shape.tree_size
+    return Coding(
+        genome=genome,
+        genes=places or gene_count(genome),
+        is_tree=places > 0,
+        low=objective.constant_range[0],
+        high=objective.constant_range[1],
+        loss=objective.loss,
+        refine=objective.refine,
+        noisy=objective.noisy,
+        progress=objective.progress,
+    )
+
+
+class Individuals(Struct):
+    genes: Array
+    constants: Array
+    loss: Array
+
+
+def empty_individuals(coding: Coding, size: int) -> Individuals:
+    genes = np.zeros((size, coding.genes), np.uint16 if coding.genome.nodes_end < 2**16 else np.uint32)
+    return Individuals(genes, np.zeros((size, len(coding.genome.constants))), np.full(size, np.inf))
+
+
+@inline
+def copy_individual(source: Individuals, i: int, target: Individuals, j: int) -> None:
+    for gene in range(source.genes.shape[1]):
+        target.genes[j, gene] = source.genes[i, gene]
+    for constant in range(source.constants.shape[1]):
+        target.constants[j, constant] = source.constants[i, constant]
+    target.loss[j] = source.loss[i]
+
+
+@kernel
+def express(coding: Coding, individuals: Individuals, i: int) -> None:
+    """Put an individual into the genome."""
+    if coding.is_tree:
+        unpack_trees(coding.genome, individuals.genes[i], individuals.constants[i])
+    else:
+        unpack(coding.genome, individuals.genes[i], individuals.constants[i])
+
+
+@inline
+def mark_active(coding: Coding, genes: Array, active: Array) -> None:
+    """Set `active` for each gene of the individual that the genome holds, and after those for each of its constants."""
+    genome, width = coding.genome, coding.genome.genes.shape[1]
+    count_uses(genome)
+    if coding.is_tree:
+        mark_trees(genome, genes, active)
+    else:
+        for gene in range(genes.size):
+            active[gene] = gene >= width * (genome.nodes_end - genome.inputs)
+        for slot in range(genome.inputs, genome.nodes_end):
+            for field in range(1 + links(genome, slot) if genome.uses[slot] else 0):
+                active[width * (slot - genome.inputs) + field] = 1
+    for i in range(genome.constants.size):
+        active[genes.size + i] = genome.uses[genome.inputs - genome.constants.size + i] > ALWAYS_ACTIVE
+
+
+@inline
+def _draw_grid(genome: Genome, longest: int, rng: Array) -> None:
+    """With `longest` above 0, draw each node's arcs again until its expression is no longer than that."""
+    genes, lengths = genome.genes, genome.scratch
+    for slot in range(genome.inputs):
+        lengths[slot] = 1
+    for slot in range(genome.inputs, len(genes)):
+        is_node, attempt = slot < genome.nodes_end, 0
+        if is_node:
+            genes[slot, 0] = random_gene(genome, slot, 0, rng)
+        while attempt == 0 or 0 < longest < lengths[slot]:
+            lengths[slot] = is_node
+            for field in range(1, genes.shape[1] if is_node else 2):
+                gives_up = is_node and attempt >= _TRIES
+                genes[slot, field] = below(rng, genome.inputs) if gives_up else random_gene(genome, slot, field, rng)
+                lengths[slot] += lengths[genes[slot, field]] * (field <= links(genome, slot))
+            attempt += 1
+            if is_node and attempt > _TRIES:
+                break
+
+
+@kernel
+def initialise(coding: Coding, new: Individuals, at: Any, longest: int, rng: Array) -> None:
+    """Draw and evaluate individuals from `at.individual` on. Trees are by turns full and grown."""
+    genome = coding.genome
+    while at.individual < len(new.loss) and has_effort(coding.progress):
+        genes, constants = new.genes[at.individual], new.constants[at.individual]
+        if coding.is_tree:
+            draw_trees(genome, genes, at.individual % 2 == 0, rng)
+        else:
+            _draw_grid(genome, longest, rng)
+            pack(genome, genes, constants)
+        for i in range(constants.size):
+            constants[i] = coding.low + (coding.high - coding.low) * uniform(rng)
+        express(coding, new, at.individual)
+        new.loss[at.individual] = coding.loss(np.inf)
+        at.individual += 1
+        spend(coding.progress, 10 * genes.size)
+
+
+@kernel
+def refine_improved(coding: Coding, individuals: Individuals, earlier: Array, at: Any) -> None:
+    """From `at.individual` on, fit the constants of each individual that is better than its `earlier` loss."""
+    while at.individual < len(earlier) and has_effort(coding.progress):
+        i = at.individual
+        if individuals.loss[i] < earlier[i]:
+            express(coding, individuals, i)
+            individuals.loss[i] = coding.refine(individuals.loss[i])
+            for constant in range(coding.genome.constants.size):
+                individuals.constants[i, constant] = coding.genome.constants[constant]
+        at.individual += 1

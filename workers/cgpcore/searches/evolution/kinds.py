@@ -1,0 +1,220 @@
+"""Each algorithm on each family of problems, with its settings and limits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from cgpcore.expressions.expression import ExpressionError
+from cgpcore.graph.seeding import write_expression
+from cgpcore.objectives.circuits.objective import CircuitObjective
+from cgpcore.objectives.custom.objective import CustomCircuits, CustomFormulas
+from cgpcore.objectives.formulas.objective import FormulaObjective
+from cgpcore.objectives.objective import Frame, Objective
+from cgpcore.runs.parts import Kind, Parts
+from cgpcore.runs.search import Search
+from cgpcore.runs.settings import Setting, SettingError, Settings, nearest
+from cgpcore.searches.evolution import options
+from cgpcore.searches.evolution.annealing import ANNEALING_SETTINGS, Annealing
+from cgpcore.searches.evolution.base import GraphSearch
+from cgpcore.searches.evolution.classic import Classic
+from cgpcore.searches.evolution.es import Strategy
+from cgpcore.searches.evolution.ga import GeneticAlgorithm
+from cgpcore.searches.evolution.gomea import GridGomea, TreeGomea
+from cgpcore.searches.evolution.options import LEVELS_BACK, NODES, RECORD, START, TOURNAMENT, operator_choice
+from cgpcore.searches.evolution.schedule import LARGEST_AUTOMATIC
+from cgpcore.searches.evolution.stepped import COUNT, Step, SteppedSearch
+
+OBJECTIVES: tuple[type[Objective], ...] = (CircuitObjective, FormulaObjective, CustomCircuits, CustomFormulas)
+
+MAX_GRID_NODES, MAX_TREE_PLACES = 1024, 4096
+MAX_POPULATION_BYTES = 8 * 2**30
+
+_POPULATION = Setting(
+    "population",
+    1000,
+    "The individuals; `auto` interleaves ever larger populations.",
+    low=2,
+    high=10**6,
+    words=("auto",),
+)
+_GRID = (
+    Setting("rows", 8, "The rows of the grid.", low=1, high=MAX_GRID_NODES),
+    Setting("columns", 8, "The columns of the grid.", low=1, high=MAX_GRID_NODES),
+    replace(LEVELS_BACK, help="The columns that an arc may reach back.", high=MAX_GRID_NODES),
+    _POPULATION,
+)
+_INITIALIZATION = Setting(
+    "initialization", "uniform", "`capped` draws only nodes within `max_length`.", words=("uniform", "capped")
+)
+_TRUNCATE = Setting(
+    "truncate",
+    "none",
+    "How many of the linkage tree's subsets are mixed into an individual in each generation.",
+    form="int",
+    low=1,
+    high=10**6,
+    words=("none",),
+)
+_MIX_CONSTANTS = Setting("mix_constants", True, "Give each constant a subset of its own.", when=("constants", True))
+_HEIGHT = Setting("height", 4, "The height of the tree.", low=1, high=9)
+_GENETIC = (
+    Setting("population", 50, "μ, the parents.", low=1, high=10**6),
+    Setting("offspring", 50, "λ, the children in a generation.", low=1, high=10**6),
+    Setting("selection", "tournament", "Who breeds, and who survives.", words=("tournament", "plus", "comma")),
+    replace(TOURNAMENT, when=("selection", "tournament")),
+)
+_CROSSOVER_RATE = Setting("crossover_rate", 0.7, "The chance that a child has two parents.", low=0, high=1)
+
+Declare = Callable[[type[Objective], Parts], Sequence[Setting]]
+
+
+def _mutations(parts: Parts, family: str | None = None) -> list[Setting]:
+    usable = (each for each in parts.mutations.values() if not each.own_search or each.own_search.family == family)
+    return operator_choice("mutation", "single", "How a child is made.", usable)
+
+
+def _of_strategy(objective: type[Objective], parts: Parts) -> list[Setting]:
+    return [
+        NODES,
+        Setting("offspring", 4, "λ, the children in an iteration.", low=1, high=1000),
+        *_mutations(parts, objective.family),
+        *operator_choice("reorder", "none", "How nodes move before each iteration.", parts.reorders.values()),
+        LEVELS_BACK,
+        START,
+        *objective.declared(parts),
+    ]
+
+
+def _of_genetic_algorithm(objective: type[Objective], parts: Parts) -> list[Setting]:
+    crossovers = operator_choice("crossover", "none", "How two parents make a child.", parts.crossovers.values())
+    own = NODES, *_GENETIC, *_mutations(parts), *crossovers, _CROSSOVER_RATE, LEVELS_BACK, START
+    return [*own, *objective.declared(parts)]
+
+
+def _of_grid(own: Setting, objective: type[Objective], parts: Parts) -> list[Setting]:
+    capped = [_INITIALIZATION] * objective.limits_length
+    return [*_GRID, *capped, own, START, *objective.declared(parts)]
+
+
+def _of_grid_gomea(objective: type[Objective], parts: Parts) -> list[Setting]:
+    declared = _of_grid(_TRUNCATE, objective, parts)
+    return declared + [_MIX_CONSTANTS] * any(setting.name == "constants" for setting in declared)
+
+
+def _of_tree_gomea(objective: type[Objective], parts: Parts) -> list[Setting]:
+    return [_HEIGHT, _POPULATION, *objective.declared(parts, trees=True)]
+
+
+def _of_annealing(objective: type[Objective], parts: Parts) -> list[Setting]:
+    size = [] if objective.limits_length else [replace(NODES, help="The most nodes in a graph.")]
+    return [*ANNEALING_SETTINGS, *size, START, *objective.declared(parts)]
+
+
+def _check_strategy(task: Any, settings: Settings, parts: Parts) -> None:
+    mutation, reorder = parts.mutations[settings["mutation"]], parts.reorders[settings["reorder"]]
+    if reorder.any_direction and not mutation.any_direction:
+        raise SettingError("reorder", f"dag works with single or point mutation, not with {settings['mutation']}")
+    if options.levels_back(settings) and reorder.name != "none":
+        raise SettingError("levels_back", "reordering moves nodes out of each other's reach; leave one of the two out")
+    if mutation.own_search:
+        mutation.own_search.check(task, settings, parts)
+
+
+def _check_genetic_algorithm(task: Any, settings: Settings, parts: Parts) -> None:
+    crossover = parts.crossovers[settings["crossover"]]
+    if settings["selection"] == "comma" and settings["offspring"] < settings["population"]:
+        raise SettingError("offspring", "comma selection needs at least as many as the population has")
+    if settings["selection"] == "tournament" and settings["population"] < 2:
+        raise SettingError("population", "tournaments need at least 2; for one parent use selection: plus")
+    if options.levels_back(settings) and not crossover.keeps_reach:
+        raise SettingError("levels_back", f"{crossover.name} crossover makes links of any length; leave it out")
+
+
+def _check_grid(task: Any, settings: Settings, parts: Parts) -> None:
+    if (nodes := settings["rows"] * settings["columns"]) > MAX_GRID_NODES:
+        raise SettingError("columns", f"rows × columns is {nodes:,}, and the limit is {MAX_GRID_NODES:,}")
+
+
+def _population_bytes(settings: Settings) -> int:
+    """Of parents, children and what linkage learning keeps of them, with two sources a node and one output."""
+    if "population" not in settings:
+        return 0
+    nodes = settings.get("nodes") or settings.get("rows", 0) * settings.get("columns", 0)
+    genes = 3 * nodes or 2 ** (settings["height"] + 1)
+    constants = settings.get("constant_count", genes) if settings.get("constants") else 0
+    size = 3 * LARGEST_AUTOMATIC if settings["population"] == "auto" else settings["population"]
+    return int(max(size, settings.get("offspring", 0)) * (6 * genes + 16 * constants + 24))
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    search: type[GraphSearch]
+    declare: Declare
+    check_own: Callable[[Any, Settings, Parts], None] = lambda task, settings, parts: None
+    has_population: bool = False
+
+    def kinds(self) -> list[Kind]:
+        """One for each family of problems."""
+        roles = self._settings, self._start, self._check, self._memory
+        return [Kind(self.name, each.family, *(partial(role, each) for role in roles)) for each in OBJECTIVES]  # type: ignore[arg-type]
+
+    def _settings(self, objective: type[Objective], parts: Parts) -> list[Setting]:
+        return [*self.declare(objective, parts), RECORD]
+
+    def _start(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> Search:
+        mutation = parts.mutations.get(settings.get("mutation", ""))
+        start = mutation.own_search.start if mutation and mutation.own_search else partial(self.search, objective)
+        return start(task, settings, seed, parts)
+
+    def _memory(self, objective: type[Objective], task: Any, settings: Settings) -> int:
+        return objective.memory(task, settings) + (_population_bytes(settings) if self.has_population else 0)
+
+    def _check(self, objective: type[Objective], task: Any, settings: Settings, parts: Parts) -> None:
+        if demands := getattr(task, "demands", None):
+            raise SettingError("kind", f"{self.name} cannot fit a table with {demands[0]}; use cgp-laws")
+        self.check_own(task, settings, parts)
+        frame = objective.frame_for(task, settings, parts)
+        if (places := self.search.shape(settings, parts, frame).tree_size) > MAX_TREE_PLACES:
+            raise SettingError("height", f"gives trees of {places:,} places, and the limit is {MAX_TREE_PLACES:,}")
+        if self.has_population and (needed := _population_bytes(settings)) > MAX_POPULATION_BYTES:
+            limit = f"the limit is {MAX_POPULATION_BYTES >> 30} GB"
+            raise SettingError("population", f"would need {needed / 2**30:.0f} GB with this genome, and {limit}")
+        for name in settings[RECORD.name]:
+            if name not in parts.quantities and not (objective.reports_values or self.search.reports_values):
+                raise SettingError("record", f"{name!r} is unknown; {nearest(name, parts.quantities)}")
+        if START in self.declare(objective, parts):
+            self._check_start(objective, frame, settings, parts)
+
+    def _check_start(self, objective: type[Objective], frame: Frame, settings: Settings, parts: Parts) -> None:
+        if (text := settings[START.name]) == START.default:
+            return
+        shape = self.search.shape(settings, parts, frame)
+        genome = frame.genome(replace(shape, nodes=shape.nodes - self.search.spare_nodes))
+        try:
+            write_expression(genome, objective.starting_point(text, frame, settings), frame.functions)
+        except ExpressionError as error:
+            raise SettingError("start", str(error).removeprefix("the stored expression is damaged: ")) from None
+
+
+def stepped_algorithm(name: str, step: Step, own: tuple[Setting, ...]) -> Algorithm:
+    """A plug-in's search. It has neither the fitting of constants nor the minimising that the built-in ones do."""
+
+    def declare(objective: type[Objective], parts: Parts) -> list[Setting]:
+        of_objective = (
+            each for each in objective.declared(parts) if each.name not in ("optimize_constants", "minimize")
+        )
+        return [NODES, *of_objective, COUNT, *own]
+
+    return Algorithm(name, type(name, (SteppedSearch,), {"step": step}), declare)
+
+
+ALGORITHMS = (
+    Algorithm("es", Strategy, _of_strategy, _check_strategy),
+    Algorithm("ga", GeneticAlgorithm, _of_genetic_algorithm, _check_genetic_algorithm, has_population=True),
+    Algorithm("cgp-gomea", GridGomea, _of_grid_gomea, _check_grid, has_population=True),
+    Algorithm("gp-gomea", TreeGomea, _of_tree_gomea, has_population=True),
+    Algorithm("cgp-classic", Classic, partial(_of_grid, TOURNAMENT), _check_grid, has_population=True),
+    Algorithm("cgp-anneal", Annealing, _of_annealing),
+)

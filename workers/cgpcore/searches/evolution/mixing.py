@@ -1,0 +1,102 @@
+"""Gene-pool optimal mixing (Harrison, Alderliesten and Bosman, 2022, Section 2.1)."""
+
+from typing import Any
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.rng import below, shuffle
+from cgpcore.compiler.structs import Struct
+from cgpcore.runs.search import has_effort, may_go_on, spend
+from cgpcore.searches.evolution.individuals import Coding, Individuals, copy_individual, express, mark_active
+from cgpcore.searches.evolution.linkage import Subsets, new_subsets
+
+
+class Mixer(Struct):
+    subsets: Subsets
+    order: Array
+    """The subsets in the order in which they are mixed into the individual in hand."""
+    steps: int
+    """How many of them are."""
+    active: Array
+    old_genes: Array
+    old_constants: Array
+
+
+def new_mixer(coding: Coding, mix_constants: bool, truncate: int | None) -> Mixer:
+    genes, constants = coding.genes, len(coding.genome.constants)
+    subsets = new_subsets(genes, constants if mix_constants else 0)
+    order = np.arange(len(subsets.starts), dtype=np.uint32)
+    steps = min(truncate or len(order), len(order))
+    active = np.zeros(genes + constants, np.uint8)
+    return Mixer(subsets, order, steps, active, np.zeros(genes, np.uint16), np.zeros(genes + constants))
+
+
+@inline
+def _take(
+    mixer: Mixer, subset: Array, genes: Array, constants: Array, donors: Individuals, donor: int, own: bool
+) -> bool:
+    """Copy a subset from the donor, and tell whether an active gene changed. With `own`, genes carry constants."""
+    if subset[0] >= genes.size:
+        constant = subset[0] - genes.size
+        mixer.old_constants[0], constants[constant] = constants[constant], donors.constants[donor, constant]
+        return mixer.active[subset[0]] > 0 and mixer.old_constants[0] != constants[constant]
+    given, touched = donors.genes[donor], 0
+    for k in range(subset.size):
+        gene = subset[k]
+        touched |= mixer.active[gene] & (genes[gene] != given[gene])
+        mixer.old_genes[k], genes[gene] = genes[gene], given[gene]
+    if own:
+        for k in range(subset.size):
+            gene = subset[k]
+            touched |= mixer.active[genes.size + gene] & (constants[gene] != donors.constants[donor, gene])
+            mixer.old_constants[k], constants[gene] = constants[gene], donors.constants[donor, gene]
+    return touched != 0
+
+
+@inline
+def _give_back(mixer: Mixer, subset: Array, genes: Array, constants: Array, own: bool) -> None:
+    if subset[0] >= genes.size:
+        constants[subset[0] - genes.size] = mixer.old_constants[0]
+        return
+    for k in range(subset.size):
+        genes[subset[k]] = mixer.old_genes[k]
+        if own:
+            constants[subset[k]] = mixer.old_constants[k]
+
+
+@kernel
+def gene_pool_optimal_mixing(
+    coding: Coding, mixer: Mixer, donors: Individuals, clones: Individuals, at: Any, rng: Array
+) -> None:
+    """Clone each individual, and for each subset try a random donor's genes, keeping them unless they are worse."""
+    subsets, progress, own = mixer.subsets, coding.progress, coding.is_tree and coding.genome.constants.size > 0
+    while at.individual < len(clones.loss) and has_effort(progress):
+        i = at.individual
+        if at.step == 0:
+            copy_individual(donors, i, clones, i)
+            shuffle(rng, mixer.order, mixer.steps)
+        genes, constants = clones.genes[i], clones.constants[i]
+        express(coding, clones, i)
+        if at.step == 0 and coding.noisy:
+            clones.loss[i] = coding.loss(np.inf)
+            if not may_go_on(progress):
+                return
+        mark_active(coding, genes, mixer.active)
+        while at.step < mixer.steps:
+            number = mixer.order[at.step]
+            subset = subsets.genes[subsets.starts[number] : subsets.stops[number]]
+            at.step += 1
+            if _take(mixer, subset, genes, constants, donors, below(rng, len(donors.loss)), own):
+                express(coding, clones, i)
+                loss = coding.loss(clones.loss[i])
+                if loss <= clones.loss[i]:
+                    clones.loss[i] = loss
+                    mark_active(coding, genes, mixer.active)
+                else:
+                    _give_back(mixer, subset, genes, constants, own)
+                if not has_effort(progress):
+                    return
+        at.individual, at.step = i + 1, 0
+        spend(progress, 30 * mixer.steps)

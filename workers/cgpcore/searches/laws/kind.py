@@ -1,0 +1,54 @@
+"""The kind `cgp-laws`: its settings and its checks."""
+
+from typing import Any
+
+from cgpcore.expressions.functions import PAPER_FUNCTIONS
+from cgpcore.runs.parts import Kind, Parts
+from cgpcore.runs.settings import Setting, SettingError, Settings
+from cgpcore.searches.laws.search import LawSearch
+from cgpcore.searches.laws.starts import parse_starts
+from cgpcore.tasks.dataset import Dataset
+
+_LIBRARY_BYTES = 400 * 2**20
+
+
+def _settings(parts: Parts) -> list[Setting]:
+    return [
+        Setting("functions", list(PAPER_FUNCTIONS), "The operators.", words=tuple(parts.functions)),
+        Setting(
+            "max_length", 32, "The most symbols in the simplified formula, with one for the output.", low=2, high=150
+        ),
+        Setting("intercept", True, "Allow a constant term."),
+        Setting("loss", "squared", "How an error counts.", words=("squared", "absolute", "relative", "log")),
+        Setting(
+            "select",
+            "simplest",
+            "The result: the simplest formula that the training rows support, or the most accurate on them.",
+            words=("simplest", "accuracy"),
+        ),
+        Setting(
+            "start",
+            "none",
+            "Formulas to start from, in which a name that is no feature's is a free constant.",
+            form="text",
+        ),
+        Setting("annealing", 0.2, "The share of the later attempts that start from an annealed graph.", low=0, high=1),
+    ]
+
+
+def _check(task: Dataset, settings: Settings, parts: Parts) -> None:
+    parse_starts(settings["start"], task.features, {name: parts.functions[name] for name in settings["functions"]})
+    loss, y = settings["loss"], task.rows.y
+    if task.classes and loss != "squared":
+        raise SettingError("loss", "does not apply to classes, which are fitted by their likelihood")
+    if loss == "relative" and not y.all():
+        raise SettingError("loss", f"`relative` divides by the target, which is 0 on {(y == 0).sum():,} of the rows")
+    if loss == "log" and not ((y > 0).all(axis=0) | (y < 0).all(axis=0)).all():
+        raise SettingError("loss", f"`log` needs a target of one sign, and {(y <= 0).sum():,} rows have 0 or less")
+
+
+def _memory(task: Any, settings: Settings) -> int:
+    return int(4 * task.rows.x.nbytes + 12 * task.rows.y.nbytes + _LIBRARY_BYTES)
+
+
+LAWS = Kind("cgp-laws", Dataset.family, _settings, LawSearch, _check, _memory)

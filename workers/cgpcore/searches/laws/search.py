@@ -1,0 +1,151 @@
+"""`cgp-laws` as a search: a hunt for each target, taking turns."""
+
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.expressions.expression import Expression
+from cgpcore.formulas.algebra import Sum, alone
+from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.units import Units
+from cgpcore.formulas.writing import algebra_name, from_expression
+from cgpcore.runs.parts import Parts
+from cgpcore.runs.search import RUNNING, SOLVED, UNLIMITED, Search
+from cgpcore.runs.settings import Settings
+from cgpcore.searches.laws.annealed import annealed
+from cgpcore.searches.laws.checkpoints import packed, unpacked
+from cgpcore.searches.laws.front import FormulaFront, Rules
+from cgpcore.searches.laws.results import LawResults
+from cgpcore.searches.laws.starts import parse_starts
+from cgpcore.searches.laws.target_search import Hunt
+from cgpcore.tasks.dataset import Dataset, Rows
+
+_THRIFT = {"simplest": 1.0, "accuracy": 0.15}
+
+
+class _SpentError(Exception):
+    """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
+
+
+def training_samples(task: Dataset, loss: str, seed: int) -> list[Observed]:
+    """One for each target."""
+    (x, y), _ = task.split(seed)
+    weights = np.ones(len(y))
+    if task.weights is not None:
+        weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[0].y
+    columns, targets, weights = np.ascontiguousarray(x.T), y.reshape(len(y), -1).T, weights / weights.mean()
+    return [Observed(columns, y.copy(), weights, "logistic" if task.classes else loss) for y in targets]
+
+
+class LawSearch(Search):
+    """An iteration is one step of one hunt. Searches with the same seed and another `stream` share only the split."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, task: Dataset, settings: Settings, seed: int, parts: Parts, stream: int = 0) -> None:
+        super().__init__(seed)
+        self._parts, self._evaluations, self._limit = parts, 0, 0
+        self._chosen = {name: parts.functions[name] for name in settings["functions"]}
+        self._functions = {algebra_name(function): function for function in self._chosen.values()}
+        self._meanings = {
+            name: function.numpy
+            for name, function in self._functions.items()
+            if function.numpy
+            and (name in ("min", "max") or (function.arity == 1 and name not in ("neg", "square", "sqrt")))
+        }
+        starts = parse_starts(settings["start"], task.features, self._chosen)
+        self.hunts = []
+        for number, sample in enumerate(training_samples(task, settings["loss"], seed)):
+            count = len(task.features)
+            units = None if task.units is None else Units(task.units[:count], task.units[count + number])
+            rules = Rules(
+                frozenset(self._functions),
+                settings["max_length"],
+                settings["intercept"],
+                units,
+                _THRIFT[settings["select"]],
+            )
+            front = FormulaFront(sample, rules, seed, self._spend)
+            seeds = seed, stream, number
+            self.hunts.append(Hunt(front, self._meanings, starts, settings["annealing"], self._anneal, seeds))
+        self.results = LawResults(task, seed, self._functions, [hunt.front for hunt in self.hunts], settings["select"])
+        self.counts["loss"] = self._loss()
+
+    @np.errstate(all="ignore")
+    def take_in(self, earlier: Sequence[Expression]) -> None:
+        """Begin with an earlier search's front, the selected formula first. This is not charged to the budget."""
+        self._limit = UNLIMITED
+        for target, hunt in enumerate(self.hunts):
+            inputs = [alone(feature) for feature in hunt.front.rows.features]
+            formulas = [from_expression(expression, inputs)[target] for expression in earlier]
+            for formula in formulas:
+                hunt.front.take_in(formula)
+            with suppress(ArithmeticError, np.linalg.LinAlgError):
+                hunt.front.polish(formulas[0])  # Reading has multiplied its brackets out.
+        self.counts["loss"] = self._loss()
+
+    def _loss(self) -> float:
+        return sum(hunt.front.standings.loss for hunt in self.hunts) / len(self.hunts)
+
+    def _spend(self, evaluations: int) -> None:
+        if self._evaluations + evaluations > self._limit:
+            self._evaluations = self._limit
+            raise _SpentError
+        self._evaluations += evaluations
+
+    def _anneal(self, sample: Observed, inputs: Sequence[Sum], start: Sum | None, seed: int) -> list[Sum]:
+        left = self._limit - self._evaluations
+        formulas, evaluations = annealed(sample, inputs, start, list(self._chosen), self._parts, seed, left)
+        self._spend(evaluations)
+        return formulas
+
+    def _note_loss(self) -> None:
+        """The curve follows the best formula so far, whose loss may rise a little when a simpler one replaces it."""
+        loss, curve = self._loss(), self.progress.curve
+        if loss != self.counts["loss"] or not curve[:, 0].any():
+            curve[curve[:, 1] <= loss] = 0
+            (bits,) = struct.unpack("q", struct.pack("d", max(1, self._evaluations)))
+            curve[(bits >> 50) - 1023 * 4] = max(1, self._evaluations), loss
+            self.counts["loss"] = loss
+
+    @np.errstate(all="ignore")
+    def advance(self, effort: int) -> None:
+        """One step, whatever the effort."""
+        counts = self.counts
+        self._evaluations, self._limit = int(counts["evaluations"]), int(counts["max_evaluations"])
+        if counts["status"] != RUNNING or counts["iterations"] >= counts["max_iterations"]:
+            return
+        if hunts := [hunt for hunt in self.hunts if not hunt.is_over]:
+            hunt = hunts[counts["iterations"] % len(hunts)]
+            try:
+                self._spend(1)
+                hunt.step([other.front.best.formula for other in self.hunts if other is not hunt])
+            except _SpentError:
+                pass
+            except (ArithmeticError, np.linalg.LinAlgError):  # Its numbers left float64's range.
+                hunt.end_attempt()
+            counts["iterations"] += 1
+        counts["evaluations"] = self._evaluations
+        self._note_loss()
+        if all(hunt.is_over for hunt in self.hunts):
+            counts["status"] = SOLVED
+
+    @np.errstate(all="ignore")
+    def solution(self) -> dict[str, Any]:
+        return self.results.columns() | {"solved": all(hunt.is_exact for hunt in self.hunts)}
+
+    def arrays(self) -> dict[str, Array]:
+        return {"hunts": packed([(hunt.course, hunt.front.standings) for hunt in self.hunts])}
+
+    @np.errstate(all="ignore")
+    def restore(self, saved: dict[str, Array]) -> None:
+        for name, array in self.state().items():
+            if name != "hunts":
+                array[...] = saved[name]
+        for hunt, (course, standings) in zip(self.hunts, unpacked(saved["hunts"], self._functions), strict=True):
+            hunt.course = course
+            hunt.front.take_up(standings)

@@ -1,0 +1,88 @@
+"""Making a formula fit to print: nothing that the rows do not support, and round numbers where they allow."""
+
+import math
+from collections.abc import Callable, Iterator
+
+from cgpcore.formulas.algebra import Call, Sum, Term, add, parts, product, replaced, scaled
+from cgpcore.formulas.rewriting import cheapest, rewritings
+from cgpcore.searches.laws.description_length import fitted_constants
+from cgpcore.searches.laws.fitting import Fit, Freedom, Judge, Scored, fitted
+from cgpcore.searches.laws.rounding import Rounding
+
+Allowed = Callable[[Sum], bool]
+
+_REWRITINGS_TRIED, _ROUNDS = 3, 4
+_ENOUGH = 0.1
+"""A fit ends when a step saves less than this many nats."""
+
+
+def tidied(fit: Fit) -> list[Scored]:
+    """The fit with the roundings that pay, and with every exponent rounded; each fitted again."""
+    found: dict[int, Scored] = {}
+    rounding = Rounding(fit)
+    for bold in (True, False):
+        formula = rounding.formula(bold=bold)
+        shape = round(100 * fit.judge.prices.of(formula))
+        if shape not in found:
+            found[shape] = fitted(formula, fit.judge, steps=6)
+    return list(found.values())
+
+
+def _without_calls(formula: Sum) -> Iterator[Sum]:
+    """Guesses at needless parts: a `max` that never switches, the sine of a small angle, the root of a square."""
+    for part in dict.fromkeys(parts(formula)):
+        if isinstance(part, Call) and part.name not in ("cos", "exp", "log", "acos"):
+            yield from (replaced(formula, part, argument) for argument in part.arguments)
+        for term in part.terms if isinstance(part, Sum) else ():
+            for base, exponent in term.factors:
+                if isinstance(base, Sum) and len(base.terms) == 1:
+                    opened = [(inner, own * exponent) for inner, own in base.terms[0].factors]
+                    others = [factor for factor in term.factors if factor[0] != base]
+                    rest = Sum(tuple(each for each in part.terms if each != term))  # type: ignore[union-attr]
+                    for sign in (1, -1):
+                        yield replaced(formula, part, add(rest, product(sign * term.coefficient, [*others, *opened])))
+
+
+def _with_slope_outside(formula: Sum) -> Iterator[Sum]:
+    """c × (a + 2.001 × b), in which the ratio may be a round number although neither coefficient is."""
+    if 1 < len(formula.terms) < 7:
+        slope = min(abs(term.coefficient) for term in formula.terms)
+        yield Sum((Term(slope, ((scaled(formula, 1 / slope), 1.0),)),))
+
+
+def with_round_numbers(formula: Sum, judge: Judge, allowed: Allowed, steps: int = 6) -> Scored:
+    """The best of rounding all that seems to pay at once and, where that misleads, one constant at a time."""
+    fit = Fit(formula, judge, Freedom.FITTED).improve(steps, _ENOUGH * judge.thrift)
+    best, rounding = fit.scored(), Rounding(fit)
+    for most in (1000, 1):
+        if (rounded := rounding.formula(coefficients=True, most=most)) == best.formula:
+            break
+        trial = Fit(rounded, judge, Freedom.FITTED).improve(4, _ENOUGH * judge.thrift).scored()
+        if trial.cost < best.cost and allowed(trial.formula):
+            return trial if most > 1 else with_round_numbers(trial.formula, judge, allowed, 0)
+    return best
+
+
+def polished(formula: Sum, judge: Judge, allowed: Allowed) -> Scored:
+    """The shortest description that simplifying leads to."""
+
+    def price(each: Sum) -> float:
+        return judge.prices.of(each) if allowed(each) else math.inf
+
+    def cost(each: Scored) -> float:
+        return each.cost if allowed(each.formula) else math.inf
+
+    free = fitted(formula, judge, steps=8).formula
+    best = min((with_round_numbers(each, judge, allowed) for each in dict.fromkeys([formula, free])), key=cost)
+    for _ in range(_ROUNDS if best.cost < math.inf else 0):
+        formula = best.formula
+        others = [cheapest(formula, price, 12 if fitted_constants(formula) < 4 else 2), *_with_slope_outside(formula)]
+        others += sorted(rewritings(formula), key=price)[:_REWRITINGS_TRIED]
+        trials = [with_round_numbers(each, judge, allowed, 0) for each in dict.fromkeys(others) if each != formula]
+        fits = [Fit(each, judge, Freedom.COEFFICIENTS).improve(2) for each in dict.fromkeys(_without_calls(formula))]
+        close = [fit.scored().formula for fit in fits if fit.misfit < best.misfit + 0.05 + 30 * judge.thrift]
+        trials += [with_round_numbers(each, judge, allowed) for each in close]
+        if not cost(trial := min([best, *trials], key=cost)) < cost(best) - 1e-3 * judge.thrift:
+            break
+        best = trial
+    return best
