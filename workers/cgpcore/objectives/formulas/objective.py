@@ -28,6 +28,7 @@ from cgpcore.objectives.formulas.evaluator import (
 from cgpcore.objectives.formulas.fitness import Fitness, extremes_first, new_fitness
 from cgpcore.objectives.loops import applier
 from cgpcore.objectives.objective import LOSS, PROTECTION, Frame, Objective, chosen, constant_count, constant_settings
+from cgpcore.runs.archive import pareto_front
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import SOLVED, Progress
 from cgpcore.runs.settings import Setting, Settings
@@ -171,15 +172,15 @@ class FormulaObjective(Objective):
 
     def _front(self) -> list[_Found]:
         """Each formula that NumPy finds better than all shorter ones; the training mean if no candidate was valid."""
-        front, to_beat, features = list[_Found](), np.inf, self.frame.features
-        for found in map(self._found, front_lengths(self.evaluator.front)):
-            error = self._error(found)
-            if error < to_beat and (
-                self._is_exact(error) or not scores.has_undefined_part(found.formula, self.train.x)
-            ):
-                front.append(found)
-                to_beat = error
-        return front or [_Found(2, Expression(features, (float(self.train.y.mean()),), (features,)), None, None)]
+        candidates = [(found, self._error(found)) for found in map(self._found, front_lengths(self.evaluator.front))]
+        valid = [
+            (found, error)
+            for found, error in candidates
+            if error < np.inf and (self._is_exact(error) or not scores.has_undefined_part(found.formula, self.train.x))
+        ]
+        features = self.frame.features
+        mean = _Found(2, Expression(features, (float(self.train.y.mean()),), (features,)), None, None)
+        return [found for found, _ in pareto_front(valid, lambda pair: (pair[0].length, pair[1]))] or [mean]
 
     def _scores(self, found: _Found) -> dict[str, Any]:
         train_r2, test_r2 = (scores.r_squared(found.predict(rows.x), rows.y) for rows in (self.train, self.test))

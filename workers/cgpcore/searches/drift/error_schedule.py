@@ -8,6 +8,7 @@ from cgpcore.circuits.goal import Goal
 from cgpcore.circuits.number import Number
 from cgpcore.circuits.specification import Specification
 from cgpcore.compiler.arrays import record, scalars
+from cgpcore.runs.archive import pareto_front
 from cgpcore.searches.drift.annealer import ErrorLimits
 from cgpcore.searches.drift.episodes import LONGEST_WORK, Episodes, work_of_move
 
@@ -76,11 +77,8 @@ class Ladder:
         found = measured(circuit, self._rows, self._number)
         if found.worst > self._worst or found.total > self._total:
             return False
-        rank, front = self._goal.rank, list[Approximation]()
-        for each in sorted([*self.front, found], key=lambda each: (self._error(each), rank(each.circuit), each.total)):
-            if not front or rank(each.circuit) < rank(front[-1].circuit):
-                front.append(each)
-        self.front = front
+        by_total = sorted([*self.front, found], key=lambda each: each.total)  # It decides among equals.
+        self.front = pareto_front(by_total, lambda each: (self._error(each), self._goal.rank(each.circuit)))
         return True
 
     def _begin_climb(self, exact: Circuit) -> None:

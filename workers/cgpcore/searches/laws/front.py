@@ -12,6 +12,7 @@ from cgpcore.formulas.autodiff import values_of
 from cgpcore.formulas.losses import EXACT, Observed
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import length
+from cgpcore.runs.archive import Archive, Objectives, weakly_dominates
 from cgpcore.searches.laws.description_length import Prices, fitted_constants
 from cgpcore.searches.laws.extrapolation import Probes
 from cgpcore.searches.laws.fitting import Freedom, Judge, Scored, fitted
@@ -57,6 +58,11 @@ class Standings:
     """That of the best formula, on all rows."""
 
 
+def _dominates(first: Objectives, second: Objectives) -> bool:
+    """By length, description length and misfit. Each length has one formula, that with the shortest description."""
+    return bool(first[1] <= second[1]) if first[0] == second[0] else weakly_dominates(first, second)
+
+
 class FormulaFront:
     def __init__(self, rows: Observed, rules: Rules, seed: int, spend: Callable[[int], None]) -> None:
         self.rows, self.rules, self._spend = rows, rules, spend
@@ -90,14 +96,13 @@ class FormulaFront:
         """The simplest formula that the rows support: the one with the shortest description."""
         return min(self.formulas, key=lambda scored: scored.cost)
 
+    @property
+    def _archive(self) -> Archive[tuple[int, Scored]]:
+        return Archive(lambda entry: (entry[0], entry[1].cost, entry[1].misfit), self.standings.entries, _dominates)
+
     def _earns_place(self, scored: Scored, margin: float) -> bool:
-        """It must beat the formula of its length, and be more accurate or cheaper than each shorter one."""
-        size = self.rules.length(scored.formula)
-        return scored.cost < math.inf and all(
-            scored.cost < other.cost - margin or (its_size < size and scored.misfit < other.misfit - abs(margin))
-            for its_size, other in self.standings.entries
-            if its_size <= size
-        )
+        objectives = self.rules.length(scored.formula), scored.cost + margin, scored.misfit + abs(margin)
+        return scored.cost < math.inf and self._archive.admits(objectives)
 
     def _confirmed(self, scored: Scored) -> bool:
         """Whether it does on all rows as on the judged ones. If not, the rows where it fails are judged from now on."""
@@ -121,13 +126,7 @@ class FormulaFront:
             return
         if (not self.standings.entries or scored.cost < self.best.cost) and not self._confirmed(scored):
             return
-        size = self.rules.length(scored.formula)
-        kept = [
-            (its_size, other)
-            for its_size, other in self.standings.entries
-            if its_size < size or (its_size > size and (other.cost < scored.cost or other.misfit < scored.misfit))
-        ]
-        self.standings.entries = sorted([*kept, (size, scored)], key=lambda entry: entry[0])
+        self._archive.add((self.rules.length(scored.formula), scored))
 
     def take_in(self, formula: Sum) -> None:
         """Enter it as it is, with its constants unchanged."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from cgpcore.formulas.algebra import Sum
 from cgpcore.formulas.losses import class_probabilities, probability
 from cgpcore.formulas.writing import to_expression
 from cgpcore.objectives.formulas.scores import reuse
+from cgpcore.runs.archive import pareto_front
 from cgpcore.searches.laws.fitting import Fit, Freedom, Scored
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.tasks.dataset import Dataset, Rows
@@ -165,11 +167,12 @@ def selected_front(entries: Sequence[dict[str, Any]], select: str) -> list[dict[
     """The selected formula, marked, among those that are each more accurate than all shorter ones."""
     key = "description" if select == "simplest" else "loss"
     chosen = min(entries, key=lambda entry: (entry["loss"] == math.inf, entry[key], entry["length"]))
-    front, to_beat = list[dict[str, Any]](), math.inf
-    for entry in sorted(entries, key=lambda entry: (entry["length"], entry is not chosen, entry["loss"])):
-        outdoes_chosen = entry["length"] <= chosen["length"] and entry["loss"] <= chosen["loss"]
-        is_new_length = not front or entry["length"] > front[-1]["length"]
-        if entry is chosen or (entry["loss"] < to_beat and is_new_length and not outdoes_chosen):
-            front.append(entry | {"selected": entry is chosen})
-            to_beat = entry["loss"]
-    return front
+    others = [
+        entry
+        for entry in entries
+        if entry["length"] > chosen["length"] or (entry["length"] < chosen["length"] and entry["loss"] > chosen["loss"])
+    ]
+    front = pareto_front(
+        [chosen, *(entry for entry in others if entry["loss"] < math.inf)], itemgetter("length", "loss")
+    )
+    return [entry | {"selected": entry is chosen} for entry in front]
