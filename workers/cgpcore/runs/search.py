@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
-from cgpcore.compiler.intrinsics import bits_of
 from cgpcore.compiler.jit import inline, search_clock, small
 from cgpcore.compiler.rng import generator
 from cgpcore.compiler.structs import Callback, Struct
+from cgpcore.runs.curve import POINTS, compiled_point_of
 
 RUNNING, SOLVED, CONVERGED = range(3)
 UNLIMITED = 2**62
 
 _COUNTS = scalars("iterations", "evaluations", "status", "max_iterations", "max_evaluations", floats=("loss",))
 _PACE = scalars("effort", "pause_at", "look_at", "late", floats=("deadline",))
-_POINTS_A_DOUBLING = 4
 _EFFORT_BETWEEN_LOOKS = 10**7
 
 
@@ -27,7 +26,7 @@ class Progress(Struct):
 
     counts: Any
     curve: Array
-    """Evaluations and loss at the last improvement within each quarter of a doubling of the evaluations."""
+    """Evaluations and loss at the last improvement within each point of `cgpcore.runs.curve`."""
     pace: Any
     """The effort left of this slice, an iteration at which it ends anyway, and when the run's time is over."""
     overdue: Callback
@@ -37,7 +36,7 @@ def new_progress() -> Progress:
     counts, pace = record(_COUNTS), record(_PACE)
     counts.max_iterations = counts.max_evaluations = pace.pause_at = UNLIMITED
     counts.loss = pace.deadline = math.inf
-    return Progress(counts, np.zeros((63 * _POINTS_A_DOUBLING, 2)), pace, Callback(partial(_overdue, pace)))
+    return Progress(counts, np.zeros((POINTS, 2)), pace, Callback(partial(_overdue, pace)))
 
 
 def _overdue(pace: Any) -> float:
@@ -65,7 +64,7 @@ def spend(progress: Progress, effort: int) -> None:
 def improve(progress: Progress, loss: float) -> None:
     """Note a new best loss."""
     evaluations = progress.counts.evaluations
-    point = (bits_of(float(evaluations)) >> 50) - 1023 * _POINTS_A_DOUBLING  # the exponent and two bits more
+    point = compiled_point_of(evaluations)
     progress.counts.loss = loss
     progress.curve[point, 0] = evaluations
     progress.curve[point, 1] = loss

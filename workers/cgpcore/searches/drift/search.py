@@ -11,6 +11,7 @@ from cgpcore.circuits.expressions import as_expression
 from cgpcore.circuits.goal import Goal
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.expressions.notation import stored_text
+from cgpcore.runs.curve import POINTS, point_of
 from cgpcore.runs.search import CONVERGED, SOLVED, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.drift.episodes import Episodes
@@ -23,7 +24,6 @@ from cgpcore.tasks.truth_table import TruthTable
 _TALLY = scalars("exact_work", "approximate_work", "improved_at")
 _APPROXIMATE_WORK_TO_EXACT = 4
 _LEAST_PATIENCE, _PATIENCE_PER_GATE_TO_THE_FOURTH = 20_000, 100
-_POINTS_A_DOUBLING = 4
 _FRONT_ENTRIES = 24
 
 
@@ -51,8 +51,8 @@ class Drift(Search):
         if self._ladder and start is not None:
             self._ladder.offer(start)
         self._tally = record(_TALLY)
-        self._history = np.zeros((64 * _POINTS_A_DOUBLING, 3), np.int64)
-        """Evaluations, gates and depth at the last improvement in each quarter of a doubling."""
+        self._history = np.zeros((POINTS, 3), np.int64)
+        """Evaluations, gates and depth at the last improvement within each point of a curve."""
 
     @property
     def best(self) -> Circuit:
@@ -76,8 +76,8 @@ class Drift(Search):
         if len(self.best) or (self._ladder and len(self._race.best)):
             self._step()
         if self.goal.rank(self.best) < before or counts.loss == math.inf:
-            point = int(_POINTS_A_DOUBLING * math.log2(1 + counts.evaluations))
-            self._history[point] = max(1, counts.evaluations), len(self.best), self.best.depth
+            evaluations = max(1, int(counts.evaluations))
+            self._history[point_of(evaluations)] = evaluations, len(self.best), self.best.depth
             self._tally.improved_at = counts.evaluations
         if counts.loss == math.inf:
             counts.loss, self.progress.curve[0] = 0.0, (1, 0.0)

@@ -12,6 +12,7 @@ from cgpcore.graph.genome import Genome, Shape, copy_of, count_uses
 from cgpcore.graph.packed import genome_columns, load
 from cgpcore.graph.seeding import write_expression
 from cgpcore.objectives.objective import Frame, Objective
+from cgpcore.runs.curve import next_point_after
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import UNLIMITED, Search, begin_slice
 from cgpcore.runs.settings import Settings, nearest
@@ -20,7 +21,6 @@ from cgpcore.variation.guards import RuleError
 
 _NO_GENOME = {"active_nodes": 0, "active_positions": [], "genome": {"genes": [], "constants": []}}
 _CLOCKS = "iterations", "evaluations"
-_GROWTH_BETWEEN_SAMPLES = 4  # A sample is due when the iterations have grown by one part in this many.
 
 
 class GraphSearch(Search):
@@ -72,9 +72,7 @@ class GraphSearch(Search):
     def advance(self, effort: int) -> None:
         begin_slice(self.progress, effort)
         last = int((self._history["iterations"] or [0])[-1] or 0)
-        due = self.progress.pace["pause_at"] = (
-            last + max(1, last // _GROWTH_BETWEEN_SAMPLES) if self._recorded else UNLIMITED
-        )
+        due = self.progress.pace["pause_at"] = next_point_after(last) if self._recorded else UNLIMITED
         with self.objective.guarded():
             self.work()
         if self.counts["iterations"] >= due:

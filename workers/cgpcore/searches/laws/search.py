@@ -1,6 +1,5 @@
 """`cgp-laws` as a search: a hunt for each target, taking turns."""
 
-import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from cgpcore.formulas.algebra import Sum, alone
 from cgpcore.formulas.losses import Observed
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import algebra_name, from_expression
+from cgpcore.runs.curve import point_of
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import RUNNING, SOLVED, UNLIMITED, Search
 from cgpcore.runs.settings import Settings
@@ -108,8 +108,7 @@ class LawSearch(Search):
         loss, curve = self._loss(), self.progress.curve
         if loss != self.counts["loss"] or not curve[:, 0].any():
             curve[curve[:, 1] <= loss] = 0
-            (bits,) = struct.unpack("q", struct.pack("d", max(1, self._evaluations)))
-            curve[(bits >> 50) - 1023 * 4] = max(1, self._evaluations), loss
+            curve[point_of(max(1, self._evaluations))] = max(1, self._evaluations), loss
             self.counts["loss"] = loss
 
     @np.errstate(all="ignore")
