@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 from cgpcore.expressions.parsing import parse
+from cgpcore.expressions.written import WrittenFormula
 from cgpcore.tasks.sampling import TARGET_FUNCTIONS
 from cgplab.errors import InputError
 from cgplab.problems import downloads
 from cgplab.problems.problem import built_in_problem, file_problem
 from cgplab.problems.suites import names
 from cgplab.problems.suites.listings import listed
-from cgplab.problems.written_formulas import WrittenFormula
 from cgplab.readers.tables.options import TableOptions
 
 ROWS = {

@@ -12,9 +12,8 @@ import numpy as np
 
 from cgpcore import __version__
 from cgpcore.compiler.kernel_cache import SOURCE_HASH
-from cgpcore.expressions.functions import FUNCTIONS
 from cgpcore.expressions.parsing import parse
-from cgpcore.expressions.protected import PROTECTED, STORED_FUNCTIONS
+from cgpcore.expressions.protected import STORED_FUNCTIONS
 from cgpcore.tasks.sampling import KnownFormula
 from cgpcore.tasks.task import Task
 from cgplab.store.cell import Cell, canonical
@@ -32,35 +31,15 @@ def _provenance() -> dict[str, Any]:
     }
 
 
-def _is_recovered(outcome: dict[str, Any], truth: str) -> bool:
-    """Whether the formula is the true one as algebra, with its constants rounded to six decimals."""
-    if not outcome["solved"]:
-        return False
-    import sympy
-
-    from cgplab.models.export.symbolic import to_sympy
-
-    names = [f"x{i}" for i in range(len(outcome["features"]))]
-    plain = FUNCTIONS | {protected.name: function for function, protected in PROTECTED.items()}
-    found, wanted = (to_sympy(parse(text, len(names), plain), names) for text in (outcome["expression"], truth))
-    found = found.xreplace(
-        {number: sympy.Rational(round(number * 10**6), 10**6) for number in found.atoms(sympy.Float)}
-    )
-    return bool(sympy.cancel(sympy.nsimplify(found.doit() - wanted.doit(), rational=True)) == 0)
-
-
 def _recovery(task: Task, outcome: dict[str, Any]) -> dict[str, bool]:
     """Whether the run found the true formula, where there is one and the run has a formula too."""
-    if not outcome["expression"]:
+    if not (outcome["expression"] and isinstance(task, KnownFormula)):
         return {}
-    if isinstance(task, KnownFormula):
-        own = outcome["extra"].get("plugin_functions", ())
-        built_in = {name: function for name, function in STORED_FUNCTIONS.items() if name not in own}
-        found = parse(outcome["expression"], len(task.features), built_in)
-        is_computable = all(function.numpy for function in found.functions())
-        return {"recovered": task.is_recovered_by(found)} if is_computable else {}
-    truth = getattr(task, "truth", None)
-    return {"recovered": _is_recovered(outcome, truth)} if truth else {}
+    own = outcome["extra"].get("plugin_functions", ())
+    built_in = {name: function for name, function in STORED_FUNCTIONS.items() if name not in own}
+    found = parse(outcome["expression"], len(task.features), built_in)
+    is_computable = all(function.numpy for function in found.functions())
+    return {"recovered": task.is_recovered_by(found)} if is_computable else {}
 
 
 def record_of(cell: Cell, seed: int, task: Task, outcome: dict[str, Any], started: datetime) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """An entry under `problems` that is a formula to sample, or that names a suite or one of a suite's members."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from cgpcore.expressions.expression import ExpressionError
+from cgpcore.expressions.written import WrittenFormula
 from cgpcore.runs.settings import Setting, nearest
 from cgpcore.tasks.sampling import GridSample, KnownFormula, Sample, SampledFormula, UniformSample
 from cgpcore.tasks.task import Task
@@ -13,7 +16,6 @@ from cgplab.problems.datasets import MIN_TEST_ROWS, MIN_TRAINING_ROWS
 from cgplab.problems.problem import Problem
 from cgplab.problems.suites import names
 from cgplab.problems.suites.classic import TEST_ROWS
-from cgplab.problems.written_formulas import WrittenFormula
 from cgplab.readers.tables.options import MAX_ROWS, check_shape
 from cgplab.store.cell import shown
 
@@ -65,16 +67,26 @@ def _checked(task: SampledFormula) -> SampledFormula:
     return task
 
 
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ExpressionError as error:
+        raise InputError(str(error)) from None
+
+
 def _own_formula(given: dict[str, Any]) -> Problem:
     as_mapping(given, FORMULA_KEYS)
-    with under("formula"):
+    with under("formula"), _as_input_error():
         formula = WrittenFormula(text := as_text(given["formula"]))
     with under("sample"):
         training = as_mapping(given.get("sample", {}), ("range", "rows", "step"))
         with under("range"):
             ranges = training.get("range")
             features = tuple(map(as_name, as_mapping(ranges)) if isinstance(ranges, dict) else formula.variables)
-    with under("formula"):
+    with under("formula"), _as_input_error():
+        for name in formula.names_beyond(features):
+            raise InputError(f"the variable {name!r} has no range; {nearest(name, features)}")
         stored = formula.stored(features)
         if not features:
             raise InputError("has no variable")

@@ -7,6 +7,7 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.tasks.dataset import Dataset, Rows
+from cgpcore.tasks.sampling import KnownFormula
 from cgplab.errors import InputError, reading
 from cgplab.problems.downloads import downloaded
 from cgplab.readers.tables.options import TableOptions
@@ -70,11 +71,19 @@ def check_range(dataset: Dataset) -> None:
             raise InputError(f"the squares of the target {name!r} are beyond float64; change its unit")
 
 
+class _GivenRows(KnownFormula):
+    """A known formula's table that is identified by its rows alone."""
+
+    identity = Dataset.identity
+
+
 def _quartic_reuse() -> Dataset:
     x = np.random.RandomState(0).normal([0, 1, 2, 3], 0.25, (1000, 4))
     # Products, which are the same on every CPU, as powers need not be.
     x0, x1, x2, x3 = ((x * x) * (x * x)).T
-    return Dataset(Rows(x, x0 - x1 + x2 / x3), ("x0", "x1", "x2", "x3"), "y", truth="x0**4 - x1**4 + x2**4 / x3**4")
+    return _GivenRows(
+        Rows(x, x0 - x1 + x2 / x3), ("x0", "x1", "x2", "x3"), "y", formula="x0**4 - x1**4 + x2**4 / x3**4"
+    )
 
 
 def built_in_dataset(name: str) -> Dataset:

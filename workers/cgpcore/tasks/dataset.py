@@ -39,8 +39,6 @@ class Dataset:
     target: str
     test_fraction: float = 0.25
     test_rows: Rows | None = None
-    truth: str | None = None
-    """The formula that made the data, where it is known."""
     weights: Array | None = None
     """How much each of `rows` counts, if not all alike."""
     targets: tuple[str, ...] = ()

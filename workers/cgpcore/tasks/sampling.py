@@ -8,35 +8,14 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.expression import Expression
-from cgpcore.expressions.functions import FUNCTIONS, Function
 from cgpcore.expressions.parsing import parse
+from cgpcore.expressions.written import TARGET_FUNCTIONS
 from cgpcore.tasks.dataset import Dataset, Rows
 
 _TRAINING, _TEST, _NOISE, _PROBES = range(1, 5)
 """A seed has a stream of random numbers for each, so that a change to one leaves the others as they were."""
 
-_SUMMED_TERMS = 1000
 _PROBE_ROWS, _TOLERANCE, _AGREEING_SHARE = 1000, 1e-4, 0.99
-
-
-def _harmonic(x: Array) -> Array:
-    """1 + 1/2 + … + 1/⌊x⌋. Beyond the terms that are summed, the asymptotic series is as exact."""
-    n, sums = np.floor(x), np.append(0.0, np.cumsum(1 / np.arange(1, _SUMMED_TERMS + 1)))
-    series = np.log(n) + np.euler_gamma + 1 / (2 * n) - 1 / (12 * n * n)
-    return np.where(n <= _SUMMED_TERMS, sums[np.nan_to_num(n).clip(0, _SUMMED_TERMS).astype(int)], series)
-
-
-_BEYOND_SEARCHES: dict[str, Any] = {
-    "tan": np.tan,
-    "cot": lambda x: 1 / np.tan(x),
-    "atan": np.arctan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "asinh": np.arcsinh,
-    "harmonic": _harmonic,
-}
-TARGET_FUNCTIONS = FUNCTIONS | {name: Function(name, 1, meaning) for name, meaning in _BEYOND_SEARCHES.items()}
-"""What a true formula may call."""
 
 
 def _stream(seed: int, purpose: int) -> np.random.RandomState:

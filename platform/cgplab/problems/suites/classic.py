@@ -3,8 +3,8 @@
 Where a paper has no test set, the test rows are further random ones from the ranges of the training rows.
 """
 
+from cgpcore.expressions.written import WrittenFormula
 from cgpcore.tasks.sampling import GridSample, Sample, SampledFormula, UniformSample
-from cgplab.problems.written_formulas import WrittenFormula
 
 TEST_ROWS = 1000
 

@@ -3,9 +3,9 @@
 The units in feynman.csv, which are exponents of m, s, kg, K and V, come through PhySO.
 """
 
+from cgpcore.expressions.written import WrittenFormula
 from cgpcore.tasks.sampling import SampledFormula, UniformSample
 from cgplab.problems.suites.listings import listed
-from cgplab.problems.written_formulas import WrittenFormula
 
 TRAINING_ROWS, TEST_ROWS = 10_000, 2500
 

@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 
+from cgpcore.expressions.written import WrittenFormula
 from cgpcore.runs.settings import nearest
 from cgpcore.tasks.dataset import Dataset
 from cgpcore.tasks.sampling import KnownFormula
@@ -9,7 +10,6 @@ from cgplab.errors import InputError
 from cgplab.problems.datasets import read_dataset
 from cgplab.problems.downloads import downloaded
 from cgplab.problems.suites.listings import listed
-from cgplab.problems.written_formulas import WrittenFormula
 from cgplab.readers.tables.options import TableOptions
 
 PMLB_PREFIX = "pmlb_"
