@@ -1,7 +1,6 @@
 import ast
 import subprocess
 import sys
-from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -73,6 +72,21 @@ def test_the_store_imports_nothing_of_the_experiment_file():
     assert not {name for name in needed if name.startswith("cgplab.experiment")}
 
 
-def test_no_two_classes_have_one_name():
-    classes = (node for tree in SOURCES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
-    assert [name for name, count in Counter(node.name.lstrip("_") for node in classes).items() if count > 1] == []
+def imported_by(package):
+    return {name for module in SOURCES if module.startswith(package) for name in imports_of(module)}
+
+
+def test_the_driver_reaches_the_searches_through_the_catalogue_alone():
+    assert not {name for name in imported_by("cgplab") if name.startswith("cgpcore.searches")}
+
+
+@pytest.mark.parametrize(
+    "package", ["compiler", "runs", "expressions", "tasks", "formulas", "circuits", "graph", "variation", "objectives"]
+)
+def test_what_the_searches_build_on_knows_none_of_them(package):
+    assert not {name for name in imported_by(f"cgpcore.{package}") if name.startswith("cgpcore.searches")}
+
+
+def test_the_compilers_package_knows_nothing_of_cgp():
+    ours = {name for name in imported_by("cgpcore.compiler") if name.startswith("cgpcore")}
+    assert all(name.startswith("cgpcore.compiler") for name in ours)

@@ -88,7 +88,7 @@ def test_the_spelling_does_not_decide_a_problems_identity_and_all_else_does():
     [
         ({"formula": "2x + 1"}, "formula: '2x \\+ 1' cannot be read"),
         ({"formula": "x.real"}, "is not allowed"),
-        ({"formula": "[x for x in y]"}, "is not allowed"),
+        ({"formula": "[x for x in y]"}, "cannot be read"),
         ({"formula": "open('made', 'w')"}, "'open' is no function"),
         ({"formula": "sine(x)"}, "did you mean 'sin'"),
         ({"formula": "log(x, 2)"}, "takes one argument"),

@@ -13,7 +13,6 @@ from cgpcore.searches.laws.kind import LAWS
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
 from cgplab.fitting.fit import budget_of, fit
-from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.lanes import Lane
 from cgplab.fitting.processes import search_in_process
 from cgplab.fitting.summary import summary
@@ -81,7 +80,7 @@ def test_the_lanes_fronts_are_merged_and_the_shortest_description_wins():
             "extra": {"front": front},
         }
 
-    best = Formulas(NOISY, {}).merged([outcome((2, 9, 50), (9, 1, 31)), outcome((2, 8, 49), (5, 2, 30))])
+    best = LAWS.merge([outcome((2, 9, 50), (9, 1, 31)), outcome((2, 8, 49), (5, 2, 30))], {"select": "simplest"})
     assert best["expression"] == "(5, 2, 30)"
     assert [(each["loss"], each["selected"]) for each in best["extra"]["front"]] == [(8, False), (2, True), (1, False)]
 

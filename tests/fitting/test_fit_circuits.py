@@ -9,6 +9,7 @@ import typer
 from typer.testing import CliRunner
 
 from cgpcore.runs.run import Budget
+from cgpcore.searches.drift.search import Drift
 from cgplab.cli import models
 from cgplab.errors import InputError
 from cgplab.fitting.circuits import Circuits
@@ -76,14 +77,14 @@ def test_under_evaluations_the_result_does_not_depend_on_the_workers(monkeypatch
 
 
 def test_ctrl_c_prints_and_saves_the_best_so_far(folder, monkeypatch):
-    pressed, glimpse = [], Circuits.glimpse
+    pressed, preview = [], Drift.preview
 
-    def press_once(self, search):
+    def press_once(self):
         if not pressed:
             pressed.append(_thread.interrupt_main())
-        return glimpse(self, search)
+        return preview(self)
 
-    monkeypatch.setattr(Circuits, "glimpse", press_once)
+    monkeypatch.setattr(Drift, "preview", press_once)
     result = cgplab("fit multiply4 --seconds 600 --workers 1 --save model.json")
     assert (result.exit_code, json.loads((folder / "model.json").read_text())["stop_reason"]) == (130, "interrupted")
     assert "every output bit is right" in result.stdout

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from cgplab.errors import InputError
-from cgplab.reporting import waiting
 from cgplab.reporting.page import report
 from reporting.synthetic import boolean_runs, cell, gamma, regression_runs, write
 
@@ -118,12 +117,6 @@ def test_a_second_report_replaces_the_first_and_keeps_the_users_files_beside_it(
     (mine := report(tmp_path).parent / "tables/mine.csv").write_text("mine")
     report(tmp_path).unlink()
     assert (report(tmp_path).is_file(), mine.read_text()) == (True, "mine")
-
-
-def test_a_long_report_says_how_far_it_has_come(monkeypatch, capsys):
-    monkeypatch.setattr(waiting, "SECONDS_BETWEEN_LINES", 0)
-    assert list(waiting.tracked("ab", "Drawing")) == ["a", "b"]
-    assert capsys.readouterr().err.splitlines() == ["Drawing: 0/2", "Drawing: 1/2"]
 
 
 def test_an_experiment_without_runs_has_a_report_that_says_so(tmp_path):

@@ -64,11 +64,12 @@ def fit(
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Keep the record for predict and export.")] = None,
 ) -> None:
     """Find a formula for a table, or a circuit for a truth table or a netlist. Ctrl-C gives the best so far."""
+    from cgpcore.compiler.jit import on_compiling
     from cgplab.fitting.fit import budget_of, fit_by, method_for
-    from cgplab.fitting.live import live_line
     from cgplab.fitting.parallel import usable_cores
     from cgplab.models.kept_options import given_options, with_kept
     from cgplab.models.model import model_file, read_resumable, to_json
+    from cgplab.progress import ProgressDisplay
     from cgplab.readers.circuits.bit_tables import hint_for
 
     budget, destination = budget_of(seconds, evaluations), model_file(save) if save else None
@@ -92,11 +93,11 @@ def fit(
     cores, record = min(workers or sys.maxsize, usable_cores()), None
     with held_interrupts() as interrupt:
         try:
-            with live_line() as watcher:  # Closing it fails once the terminal has gone, so saving comes first.
-                record = fit_by(method, problem, budget, seed, cores, watcher, given_options(*options))
-                if destination:
-                    destination.write(f"{to_json(record)}\n".encode())
-        finally:  # Nor may a full disk lose the result.
+            with ProgressDisplay("fit") as display, on_compiling(display.compiling):
+                record = fit_by(method, problem, budget, seed, cores, display, given_options(*options))
+            if destination:
+                destination.write(f"{to_json(record)}\n".encode())
+        finally:  # Neither a closed terminal nor a full disk may lose the result.
             if record:
                 print(to_json(record) if as_json else as_flags(method.summary(record)), flush=True)
     if save:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cgplab.errors import say
-from cgplab.execution.progress import duration
+from cgplab.progress import duration
 from cgplab.reporting.baselines import NUMERIC_COLUMNS
 from cgplab.reporting.contest import Contest, contests_of
 from cgplab.reporting.measures import Measure

@@ -16,11 +16,11 @@ from cgplab.execution.cluster import connected
 from cgplab.execution.interrupts import Interrupts
 from cgplab.execution.keeping import keep_sources_of
 from cgplab.execution.patience import Patience
-from cgplab.execution.progress import ProgressDisplay
 from cgplab.execution.queue import JobQueue
 from cgplab.execution.worker import Job, Result
 from cgplab.experiment.document import document_text
 from cgplab.experiment.experiment import Experiment
+from cgplab.progress import ProgressDisplay, duration
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder, Manifest
@@ -106,8 +106,7 @@ class Campaign:
 
     def _start(self) -> "Scheduler":
         options, patience = self._options, Patience.from_environment()
-        self._display = ProgressDisplay(self.experiment.name)
-        self._stack.callback(self._display.close)
+        self._display = self._stack.enter_context(ProgressDisplay(self.experiment.name))
         self._stack.callback(self._interrupts.install)
         self._stack.enter_context(connected(options.address or os.environ.get("RAY_ADDRESS"), options.workers))
         self._interrupts.install()
@@ -149,7 +148,12 @@ class Campaign:
             for jobs, result in self._scheduler.step(_WAIT_SECONDS):
                 self._take(jobs, result)
             done, total = self.requested - self.outstanding, max(self.requested, self.expected)
-            self._display.show(done, total, self._seconds_left, self._scheduler.compiling)
+            if self._scheduler.compiling:
+                self._display.compiling(self._scheduler.compiling)
+            else:
+                self._display.show(
+                    done, total, lambda: f"{done:,}/{total:,} runs, time left {duration(self._seconds_left())}"
+                )
             if self.cores != self._noted_cores:
                 self.folder.write_json("driver.json", {"cores": self.cores})
                 self._noted_cores = self.cores

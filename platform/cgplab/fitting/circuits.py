@@ -1,7 +1,6 @@
 """How `fit` finds a circuit."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,20 +13,17 @@ from cgpcore.circuits.depth_bound import least_depth
 from cgpcore.circuits.expressions import as_expression
 from cgpcore.circuits.goal import Goal
 from cgpcore.circuits.libraries import XAIG
+from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
 from cgpcore.expressions.expression import ExpressionError
 from cgpcore.expressions.notation import stored_text
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.parts import Kind
-from cgpcore.runs.search import Search
+from cgpcore.runs.search import Outcome
 from cgpcore.runs.settings import resolve
-from cgpcore.searches.drift.kind import MOST_APPROXIMATE_OUTPUTS, SETTINGS
-from cgpcore.searches.drift.prepared_task import subject_of
-from cgpcore.searches.drift.search import Drift
 from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError, say
-from cgplab.fitting.lanes import Glimpse, Outcome
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.names import counted_names
 from cgplab.models.export.names import printable
@@ -86,6 +82,13 @@ class Circuits(Method):
     """The circuits of a resumed model that still count."""
 
     @property
+    def _kind(self) -> Kind:
+        return BUILT_IN.kinds["drift", self.task.family]
+
+    def _resolved(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return resolve(self._kind.settings(BUILT_IN), settings)[0]
+
+    @property
     def _is_wide(self) -> bool:
         """Whether it has too many inputs for a check of every row."""
         return isinstance(self.task, Netlist) and len(self.task.input_names) > MOST_INPUTS
@@ -129,7 +132,7 @@ class Circuits(Method):
 
     def _within(self, goal: Goal, circuits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
         """Those that meet the bounds. Their errors are measured again, since the number may be another now."""
-        number, table, found = number_of(self.task), subject_of(self.task).table, list[Mapping[str, Any]]()
+        number, table, found = number_of(self.task), checking.table_to_check(self.task), list[Mapping[str, Any]]()
         for each in circuits if len(number.outputs) <= MOST_APPROXIMATE_OUTPUTS else ():
             try:
                 expression = parse(each["expression"], len(self.task.input_names))
@@ -153,9 +156,9 @@ class Circuits(Method):
             return settings
         if "front" not in model["extra"]:
             return settings | {"start": model["expression"]}
-        goal = Goal.of(resolve(SETTINGS, {**settings, **given})[0])
+        goal = Goal.of(self._resolved({**settings, **given}))
         within = self._within(goal, _stored_circuits(model))
-        if goal.library == Goal.of(resolve(SETTINGS, settings)[0]).library:
+        if goal.library == Goal.of(self._resolved(settings)).library:
             self._earlier_front = within
         best = min(within, key=lambda each: goal.rank_of(each["gates"], each["depth"]), default={"expression": "none"})
         return settings | {"start": best["expression"]}
@@ -168,37 +171,24 @@ class Circuits(Method):
             given["start"] = self._start_from_file(Path(given["start"]))
         kept = self._resumed_settings(self.resumed, given) if self.resumed else {}
         settings = {"stop_when_stuck": True, **kept, **given}
-        self._goal = Goal.of(resolve(SETTINGS, settings)[0])
-        return BUILT_IN.kinds["drift", self.task.family], settings
+        self._settings = self._resolved(settings)
+        self._goal = Goal.of(self._settings)
+        return self._kind, settings
 
     def flag(self, setting: str) -> str:
         others = {"functions": "--gates", "start": "--resume" if self.resumed else "--start", "problem": "too large"}
         return others.get(setting) or super().flag(setting)
 
-    def glimpse(self, search: Search) -> Glimpse:
-        assert isinstance(search, Drift)
-        return Glimpse(self._goal.rank(search.best), _size(len(search.best), search.best.depth))
+    def preview_text(self, preview: Mapping[str, Any]) -> str:
+        return _size(preview["gates"], preview["depth"])
 
-    def _rank(self, entry: Mapping[str, Any]) -> tuple[float, int]:
-        return self._goal.rank_of(entry["gates"], entry["depth"])
-
-    def merged(self, outcomes: Sequence[Outcome]) -> Outcome:
-        best = self._best_of(outcomes)
+    def completed(self, outcome: Outcome) -> Outcome:
+        if self._earlier_front and self._goal.is_approximate and self._kind.merge:
+            earlier = outcome | {"extra": outcome["extra"] | {"front": self._earlier_front}}
+            outcome = self._kind.merge([outcome, earlier], self._settings)
         if isinstance(self.task, Netlist) and self.task.name:
-            return best | {"extra": best["extra"] | {"module": {"name": self.task.name}}}
-        return best
-
-    def _best_of(self, outcomes: Sequence[Outcome]) -> Outcome:
-        if not self._goal.is_approximate:
-            return min(outcomes, key=lambda outcome: self._rank(outcome["extra"]))
-        error = "worst_error" if self._goal.max_error < math.inf else "mean_error"
-        best = min(outcomes, key=lambda outcome: (self._rank(outcome["extra"]), outcome["extra"][error]))
-        entries = [entry for outcome in (best, *outcomes) for entry in outcome["extra"]["front"]]
-        front: list[Mapping[str, Any]] = []
-        for entry in sorted([*entries, *self._earlier_front], key=lambda entry: (entry[error], self._rank(entry))):
-            if not front or self._rank(entry) < self._rank(front[-1]):
-                front.append(entry)
-        return best | {"extra": best["extra"] | {"front": front}}
+            return outcome | {"extra": outcome["extra"] | {"module": {"name": self.task.name}}}
+        return outcome
 
     def _verdict(self, extra: Mapping[str, Any]) -> str:
         size = _size(extra["gates"], extra["depth"])

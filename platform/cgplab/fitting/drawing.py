@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.parsing import parse
-from cgpcore.formulas.losses import Observed, probability
-from cgpcore.searches.laws.search import training_samples
+from cgpcore.formulas.losses import Observed, probability, training_samples
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.models.printing import published
 from cgplab.reporting.figures.canvas import PALETTE, logarithmic, panels, short, whole_numbers

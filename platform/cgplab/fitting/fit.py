@@ -14,8 +14,9 @@ from cgplab.experiment.entry import Entry
 from cgplab.fitting.circuits import Circuits
 from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.method import Method, Record
-from cgplab.fitting.parallel import Watcher, search
+from cgplab.fitting.parallel import search
 from cgplab.problems.problem import Problem
+from cgplab.progress import ProgressDisplay
 
 DEFAULT_SECONDS = 10.0
 
@@ -45,7 +46,7 @@ def fit_by(
     budget: Budget,
     seed: int,
     workers: int,
-    watcher: Watcher | None = None,
+    display: ProgressDisplay | None = None,
     file_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The record keeps `file_options`, those with which the problem was read."""
@@ -54,7 +55,7 @@ def fit_by(
     try:
         kind, settings = method.choose()
         cell = Entry(problem, "fit", kind, settings, {}, limits).cell({}, [seed])
-        outcome = search(method, kind, cell.params, budget, seed, workers, watcher)
+        outcome = search(method, kind, cell.params, budget, seed, workers, display)
     except SettingError as error:
         raise InputError(f"{method.flag(error.name)}: {error.reason}") from None
     outcome["extra"] |= {"options": file_options} if file_options else {}

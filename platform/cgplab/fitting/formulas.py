@@ -1,24 +1,22 @@
 """How `fit` finds a formula."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from cgpcore.catalogue import BUILT_IN
 from cgpcore.expressions.expression import Expression, ExpressionError
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.parts import Kind, Parts
-from cgpcore.runs.search import UNLIMITED, Search
+from cgpcore.runs.search import UNLIMITED, Outcome, Search
 from cgpcore.runs.settings import Settings
-from cgpcore.searches.laws.kind import LAWS
-from cgpcore.searches.laws.results import selected_front
-from cgpcore.searches.laws.search import LawSearch
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
-from cgplab.fitting.lanes import Glimpse, Lane, Outcome
+from cgplab.fitting.lanes import Lane
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.plot import plot_file, write_plot
 from cgplab.fitting.processes import search_in_process
@@ -26,6 +24,7 @@ from cgplab.fitting.summary import summary, what_was_read
 from cgplab.models.printing import published
 from cgplab.outputs import OutputFile
 
+_LAWS = BUILT_IN.kinds["cgp-laws", Dataset.family]
 _KEPT_ON_RESUMING = ("functions", "max_length", "intercept", "loss", "select")
 
 
@@ -38,9 +37,8 @@ def _as_start(expressions: Sequence[str]) -> str:
 def _resumed_search(
     earlier: Sequence[Expression], task: Dataset, settings: Settings, seed: int, parts: Parts
 ) -> Search:
-    search = LawSearch(task, settings, seed, parts)
-    if len(earlier[0].roots) == len(search.hunts):  # With other targets, its formulas are only starts.
-        search.take_in(earlier)
+    search = _LAWS.start(task, settings, seed, parts)
+    search.take_in(earlier)
     return search
 
 
@@ -77,12 +75,12 @@ class Formulas(Method):
         except (TypeError, KeyError, IndexError, AttributeError, ExpressionError):
             raise InputError("--resume: the model's front is damaged") from None
         kept = {name: model["params"][name] for name in _KEPT_ON_RESUMING if name in model["params"]}
-        return replace(LAWS, start=partial(_resumed_search, earlier)), kept | {"start": _as_start(front)}
+        return replace(_LAWS, start=partial(_resumed_search, earlier)), kept | {"start": _as_start(front)}
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:
-        kind, settings = self._going_on_from(self.resumed) if self.resumed else (LAWS, {})
+        kind, settings = self._going_on_from(self.resumed) if self.resumed else (_LAWS, {})
         settings |= self.options
-        if (plot := settings.pop("plot", None)) and not self._plot:
+        if plot := settings.pop("plot", None):
             self._plot = plot_file(plot)
         if isinstance(listed := settings.get("functions"), str):
             settings["functions"] = listed.replace(",", " ").split()
@@ -92,24 +90,10 @@ class Formulas(Method):
         if lane.number > 0:
             return search_in_process(lane)
         with threadpool_limits(1, "blas"):  # The matrices are small, and threads would change the last bits.
-            return [lane.run(lane.settings, lane.budget)]
+            return [lane.run()]
 
-    def glimpse(self, search: Search) -> Glimpse:
-        assert isinstance(search, LawSearch)
-        best = [hunt.front.best for hunt in search.hunts]
-        text = "; ".join(published(search.results.expression(best), self.task.features, digits=3))
-        return Glimpse((sum(scored.cost for scored in best),), text)
-
-    def merged(self, outcomes: Sequence[Outcome]) -> Outcome:
-        """One front of all, and the run that found its selected formula."""
-        entries = [entry for outcome in outcomes for entry in outcome["extra"]["front"]]
-        select = self.choose()[1].get("select", "simplest").lower()
-        front = selected_front(entries, select)
-        selected = next(entry["expression"] for entry in front if entry["selected"])
-        best = next((outcome for outcome in outcomes if outcome["expression"] == selected), outcomes[0])
-        if best["expression"] != selected:
-            return best
-        return best | {"extra": best["extra"] | {"front": front, "digits": max(entry["digits"] for entry in front)}}
+    def preview_text(self, preview: Mapping[str, Any]) -> str:
+        return "; ".join(published(preview["expression"], self.task.features, digits=3))
 
     def summary(self, record: Record) -> str:
         return summary(record, self.task)

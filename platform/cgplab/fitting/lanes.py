@@ -1,31 +1,28 @@
 """One of the independent searches of a fit."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.runs.parts import Kind
 from cgpcore.runs.run import Budget, Run
-from cgpcore.runs.search import Search
+from cgpcore.runs.search import Outcome, Search
 from cgpcore.runs.settings import Settings
 
-Outcome = dict[str, Any]
-
 _LOOK_UP_SECONDS = 0.05
-_GLIMPSE_SECONDS = 0.5
+_PREVIEW_SECONDS = 0.5
 
 
-class Glimpse(NamedTuple):
-    """The best solution of a search that is still running."""
-
-    rank: tuple[float, ...]
-    """Lower is better."""
-    text: str
+def start_lane(kind: Kind, task: Any, settings: Settings, seed: int, number: int) -> Search:
+    """The first lane is the experiment's run with the same id."""
+    assert kind.start_another
+    return (
+        kind.start_another(task, settings, seed, BUILT_IN, number)
+        if number
+        else kind.start(task, settings, seed, BUILT_IN)
+    )
 
 
 @dataclass
@@ -39,32 +36,29 @@ class Lane:
     seed: int
     number: int
     stop: Event
-    glimpse: Callable[[Search], Glimpse] | None
-    """None if nobody is watching."""
+    is_watched: bool
     spent: float = 0.0
     """The share of the budget that is used up."""
-    best: Glimpse | None = None
+    best: dict[str, Any] | None = None
+    """The search's latest preview."""
 
-    def run(self, settings: Settings, budget: Budget) -> Outcome:
+    def run(self) -> Outcome:
         """Search until the budget is spent, or until told to stop and there is a solution to show."""
-        run, next_glimpse = Run(self.kind.start(self.task, settings, self._own_seed(), BUILT_IN), budget), 0.0
+        run, next_preview = (
+            Run(start_lane(self.kind, self.task, self.settings, self.seed, self.number), self.budget),
+            0.0,
+        )
         while not run.advance(_LOOK_UP_SECONDS):
             self.spent = self._share(run)
             if run.search.counts["loss"] == math.inf:
                 continue
             if self.stop.is_set():
                 break
-            if self.glimpse and run.seconds >= next_glimpse:
-                latest = self.glimpse(run.search)
-                self.best = min(latest, self.best or latest)
-                next_glimpse = run.seconds + _GLIMPSE_SECONDS
+            if self.is_watched and run.seconds >= next_preview:
+                self.best = run.search.preview()
+                next_preview = run.seconds + _PREVIEW_SECONDS
         self.spent = self._share(run)
         return run.outcome()
-
-    def _own_seed(self) -> int:
-        """The first lane keeps the fit's, so that a fit of one lane is the experiment's run with the same id."""
-        others = np.random.SeedSequence([self.seed, self.number])
-        return int(others.generate_state(1)[0]) if self.number else self.seed
 
     def _share(self, run: Run) -> float:
         of_time = run.seconds / (self.budget.seconds or math.inf)

@@ -1,12 +1,12 @@
 """What `fit` needs to know about a family of problems. The rest of a fit is the same for all of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from cgpcore.runs.parts import Kind
-from cgpcore.runs.search import Search
-from cgplab.fitting.lanes import Glimpse, Lane, Outcome
+from cgpcore.runs.search import Outcome
+from cgplab.fitting.lanes import Lane
 
 Record = Mapping[str, Any]
 
@@ -38,19 +38,19 @@ class Method(ABC):
 
     def search(self, lane: Lane) -> list[Outcome]:
         """The outcome of one lane, or none if it has not run. A search that holds the GIL can run elsewhere."""
-        return [lane.run(lane.settings, lane.budget)]
+        return [lane.run()]
 
     @abstractmethod
-    def glimpse(self, search: Search) -> Glimpse:
-        """A running search's best solution, for the line of progress. It is called between two slices."""
+    def preview_text(self, preview: Mapping[str, Any]) -> str:
+        """A running search's best solution, for the line of progress."""
 
     def is_final(self, outcome: Outcome) -> bool:
         """Whether the other lanes need not go on."""
         return bool(outcome["stop_reason"] == "solved")
 
-    @abstractmethod
-    def merged(self, outcomes: Sequence[Outcome]) -> Outcome:
-        """The result of all runs; the counts are added up afterwards. Among equals the earlier run must win."""
+    def completed(self, outcome: Outcome) -> Outcome:
+        """The merged result of the searches, with whatever the fit adds to it."""
+        return outcome
 
     @abstractmethod
     def summary(self, record: Record) -> str:

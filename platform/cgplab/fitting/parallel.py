@@ -1,21 +1,21 @@
 """Independent searches on one task, in threads: the kernels release the GIL."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from operator import itemgetter
 from threading import Event
 
 import psutil
 
 from cgpcore.runs.parts import Kind
 from cgpcore.runs.run import Budget
+from cgpcore.runs.search import Outcome
 from cgpcore.runs.settings import Settings
-from cgplab.fitting.lanes import Lane, Outcome
+from cgplab.fitting.lanes import Lane
 from cgplab.fitting.method import Method
-from cgplab.interrupts import Received, held_interrupts
-
-Watcher = Callable[[float, str], None]
-"""Is told the share of the budget that is spent, and the best solution so far."""
+from cgplab.interrupts import held_interrupts
+from cgplab.progress import ProgressDisplay
 
 INTERRUPTED = "interrupted"
 
@@ -37,18 +37,18 @@ def _shares(budget: Budget, threads: int, evaluations_a_lane: int) -> list[Budge
     return [Budget(seconds, evaluations=(budget.evaluations + i) // lanes) for i in range(lanes)]
 
 
-def _watch(
-    lanes: Sequence[Lane], futures: Sequence[Future[list[Outcome]]], watcher: Watcher | None, interrupt: Received
-) -> None:
-    """Until all lanes have ended, one has failed, or the user interrupts."""
-    while not interrupt.has_come:
-        ended, running = wait(futures, _WATCH_SECONDS, FIRST_EXCEPTION)
-        for future in ended:
-            future.result()
-        if not running:
-            return
-        if watcher and (glimpses := [lane.best for lane in lanes if lane.best]):
-            watcher(sum(min(lane.spent, 1) for lane in lanes) / len(lanes), min(glimpses).text)
+def _show(method: Method, lanes: Sequence[Lane], display: ProgressDisplay) -> None:
+    if previews := [lane.best for lane in lanes if lane.best]:
+        spent, best = sum(min(lane.spent, 1) for lane in lanes) / len(lanes), min(previews, key=itemgetter("rank"))
+        display.show(spent, 1, lambda: f"{spent:.0%} of the budget; best so far: {method.preview_text(best)}")
+
+
+def _have_ended(futures: Sequence[Future[list[Outcome]]]) -> bool:
+    """Waits a moment for that, and raises the error of a lane that has failed."""
+    ended, running = wait(futures, _WATCH_SECONDS, FIRST_EXCEPTION)
+    for future in ended:
+        future.result()
+    return not running
 
 
 def _totals(lanes: Sequence[Sequence[Outcome]], threads: int) -> Outcome:
@@ -74,7 +74,7 @@ def search(
     budget: Budget,
     seed: int,
     workers: int,
-    watcher: Watcher | None = None,
+    display: ProgressDisplay | None = None,
 ) -> Outcome:
     """The columns of the fit's record that the searches decide.
 
@@ -83,8 +83,9 @@ def search(
     task, stop = method.task, Event()
     threads = max(1, min(workers, psutil.virtual_memory().available // 2 // max(1, kind.memory(task, settings))))
     shares = _shares(budget, threads, method.evaluations_a_lane)
-    glimpse = method.glimpse if watcher else None
-    lanes = [Lane(task, kind, settings, share, seed, number, stop, glimpse) for number, share in enumerate(shares)]
+    lanes = [
+        Lane(task, kind, settings, share, seed, number, stop, bool(display)) for number, share in enumerate(shares)
+    ]
 
     def search_lane(lane: Lane) -> list[Outcome]:
         if stop.is_set() and lane.number >= threads:
@@ -98,10 +99,13 @@ def search(
         with ThreadPoolExecutor(threads) as pool:
             try:
                 futures = [pool.submit(search_lane, lane) for lane in lanes]
-                _watch(lanes, futures, watcher, interrupt)
+                while not (interrupt.has_come or _have_ended(futures)):
+                    if display:
+                        _show(method, lanes, display)
             finally:
                 stop.set()
         made = [outcomes for future in futures if (outcomes := future.result())]
-        best = method.merged([outcome for outcomes in made for outcome in outcomes])
+        assert kind.merge
+        best = method.completed(kind.merge([outcome for outcomes in made for outcome in outcomes], settings))
     reason = INTERRUPTED if interrupt.has_come else _stop_reason(best, made)
     return best | _totals(made, threads) | {"stop_reason": reason, "extra": best["extra"] | {"searches": len(made)}}

@@ -11,9 +11,9 @@ from threading import Event, Thread
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.compiler.jit import search_clock
 from cgpcore.runs.run import Budget, Run
-from cgpcore.searches.laws.search import LawSearch
+from cgpcore.runs.search import Outcome
 from cgplab.errors import say
-from cgplab.fitting.lanes import Lane, Outcome
+from cgplab.fitting.lanes import Lane, start_lane
 from cgplab.processes import ONE_THREAD, Channel, ChildError, ChildProcess
 
 _HEAD_START, _WORTH_STARTING = 0.5, 3.0
@@ -30,7 +30,7 @@ def search_in_process(lane: Lane) -> list[Outcome]:
 
     def listen() -> None:
         try:
-            child.send((lane.task, dict(lane.settings), lane.seed, lane.number))
+            child.send((lane.kind.name, lane.task, dict(lane.settings), lane.seed, lane.number))
             while not (latest and latest[0]["stop_reason"]):
                 latest.append(child.receive())
         except ChildError as error:
@@ -50,8 +50,9 @@ def search_in_process(lane: Lane) -> list[Outcome]:
 
 
 def _search(parent: Channel) -> None:
-    task, settings, seed, stream = parent.receive()
-    run, pause, ended = Run(LawSearch(task, settings, seed, BUILT_IN, stream), Budget()), _REPORT_SECONDS, False
+    name, task, *others = parent.receive()
+    search = start_lane(BUILT_IN.kinds[name, task.family], task, *others)
+    run, pause, ended = Run(search, Budget()), _REPORT_SECONDS, False
     while not ended:
         ended, began = run.advance(pause), time.perf_counter()
         parent.send(run.outcome())

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from cgplab.analysis.engines import Engine
 from cgplab.analysis.levels import shared_levels
+from cgplab.progress import tracked
 from cgplab.reporting.choosing import check_measure
 from cgplab.reporting.comparison import Comparison, compared
 from cgplab.reporting.contest import contests_of
 from cgplab.reporting.results import Results
 from cgplab.reporting.suites import SuiteRanking, ranked_suite, suites_among
-from cgplab.reporting.waiting import tracked
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import TypeVar
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgplab.analysis.engines import Engine, engine_named
+from cgplab.progress import tracked
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.figures import overall, posteriors, progress, solutions, sweeps
 from cgplab.reporting.figures.canvas import Plot, styled
@@ -27,7 +28,6 @@ from cgplab.reporting.tables.main import main_tables
 from cgplab.reporting.tables.overall import overall_tables
 from cgplab.reporting.tables.table import ReportTable
 from cgplab.reporting.verdict import verdict_across, verdict_on
-from cgplab.reporting.waiting import tracked
 from cgplab.sharing.archive import opened
 
 _Subject = TypeVar("_Subject", Comparison, SuiteRanking)

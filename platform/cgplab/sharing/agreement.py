@@ -65,13 +65,27 @@ def _differences(first: Any, second: Any, place: str = "") -> Iterator[_Differen
         yield _Difference(place, first, second)
 
 
+def _shared_history(result: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    """With only its last sample and those that the other has too, since versions differ in when they take samples."""
+    with suppress(KeyError, TypeError, IndexError, AttributeError):
+        history, theirs = result["extra"]["history"], other["extra"]["history"]
+        clock = "iterations" if "iterations" in history else "evaluations"
+        kept = [i for i, count in enumerate(history[clock][:-1]) if count in theirs[clock][:-1]]
+        shared = {name: [series[i] for i in (*kept, -1)] for name, series in history.items()}
+        return result | {"extra": result["extra"] | {"history": shared}}
+    return result
+
+
 def disagreement(first: Record, second: Record) -> str | None:
     """The first value in which they differ, in words.
 
     `second` may have more keys than `first` only if other versions made it, since a later release may record more.
     """
     may_have_more = first["versions"] != second["versions"]
-    for place, ours, theirs in _differences(_result(first), _result(second)):
+    one, other = _result(first), _result(second)
+    if may_have_more:
+        one, other = _shared_history(one, other), _shared_history(other, one)
+    for place, ours, theirs in _differences(one, other):
         if not (ours is _ABSENT and may_have_more):
             text = f"{repr(place)[1:-1]:.100} is {ours!r:.60} against {theirs!r:.60}"
             if first["cpu"] != second["cpu"]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cgpcore.circuits.checking import table_to_check
 from cgpcore.circuits.circuit import MAJ, MUX
 from cgpcore.circuits.libraries import GateLibrary
-from cgpcore.circuits.specification import MOST_INPUTS, counting_inputs
-from cgpcore.searches.drift.prepared_task import subject_of
+from cgpcore.circuits.specification import MOST_INPUTS, Specification, counting_inputs
 from cgpcore.tasks.netlist import Netlist
 from cgpcore.tasks.truth_table import TruthTable
 
@@ -17,7 +17,7 @@ def least_depth(task: TruthTable | Netlist, library: GateLibrary) -> int:
     """
     if (inputs := len(task.input_names)) > MOST_INPUTS:
         return 0
-    rows = subject_of(task).rows
+    rows = Specification.of_table(table_to_check(task))
     table, needed = rows.over(rows.inputs), np.zeros(len(task.output_names), int)
     for i, is_one in enumerate(counting_inputs(inputs)):
         for output, (on, care) in enumerate(zip(table.on, table.care, strict=True)):

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+MOST_APPROXIMATE_OUTPUTS = 32
+
 
 class Number(NamedTuple):
     """The outputs that are no part of it must stay exact."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Feature
+from cgpcore.tasks.dataset import Dataset, Rows
 
 EXACT, PRECISE = 1e-10, 1e-19
 """The shares of the squared error at which a formula counts as exact, and at which no other can be better."""
@@ -147,6 +148,16 @@ class Observed:
             sizes = np.abs(self.y - values)
             factors = factors / np.sqrt(sizes + 0.05 * np.median(sizes) + self.floor)
         return factors * (self.y - values), factors
+
+
+def training_samples(task: Dataset, loss: str, seed: int) -> list[Observed]:
+    """One for each target."""
+    (x, y), _ = task.split(seed)
+    weights = np.ones(len(y))
+    if task.weights is not None:
+        weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[0].y
+    columns, targets, weights = np.ascontiguousarray(x.T), y.reshape(len(y), -1).T, weights / weights.mean()
+    return [Observed(columns, y.copy(), weights, "logistic" if task.classes else loss) for y in targets]
 
 
 def probability(log_odds: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cgpcore.expressions.functions import Function
-from cgpcore.runs.search import Search
+from cgpcore.runs.search import Outcome, Search
 from cgpcore.runs.settings import Setting, Settings
 from cgpcore.variation.operators import Crossover, Mutation, Reorder
 
@@ -44,3 +44,7 @@ class Kind:
     """Raised by a fix that changes results, which gives the runs new ids."""
     objective: str | None = None
     """What tuning minimises by default, where that is not the task's own choice."""
+    start_another: Callable[[Any, Settings, int, Parts, int], Search] | None = None
+    """Like `start`, with a number from 1: a search of the same rows whose course is independent of the others'."""
+    merge: Callable[[Sequence[Outcome], Settings], Outcome] | None = None
+    """One result from those of such searches, whose counts it leaves as they are. Among equals the earlier wins."""

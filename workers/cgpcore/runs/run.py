@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.jit import search_clock
-from cgpcore.runs.search import CONVERGED, SOLVED, UNLIMITED, Search
+from cgpcore.runs.search import CONVERGED, SOLVED, UNLIMITED, Outcome, Search
 
 _SLICE_SECONDS = 0.02
 _FIRST_EFFORT = 500_000
@@ -90,8 +89,7 @@ class Run:
     def checkpoint(self) -> dict[str, Array]:
         return {**self.search.state(), "seconds": np.array(self.seconds), "curve_seconds": self._curve_seconds}
 
-    def outcome(self) -> dict[str, Any]:
-        """The columns of the run's record that the run itself decides."""
+    def outcome(self) -> Outcome:
         counts, curve = self.search.counts, self.search.progress.curve
         kept = curve[:, 0] > 0
         return {

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +12,14 @@ from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.jit import inline, search_clock, small
 from cgpcore.compiler.rng import generator
 from cgpcore.compiler.structs import Callback, Struct
+from cgpcore.expressions.expression import Expression
 from cgpcore.runs.curve import POINTS, compiled_point_of
 
 RUNNING, SOLVED, CONVERGED = range(3)
 UNLIMITED = 2**62
+
+Outcome = dict[str, Any]
+"""The columns of a run's record that the run itself decides."""
 
 _COUNTS = scalars("iterations", "evaluations", "status", "max_iterations", "max_evaluations", floats=("loss",))
 _PACE = scalars("effort", "pause_at", "look_at", "late", floats=("deadline",))
@@ -103,6 +108,14 @@ class Search(ABC):
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
         """The live arrays, beyond the generator and the progress, on which the rest of the search depends."""
+
+    def preview(self) -> dict[str, Any]:
+        """What is quick to tell of the best solution between two slices. Its `rank` is lower for a better one."""
+        return {"rank": (float(self.counts["loss"]),)}
+
+    def take_in(self, earlier: Sequence[Expression]) -> None:
+        """Hold an earlier search's front before the first step, free of charge. Its selected solution comes first."""
+        raise NotImplementedError
 
     @property
     def settled(self) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 from cgplab.analysis.chains import effective_size, r_hat
 from cgplab.analysis.gamma import mean_posterior, predictive_p
 from cgplab.analysis.ranking import in_order, predicted_wins, sample_weights
+from cgplab.progress import tracked
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.notation import ABSENT, listed, probability
 from cgplab.reporting.tables.table import ReportTable, Row, TableEntry, numeric, ranged
-from cgplab.reporting.waiting import tracked
 
 _CONCENTRATIONS = (0.5, 2.0)
 _PLACES_VISITED = 500_000

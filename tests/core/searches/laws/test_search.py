@@ -82,7 +82,7 @@ def test_a_start_is_fitted_and_loses_its_dead_parts():
         ("tanh(f0)", "not among"),
         ("a * g0", "no feature"),
         ("__import__('os')", "is no function"),
-        ("y = f0", "cannot be read"),
+        ("2 f0", "cannot be read"),
     ],
 )
 def test_a_wrong_start_is_refused_with_its_cause(text, message):

@@ -1,26 +1,30 @@
 """`kind: drift`, with its settings and limits."""
 
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from cgpcore.circuits import checking
 from cgpcore.circuits.circuit import CODES, Circuit
 from cgpcore.circuits.expressions import as_circuit
 from cgpcore.circuits.goal import Goal
 from cgpcore.circuits.libraries import FREE_INVERTERS
+from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
 from cgpcore.expressions.expression import ExpressionError
 from cgpcore.expressions.functions import TWO_INPUT_GATES
 from cgpcore.expressions.parsing import parse
+from cgpcore.runs.archive import pareto_front
 from cgpcore.runs.parts import Kind, Parts
-from cgpcore.runs.search import Search
+from cgpcore.runs.search import Outcome, Search
 from cgpcore.runs.settings import Setting, SettingError, Settings
 from cgpcore.searches.drift.episodes import MOST_BYTES
 from cgpcore.searches.drift.prepared_task import subject_of
 from cgpcore.searches.drift.search import Drift
 from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
-
-MOST_APPROXIMATE_OUTPUTS = 32
 
 _NONE = ("none",)
 
@@ -99,6 +103,24 @@ def _start(task: TruthTable | Netlist, settings: Settings, seed: int, parts: Par
     return Drift(task, settings, seed, _given_start(task, settings))
 
 
+def _start_another(task: TruthTable | Netlist, settings: Settings, seed: int, parts: Parts, number: int) -> Search:
+    return _start(task, settings, int(np.random.SeedSequence([seed, number]).generate_state(1)[0]), parts)
+
+
+def _merged(outcomes: Sequence[Outcome], settings: Settings) -> Outcome:
+    goal = Goal.of(settings)
+
+    def rank(entry: Mapping[str, Any]) -> tuple[float, int]:
+        return goal.rank_of(entry["gates"], entry["depth"])
+
+    if not goal.is_approximate:
+        return min(outcomes, key=lambda outcome: rank(outcome["extra"]))
+    error = "worst_error" if goal.max_error < math.inf else "mean_error"
+    best = min(outcomes, key=lambda outcome: (rank(outcome["extra"]), outcome["extra"][error]))
+    entries = (entry for outcome in (best, *outcomes) for entry in outcome["extra"]["front"])
+    return best | {"extra": best["extra"] | {"front": pareto_front(entries, lambda entry: (entry[error], rank(entry)))}}
+
+
 def _memory(task: Any, settings: Settings) -> int:
     """The values of a circuit that is searched on its whole table, and a large circuit's lists."""
     rows = 64 * len(subject_of(task).table.inputs)
@@ -106,6 +128,16 @@ def _memory(task: Any, settings: Settings) -> int:
 
 
 KINDS = tuple(
-    Kind("drift", family, lambda parts: SETTINGS, _start, _check, _memory, objective="gates")
+    Kind(
+        "drift",
+        family,
+        lambda parts: SETTINGS,
+        _start,
+        _check,
+        _memory,
+        objective="gates",
+        start_another=_start_another,
+        merge=_merged,
+    )
     for family in (TruthTable.family, Netlist.family)
 )

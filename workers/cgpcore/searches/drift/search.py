@@ -58,6 +58,9 @@ class Drift(Search):
     def best(self) -> Circuit:
         return self._ladder.front[-1].circuit if self._ladder else self._race.best
 
+    def preview(self) -> dict[str, Any]:
+        return {"rank": self.goal.rank(self.best), "gates": len(self.best), "depth": self.best.depth}
+
     def _step(self) -> None:
         tally, exact = self._tally, self._race.best
         is_warm = self._race.standing.rounds or self._race.standing.race

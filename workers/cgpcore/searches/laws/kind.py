@@ -5,6 +5,7 @@ from typing import Any
 from cgpcore.expressions.functions import PAPER_FUNCTIONS
 from cgpcore.runs.parts import Kind, Parts
 from cgpcore.runs.settings import Setting, SettingError, Settings
+from cgpcore.searches.laws.results import merged
 from cgpcore.searches.laws.search import LawSearch
 from cgpcore.searches.laws.starts import parse_starts
 from cgpcore.tasks.dataset import Dataset
@@ -51,4 +52,4 @@ def _memory(task: Any, settings: Settings) -> int:
     return int(4 * task.rows.x.nbytes + 12 * task.rows.y.nbytes + _LIBRARY_BYTES)
 
 
-LAWS = Kind("cgp-laws", Dataset.family, _settings, LawSearch, _check, _memory)
+LAWS = Kind("cgp-laws", Dataset.family, _settings, LawSearch, _check, _memory, start_another=LawSearch, merge=merged)

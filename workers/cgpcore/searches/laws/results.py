@@ -18,6 +18,8 @@ from cgpcore.formulas.losses import class_probabilities, probability
 from cgpcore.formulas.writing import to_expression
 from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.runs.archive import pareto_front
+from cgpcore.runs.search import Outcome
+from cgpcore.runs.settings import Settings
 from cgpcore.searches.laws.fitting import Fit, Freedom, Scored
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.tasks.dataset import Dataset, Rows
@@ -176,3 +178,13 @@ def selected_front(entries: Sequence[dict[str, Any]], select: str) -> list[dict[
         [chosen, *(entry for entry in others if entry["loss"] < math.inf)], itemgetter("length", "loss")
     )
     return [entry | {"selected": entry is chosen} for entry in front]
+
+
+def merged(outcomes: Sequence[Outcome], settings: Settings) -> Outcome:
+    """One front of all, and the run that found its selected formula."""
+    front = selected_front([entry for outcome in outcomes for entry in outcome["extra"]["front"]], settings["select"])
+    selected = next(entry["expression"] for entry in front if entry["selected"])
+    best = next((outcome for outcome in outcomes if outcome["expression"] == selected), outcomes[0])
+    if best["expression"] != selected:
+        return best
+    return best | {"extra": best["extra"] | {"front": front, "digits": max(entry["digits"] for entry in front)}}

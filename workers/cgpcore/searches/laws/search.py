@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.expression import Expression
 from cgpcore.formulas.algebra import Sum, alone
-from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.losses import Observed, training_samples
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import algebra_name, from_expression
 from cgpcore.runs.curve import point_of
@@ -23,23 +22,13 @@ from cgpcore.searches.laws.front import FormulaFront, Rules
 from cgpcore.searches.laws.results import LawResults
 from cgpcore.searches.laws.starts import parse_starts
 from cgpcore.searches.laws.target_search import Hunt
-from cgpcore.tasks.dataset import Dataset, Rows
+from cgpcore.tasks.dataset import Dataset
 
 _THRIFT = {"simplest": 1.0, "accuracy": 0.15}
 
 
 class _SpentError(Exception):
     """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
-
-
-def training_samples(task: Dataset, loss: str, seed: int) -> list[Observed]:
-    """One for each target."""
-    (x, y), _ = task.split(seed)
-    weights = np.ones(len(y))
-    if task.weights is not None:
-        weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[0].y
-    columns, targets, weights = np.ascontiguousarray(x.T), y.reshape(len(y), -1).T, weights / weights.mean()
-    return [Observed(columns, y.copy(), weights, "logistic" if task.classes else loss) for y in targets]
 
 
 class LawSearch(Search):
@@ -77,7 +66,8 @@ class LawSearch(Search):
 
     @np.errstate(all="ignore")
     def take_in(self, earlier: Sequence[Expression]) -> None:
-        """Begin with an earlier search's front, the selected formula first. This is not charged to the budget."""
+        if len(earlier[0].roots) != len(self.hunts):
+            return
         self._limit = UNLIMITED
         for target, hunt in enumerate(self.hunts):
             inputs = [alone(feature) for feature in hunt.front.rows.features]
@@ -136,6 +126,10 @@ class LawSearch(Search):
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
         return self.results.columns() | {"solved": all(hunt.is_exact for hunt in self.hunts)}
+
+    def preview(self) -> dict[str, Any]:
+        best = [hunt.front.best for hunt in self.hunts]
+        return {"rank": (sum(scored.cost for scored in best),), "expression": self.results.expression(best)}
 
     def arrays(self) -> dict[str, Array]:
         return {"hunts": packed([(hunt.course, hunt.front.standings) for hunt in self.hunts])}
