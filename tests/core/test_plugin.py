@@ -8,7 +8,7 @@ from cgpcore.plugin import Setting, crossover, function, mutate_slot, mutation, 
 from cgpcore.runs.settings import SettingError
 from cgpcore.variation.guards import RuleError
 from cgplab import InputError
-from cgplab.experiment.plugins import Plugin, check_compiles
+from cgplab.experiment.plugins import Plugin, catalogue_with, check_compiles
 from searches import dataset, finish, noisy_dataset, random_table, start, timeless
 
 TABLE, ROWS, WANTED, CARE = random_table(0, 40)

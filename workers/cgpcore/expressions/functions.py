@@ -64,7 +64,7 @@ FUNCTIONS = PAPER_FUNCTIONS | _by_name(
     Function("log10", 1, np.log10, sympy="log({0}, 10)", latex=r"\log_{10}"),
     Function("neg", 1, np.negative, "-"),
 )
-"""Functions of numbers. Outside their domain they give NaN or infinity, unlike those of `cgpcore.expressions.protected`."""
+"""Functions of numbers. Outside their domain they give NaN or infinity, unlike the protected ones."""
 
 GATES = _by_name(
     Function("and", 2, lambda a, b: a & b, "{0} & {1}", commutative=True),
