@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cgpcore.expressions.parsing import parse
@@ -79,3 +80,14 @@ def test_the_classifiers_probabilities_are_close_to_the_true_ones():
     chance = 1 / (1 + np.exp(-2.6 * x[:, 0] * x[:, 1]))
     model = CGPClassifier(evaluations=20_000).fit(x, np.where(rng.random(1500) < chance, "yes", "no"))
     assert model.predict_proba(x)[:, 1] == pytest.approx(chance, abs=0.05)
+
+
+def test_a_fitted_estimator_shows_its_formula_and_a_pipeline_its_diagram():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (50, 2)), columns=["x_{1}", r"$\a%"])
+    model = CGPRegressor(evaluations=5000)
+    assert "text/html" in model._repr_mimebundle_()
+    shown = model.fit(table, table.prod(axis=1))._repr_mimebundle_()
+    assert set(shown) == {"text/plain", "text/latex"}
+    assert r"{\text{x}{\_}{\{}\text{1}{\}}}" in shown["text/latex"]
+    assert r"{{\$}{\backslash}\text{a}{\%}}" in shown["text/latex"]
+    assert "CGPRegressor" in make_pipeline(model)._repr_html_()

@@ -1,8 +1,9 @@
-"""What a plug-in file imports. docs/extending.md has an example of each decorator."""
+"""What a plug-in file, a script or a notebook imports. docs/extending.md has an example of each decorator."""
 
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import linecache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from cgpcore.graph.genome import choices
 from cgpcore.runs.parts import Quantity
 from cgpcore.runs.settings import Setting
 from cgpcore.searches.evolution.kinds import stepped_algorithm
-from cgpcore.tasks.custom import FAMILIES, Definition
+from cgpcore.tasks.custom import FAMILIES, Definition, signal_names
 from cgpcore.variation.guards import guarded_crossover, guarded_mutation, guarded_reorder
 from cgpcore.variation.mutation import mutate_slot
 from cgpcore.variation.operators import GENOME, Crossover, Mutation, Reorder, parameter_layout
@@ -36,8 +37,6 @@ __all__ = [
     "uniform",
 ]
 
-MAX_SIGNALS = 10_000
-
 # The keys of an algorithm's entry, and the settings that are acted on whichever kind declares them.
 _ALGORITHMS_OWN = {
     *("label", "kind", "only", "budget", "seed", "problem"),
@@ -51,13 +50,37 @@ _OPERATORS: dict[type, tuple[Any, tuple[str, ...]]] = {
 }
 
 
-@dataclass(frozen=True)
-class Contribution:
-    """What a decorator leaves in the plug-in's module, for the loader to find."""
+Origin = tuple[Callable[..., Any], tuple[Setting, ...], Mapping[str, Any]]
+"""A decorator, and the settings and keywords that it was given."""
 
+
+@dataclass(eq=False, repr=False)
+class Contribution:
+    """What a decorator makes of a function. The loader finds it in a plug-in, and a config dict can hold it."""
+
+    user: Any
+    origin: Origin
     parts: tuple[Part, ...]
     compile: Callable[[], Any] = lambda: None
     """Raises numba's error if the function does not compile."""
+    lines: dict[str, list[str]] = field(init=False)
+    """The function's file as it is now, since a script may be edited while it runs."""
+
+    def __post_init__(self) -> None:
+        file = getattr(getattr(self.user, "__code__", None), "co_filename", "")
+        self.lines, self.__doc__, self.__wrapped__ = {file: linecache.getlines(file)}, self.user.__doc__, self.user
+
+    @property
+    def name(self) -> str:
+        return self.parts[0].name
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.user(*arguments, **keywords)
+
+    def __repr__(self) -> str:
+        decorator, settings, _ = self.origin
+        defaults = ", ".join(f"{setting.name}={setting.default!r}" for setting in settings)
+        return f"<@{decorator.__name__} {self.name}{f'({defaults})' * bool(defaults)}>"
 
 
 def _jitted(user: Any) -> Any:
@@ -79,8 +102,8 @@ def _check_settings(settings: Sequence[Any], taken: set[str]) -> None:
             raise ValueError(f"a setting cannot be called {setting.name!r}")
 
 
-def _operator(kind: type[Mutation | Reorder | Crossover], user: Any, own: tuple[Setting, ...]) -> Contribution:
-    guard, arguments = _OPERATORS[kind]
+def _operator(kind: type[Mutation | Reorder | Crossover], user: Any, origin: Origin) -> Contribution:
+    (guard, arguments), own = _OPERATORS[kind], origin[1]
     _check_arguments(user, *arguments)
     jitted = _jitted(user)
     guarded = guard(user.__name__, jitted, parameter_layout(own))
@@ -90,15 +113,15 @@ def _operator(kind: type[Mutation | Reorder | Crossover], user: Any, own: tuple[
         if any(each.return_type != numba.types.none for each in jitted.nopython_signatures):
             raise TypeError("an operator changes its arguments in place, and must return nothing")
 
-    return Contribution((kind(user.__name__, guarded, own),), compile_checked)
+    return Contribution(user, origin, (kind(user.__name__, guarded, own),), compile_checked)
 
 
-def _decorator(make: Callable[[Any, tuple[Setting, ...]], Contribution], settings: tuple[Any, ...]) -> Any:
+def _decorator(decorator: Any, make: Callable[[Any, Origin], Contribution], settings: tuple[Any, ...]) -> Any:
     """Serves both `@mutation` and `@mutation(Setting(...))`."""
     if len(settings) == 1 and callable(settings[0]):
-        return make(settings[0], ())
+        return make(settings[0], (decorator, (), {}))
     _check_settings(settings, _ALGORITHMS_OWN)
-    return lambda user: make(user, settings)
+    return lambda user: make(user, (decorator, settings, {}))
 
 
 def function(user: Any) -> Contribution:
@@ -117,9 +140,8 @@ def function(user: Any) -> Contribution:
     forms = None, lambda a: float(scalar(a)), lambda a, b: float(scalar(a, b)), lambda a, b, c: float(scalar(a, b, c))
     elementwise = numba.vectorize(forms[arity]) if arity else scalar
     signature = numba.float64(*[numba.float64] * arity)
-    return Contribution(
-        (Function(plain.__name__, arity, elementwise, scalar=scalar),), lambda: scalar.compile(signature)
-    )
+    part = Function(plain.__name__, arity, elementwise, scalar=scalar)
+    return Contribution(user, (function, (), {}), (part,), lambda: scalar.compile(signature))
 
 
 def mutation(*settings: Any) -> Any:
@@ -134,7 +156,7 @@ def mutation(*settings: Any) -> Any:
         ...     for _ in range(settings.slots):
         ...         mutate_slot(genome, genome.inputs + below(rng, len(genome.genes) - genome.inputs), rng)
     """
-    return _decorator(partial(_operator, Mutation), settings)
+    return _decorator(mutation, partial(_operator, Mutation), settings)
 
 
 def reorder(*settings: Any) -> Any:
@@ -150,7 +172,7 @@ def reorder(*settings: Any) -> Any:
         ...     if genome.uses[last] == 0:
         ...         place[last], place[last - 1] = last - 1, last
     """
-    return _decorator(partial(_operator, Reorder), settings)
+    return _decorator(reorder, partial(_operator, Reorder), settings)
 
 
 def crossover(*settings: Any) -> Any:
@@ -166,7 +188,7 @@ def crossover(*settings: Any) -> Any:
         ...         if below(rng, 2):
         ...             genome.genes[slot] = other.genes[slot]
     """
-    return _decorator(partial(_operator, Crossover), settings)
+    return _decorator(crossover, partial(_operator, Crossover), settings)
 
 
 def search(*settings: Any) -> Any:
@@ -183,11 +205,11 @@ def search(*settings: Any) -> Any:
         ...     problem.evaluate(rng.integers(problem.choices))
     """
 
-    def make(user: Any, own: tuple[Setting, ...]) -> Contribution:
+    def make(user: Any, origin: Origin) -> Contribution:
         _check_arguments(user, "problem", "state", "rng", "settings")
-        return Contribution(tuple(stepped_algorithm(user.__name__, user, own).kinds()))
+        return Contribution(user, origin, tuple(stepped_algorithm(user.__name__, user, origin[1]).kinds()))
 
-    return _decorator(make, settings)
+    return _decorator(search, make, settings)
 
 
 def quantity(user: Any) -> Contribution:
@@ -199,16 +221,7 @@ def quantity(user: Any) -> Contribution:
         ...     return genome.uses[: genome.nodes_end].nonzero()[0][-1] - genome.inputs
     """
     _check_arguments(user, "genome")
-    return Contribution((Quantity(user.__name__, user),))
-
-
-def _signals(given: int | Sequence[str], role: str, letter: str) -> tuple[str, ...]:
-    if isinstance(given, int) and 0 < given <= MAX_SIGNALS:
-        return tuple(f"{letter}{i}" for i in range(given))
-    are_names = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
-    if isinstance(given, int) or not are_names or not 0 < len(set(given)) == len(given) <= MAX_SIGNALS:
-        raise ValueError(f"{role} must be a number from 1 to {MAX_SIGNALS:,}, or a list of different names")
-    return tuple(given)
+    return Contribution(user, (quantity, (), {}), (Quantity(user.__name__, user),))
 
 
 def problem(
@@ -253,8 +266,11 @@ def problem(
         raise ValueError(f"domain must be 'bool' or 'real', not {domain!r:.40}")
     if not isinstance(draws, int) or draws < 1:
         raise ValueError(f"draws must be a whole number from 1, not {draws!r:.40}")
-    ins, outs = _signals(inputs, "inputs", "x"), _signals(outputs, "outputs", "y")
+    ins, outs = signal_names(inputs, "inputs", "x"), signal_names(outputs, "outputs", "y")
     named = (files,) if isinstance(files, str) else tuple(map(str, files))
+    given = {"inputs": inputs, "outputs": outputs, "domain": domain, "noisy": noisy, "draws": draws}
+    given |= {"test": test, "files": named, "load": load, "compile": compile}
+    keywords = {key: value for key, value in given.items() if value != (problem.__kwdefaults__ or {}).get(key)}
 
     def make(user: Any) -> Contribution:
         plain = getattr(user, "py_func", user)
@@ -263,6 +279,6 @@ def problem(
         definition = Definition(
             plain.__name__, plain, ins, outs, domain, settings, bool(noisy), draws, test, named, load, bool(compile)
         )
-        return Contribution((definition,))
+        return Contribution(user, (problem, settings, keywords), (definition,))
 
     return make

@@ -1,6 +1,5 @@
 """The experiment file, checked as a whole before anything runs."""
 
-import copy
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -16,6 +15,7 @@ from cgplab.experiment.entry import Entry
 from cgplab.experiment.environments import modules_beside
 from cgplab.experiment.file_patterns import entry_for_each_file
 from cgplab.experiment.formula_problems import formula_or_suite
+from cgplab.experiment.given_objects import without_objects
 from cgplab.experiment.own_problems import own_problems
 from cgplab.experiment.plugins import Plugin, catalogue_with, check_compiles
 from cgplab.experiment.report_section import parse_report
@@ -134,7 +134,7 @@ def _algorithms(document: dict[str, Any], problems: dict[str, Problem], plugins:
     return sorted(entries.values(), key=lambda entry: order.index(entry.problem.name))
 
 
-def _parse(document: dict[str, Any], source: Path) -> Experiment:
+def _parse(document: dict[str, Any], source: Path, captured: Mapping[Path, Plugin]) -> Experiment:
     as_mapping(document, KEYS, ("seeds", "problems", "algorithms"))
     folder = source.parent
     with under("name"):
@@ -148,8 +148,8 @@ def _parse(document: dict[str, Any], source: Path) -> Experiment:
         tuning = sections.parse_tuning(document.get("tuning", {}))
     with under("plugins"):
         paths = as_list(document["plugins"]) if document.get("plugins") else []
-        paths = [*paths, *modules_beside(document, folder)]
-        plugins = tuple(map(Plugin.read, dict.fromkeys(sections.parse_path(path, folder) for path in paths)))
+        paths = [sections.parse_path(path, folder) for path in [*paths, *modules_beside(document, folder)]]
+        plugins = tuple(captured.get(path) or Plugin.read(path, folder) for path in dict.fromkeys(paths))
         for plugin in plugins:
             check_compiles(plugin)
         catalogue_with(plugins)
@@ -167,10 +167,12 @@ def _parse(document: dict[str, Any], source: Path) -> Experiment:
 
 
 def read_experiment(config: Config, overrides: Sequence[str] = ()) -> Experiment:
-    """`config` is a file, or what it would hold, with paths relative to the working folder."""
+    """`config` is a file, or what it would hold, with paths relative to the working folder and objects for names."""
     source = Path("experiment" if isinstance(config, Mapping) else config)
     with reading(source):
-        document = as_mapping(copy.deepcopy(dict(config)) if isinstance(config, Mapping) else read_document(source))
+        document, captured = (
+            without_objects(config) if isinstance(config, Mapping) else (as_mapping(read_document(source)), {})
+        )
         for assignment in overrides:
             override(document, assignment)
-        return _parse(document, source)
+        return _parse(document, source, captured)

@@ -21,8 +21,13 @@ from cgplab.baselines.kind import SKLEARN
 from cgplab.errors import InputError, check_size, reading
 from cgplab.experiment.modules import UserModule, checksum, make_importable, names_imported_by, user_modules
 from cgplab.store.files import write_atomically
+from cgplab.store.folder import Folder
+from cgplab.store.sources import read_sources
 
 MAX_BYTES = 2**20
+MAX_CAPTURED_BYTES = 2**25
+CAPTURED = ".captured.py"
+"""How the name of a plug-in ends that was made of a running object, and holds its data too."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +38,22 @@ class Plugin:
     """Those of the user's own that it imports."""
 
     @classmethod
-    def read(cls, path: Path) -> "Plugin":
-        with reading(path):
-            check_size(path, MAX_BYTES)
-            source = path.read_text(encoding="utf-8-sig")
+    def of(cls, path: Path, source: str) -> "Plugin":
         return cls(path, source, tuple(user_modules(names_imported_by(source), path.parent)))
 
-    @property
+    @classmethod
+    def read(cls, path: Path, results: Path | None = None) -> "Plugin":
+        """A captured plug-in has no file but the copy that its `results` keep."""
+        file, is_captured = path, CAPTURED.removesuffix(".py") in path.name
+        if is_captured and results and not path.exists():
+            folder = Folder(results)
+            file = next((each.kept_copy(folder) for each in read_sources(folder) if each.path == str(path)), path)
+        with reading(file):
+            check_size(file, MAX_CAPTURED_BYTES if is_captured else MAX_BYTES)
+            source = file.read_text(encoding="utf-8-sig")
+        return cls.of(path, source)
+
+    @cached_property
     def hash(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()[:16]
 
@@ -123,8 +137,9 @@ def check_compiles(plugin: Plugin) -> None:
         try:
             contribution.compile()
         except Exception as error:
-            name = contribution.parts[0].name
-            raise InputError(f"{plugin.path}: numba cannot compile {name}: {_compilers_reason(error)}") from None
+            raise InputError(
+                f"{plugin.path}: numba cannot compile {contribution.name}: {_compilers_reason(error)}"
+            ) from None
 
 
 @cache

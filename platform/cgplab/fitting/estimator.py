@@ -1,5 +1,6 @@
 """What the scikit-learn estimators share: the search of `fit`, its checks and its front."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -21,6 +22,9 @@ from cgplab.errors import InputError
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.parallel import INTERRUPTED, search, usable_cores
+from cgplab.models.export.latex import latex
+from cgplab.models.export.names import printable
+from cgplab.models.export.readable import DIGITS
 from cgplab.models.export.symbolic import to_sympy
 from cgplab.models.printing import published
 from cgplab.problems.datasets import check_fit_for_search, check_range
@@ -28,6 +32,17 @@ from cgplab.problems.datasets import check_fit_for_search, check_range
 DEFAULT_EVALUATIONS = 500_000
 
 _MOST_REPEATS = 20
+_SIGNS = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {"\\": r"\backslash", "^": r"\hat{}", "~": r"\sim"}
+
+
+def _typeset_name(name: str) -> str:
+    """Notebooks' typesetters disagree on escapes inside text, so a name's signs are set in math mode."""
+    if match := re.fullmatch("([A-Za-z])([0-9]*)", name):
+        return f"{match[1]}_{{{match[2]}}}" if match[2] else name
+    pieces = filter(None, re.split(r"([#$%&_{}\\^~<>])", printable(name)))
+    return "".join(
+        f"{{{_SIGNS.get(each, each)}}}" if each in (*_SIGNS, "<", ">") else rf"\text{{{each}}}" for each in pieces
+    )
 
 
 def weighted_rows(x: Array, y: Array, sample_weight: Any) -> tuple[Rows, Array | None]:
@@ -53,6 +68,7 @@ class Estimator(BaseEstimator):
     intercept: bool
     start: str | None
     warm_start: bool
+    _digits = DIGITS
 
     def _budget(self) -> Budget:
         if self.seconds is not None:
@@ -102,7 +118,7 @@ class Estimator(BaseEstimator):
         self.front_: list[dict[str, Any]] = [
             {key: entry[key] for key in ("length", "train_r2", "expression", "selected")} for entry in extra["front"]
         ]
-        self.constants_ = extra["constants"]
+        self.constants_, self._digits = extra["constants"], extra["digits"]
         self.formula_ = "\n".join(published(self._expression(None), task.features, extra["digits"]))
         if outcome["stop_reason"] == INTERRUPTED:
             raise KeyboardInterrupt
@@ -129,6 +145,24 @@ class Estimator(BaseEstimator):
                 stacklevel=3,
             )
         return values
+
+    def _repr_latex_(self) -> str | None:
+        if not hasattr(self, "expression_"):
+            return None
+        names = self._names()
+        text = latex(self._expression(None), [f"x{i}" for i in range(len(names))], digits=self._digits)
+        return "$\\displaystyle {}$".format(
+            re.sub(r"x_\{(\d+)\}", lambda x: f"{{{_typeset_name(names[int(x[1])])}}}", text)
+        )
+
+    def _repr_html_inner(self) -> str | None:
+        """A notebook would prefer scikit-learn's diagram to the formula. A pipeline draws its own."""
+        return None if hasattr(self, "expression_") else str(super()._repr_html_inner())
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        if formula := self._repr_latex_():
+            return {"text/plain": f"{self!r}\n{self.formula_}", "text/latex": formula}
+        return super()._repr_mimebundle_(**options)
 
     def sympy(self, length: int | None = None) -> Any:
         """The formula over the data frame's column names, or `x0, x1, …`; a list if there are several.

@@ -1,7 +1,7 @@
 """A problem that a user defines by a function, and such a problem with its settings and its files."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
@@ -12,6 +12,16 @@ from cgpcore.runs.settings import Setting
 
 FAMILIES = {"bool": "custom-bool", "real": "custom-real"}
 """By domain."""
+MAX_SIGNALS = 10_000
+
+
+def signal_names(given: int | Sequence[str], role: str, letter: str) -> tuple[str, ...]:
+    if isinstance(given, int) and 0 < given <= MAX_SIGNALS:
+        return tuple(f"{letter}{i}" for i in range(given))
+    are_names = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    if isinstance(given, int) or not are_names or not 0 < len(set(given)) == len(given) <= MAX_SIGNALS:
+        raise ValueError(f"{role} must be a number from 1 to {MAX_SIGNALS:,}, or a list of different names")
+    return tuple(given)
 
 
 @dataclass(frozen=True, eq=False)
