@@ -79,6 +79,8 @@ USES = {
     "named tuple": ("class P(typing.NamedTuple):\n a: int = 1\n def f(self): return self.a\np = P(K)", "p.f() + P().a"),
     "enum": ("class E(enum.Enum):\n A = K\ne = E.A", "e.value + (e is E.A)"),
     "library object": ("f = scipy.interpolate.CubicSpline([0, 1, 2], [0, K, 1])", "float(f(0.5))"),
+    "distribution": ("import scipy.stats; np.random.seed(); d = scipy.stats.norm(K)", "d.mean()"),
+    "polynomial": ("f = np.poly1d([K, 1])", "f(2)"),
     "generator": ("g = np.random.default_rng(K)", "g.bit_generator.state['state']['state'] % 1000"),
     "imported": (
         "from scipy.special import erf\nfrom numpy import sin\nk = K",

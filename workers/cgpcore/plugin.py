@@ -268,7 +268,7 @@ def problem(
         raise ValueError(f"draws must be a whole number from 1, not {draws!r:.40}")
     ins, outs = signal_names(inputs, "inputs", "x"), signal_names(outputs, "outputs", "y")
     named = (files,) if isinstance(files, str) else tuple(map(str, files))
-    given = {"inputs": inputs, "outputs": outputs, "domain": domain, "noisy": noisy, "draws": draws}
+    given: dict[str, Any] = {"inputs": inputs, "outputs": outputs, "domain": domain, "noisy": noisy, "draws": draws}
     given |= {"test": test, "files": named, "load": load, "compile": compile}
     keywords = {key: value for key, value in given.items() if value != (problem.__kwdefaults__ or {}).get(key)}
 

@@ -197,7 +197,7 @@ class Capture:
         elif "_fields" in members and issubclass(cls, tuple):
             defaults = list(cls._field_defaults.values())
             bases = [self.call(collections.namedtuple, cls.__name__, cls._fields, defaults=defaults)]
-            added = vars(collections.namedtuple("Added", cls._fields, rename=True))  # type: ignore[misc]
+            added = vars(collections.namedtuple("Added", cls._fields, rename=True))
             members = {name: each for name, each in members.items() if name not in added or is_written(each)}
         elif type(cls).__module__ not in ("builtins", "abc"):
             raise InputError(f"the class {cls.__name__} has a metaclass, and cannot be captured; put it in a module")

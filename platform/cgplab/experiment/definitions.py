@@ -4,20 +4,26 @@ import ast
 import dis
 import functools
 import inspect
+import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from cgplab.errors import InputError
 
 _READS_ANY_NAME = ("globals", "eval", "exec")
 
 
-def _is_source_of(node: ast.AST, code: CodeType) -> bool:
+def _is_source_of(node: Any, code: CodeType) -> bool:
     if isinstance(node, ast.FunctionDef):
-        return (node.name, (node.decorator_list or [node])[0].lineno) == (code.co_name, code.co_firstlineno)
+        return (node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])) == (
+            code.co_name,
+            code.co_firstlineno,
+        )
     if not isinstance(node, ast.Lambda) or (code.co_name, code.co_firstlineno) != ("<lambda>", node.lineno):
         return False
     start, end = (node.body.lineno, node.body.col_offset), (node.body.end_lineno, node.body.end_col_offset)
@@ -31,7 +37,8 @@ def definition_of(code: CodeType, lines: Sequence[str]) -> ast.FunctionDef:
         nodes = [node for node in ast.walk(ast.parse("".join(lines))) if _is_source_of(node, code)]
     if not nodes:
         raise InputError(f"Python has kept no source of {code.co_qualname}; define it in a cell or a file")
-    node, owner = nodes[-1], code.co_qualname.rpartition(".")[0].rpartition(".")[2].lstrip("_")
+    node: Any = nodes[-1]
+    owner = code.co_qualname.rpartition(".")[0].rpartition(".")[2].lstrip("_")
     for each in ast.walk(node):  # Inside a class, `self.__x` means `self._Class__x`.
         if isinstance(each, ast.Attribute) and f"_{owner}{each.attr}" in code.co_names:
             each.attr = f"_{owner}{each.attr}"
@@ -89,9 +96,11 @@ def restored(value: Any, state: Any = None, items: Any = None, pairs: Any = None
     if state is not None and hasattr(value, "__setstate__"):
         value.__setstate__(state)
     elif state is not None:
-        for part in state if isinstance(state, tuple) else (state,):
-            for name, each in (part or {}).items():
-                object.__setattr__(value, name, each)
+        attributes, slots = state if isinstance(state, tuple) else (state, {})
+        if attributes:
+            vars(value).update(attributes)
+        for name, each in slots.items():
+            object.__setattr__(value, name, each)
     for item in items or ():
         value.append(item)
     for key, item in pairs or ():
@@ -101,20 +110,23 @@ def restored(value: Any, state: Any = None, items: Any = None, pairs: Any = None
 
 def import_of(value: Any) -> tuple[str, str] | None:
     """The module and the name by which another process can import it."""
+    # Every process has its own global generators, whose state differs from one kernel to the next.
+    for module, generator in ((np.random.mtrand, "_rand"), (random, "_inst")):
+        if value is getattr(module, generator):
+            return module.__name__, generator
     name, home = getattr(value, "__qualname__", getattr(value, "__name__", None)), getattr(value, "__module__", None)
     if not isinstance(name, str) or home == "__main__":
         return None
     # The public place lasts from one release to the next, and a ufunc may not know its module.
-    for module in (
-        ("cgpcore.plugin", home) if home and home.startswith("cgpcore.") else (home or "scipy.special", "numpy")
-    ):
-        found = functools.reduce(
-            lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module)
+    is_ours = str(home).startswith("cgpcore.")
+    for place in ("cgpcore.plugin", str(home)) if is_ours else (home or "scipy.special", "numpy"):
+        found: Any = functools.reduce(
+            lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(place)
         )
         # A module that was edited has been imported anew, and a cell may still hold the function from before.
         is_older = inspect.isfunction(found) and inspect.isfunction(value) and not value.__closure__
         if found is value or (is_older and found.__globals__ is not value.__globals__):
-            return module, name
+            return place, name
     return None
 
 
