@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.parsing import parse
-from cgpcore.formulas.losses import Observed, probability, training_samples
+from cgpcore.formulas.losses import Sample, probability, training_samples
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.models.printing import published
 from cgplab.reporting.figures.canvas import PALETTE, logarithmic, panels, short, whole_numbers
@@ -35,7 +35,7 @@ def _test_losses(front: Sequence[Mapping[str, Any]], task: Dataset, loss: str, s
     weights = np.ones(len(y))
     if task.weights is not None and task.test_rows is None:
         weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[1].y
-    samples = [Observed(x.T, each, weights / weights.mean(), loss) for each in y.reshape(len(y), -1).T]
+    samples = [Sample(x.T, each, weights / weights.mean(), loss) for each in y.reshape(len(y), -1).T]
     outputs = (parse(entry["expression"], len(task.features)).outputs(x) for entry in front)
     return [float(np.mean([each.mean_loss(values[:, i]) for i, each in enumerate(samples)])) for values in outputs]
 

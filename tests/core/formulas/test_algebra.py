@@ -5,26 +5,17 @@ import pytest
 
 import naive
 from cgpcore.expressions.functions import FUNCTIONS, PAPER_FUNCTIONS
-from cgpcore.expressions.notation import stored_text
 from cgpcore.expressions.parsing import parse
-from cgpcore.formulas.algebra import alone
-from cgpcore.formulas.autodiff import Network, values_of
-from cgpcore.formulas.losses import Observed
-from cgpcore.formulas.rewriting import rewritings
-from cgpcore.formulas.writing import from_expression, length, to_expression
+from cgpcore.formulas.autodiff import AutodiffGraph, values_of
+from cgpcore.formulas.losses import Sample
+from cgpcore.formulas.rewriting import cheapest, rewritings
+from cgpcore.formulas.writing import length, to_expression
+from formulas import normal, written
 
 X = np.random.default_rng(0).uniform([0.5, 0.5, -2], [2, 2, 2], (40, 3))
-SAMPLE = Observed(X.T.copy(), np.ones(40), np.ones(40))
+SAMPLE = Sample(X.T.copy(), np.ones(40), np.ones(40))
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-
-def normal(text):
-    return from_expression(parse(text, 3), [alone(feature) for feature in SAMPLE.features])[0]
-
-
-def written(formula, functions=PAPER_FUNCTIONS):
-    return stored_text(to_expression([formula], 3, functions))
 
 
 def random_text(rng, depth=4):
@@ -48,7 +39,7 @@ def defined_texts(count):
 
 def test_simplifying_rewriting_and_writing_keep_a_formulas_values():
     for text, wanted in defined_texts(300):
-        formula = normal(text)
+        formula = normal(text, X)
         assert values_of(formula, SAMPLE.columns) == pytest.approx(wanted, rel=1e-8), text
         for other in [formula, *rewritings(formula)]:
             assert naive.formula_values(written(other), X) == pytest.approx(wanted, rel=1e-6, abs=1e-8), text
@@ -57,15 +48,13 @@ def test_simplifying_rewriting_and_writing_keep_a_formulas_values():
 @pytest.mark.parametrize("centred", [False, True])
 def test_the_derivatives_are_those_of_the_formula_with_changed_constants(centred):
     for text, wanted in defined_texts(60):
-        network = Network(normal(text), SAMPLE, centred)
-        assert network.forward(network.constants) == pytest.approx(wanted, rel=1e-8)
-        count = len(network.terms)
-        free = np.array([*range(count), *(count + i for i, each in enumerate(network.powers) if each.node is None)])
-        for place, line in zip(free, network.backward(np.ones(40), free), strict=True):
-            step = 1e-6 * (np.arange(len(network.constants)) == place)
-            above, below = (
-                values_of(network.formula(network.constants + each), SAMPLE.columns) for each in (step, -step)
-            )
+        graph = AutodiffGraph(normal(text, X), SAMPLE, centred)
+        assert graph.forward(graph.constants) == pytest.approx(wanted, rel=1e-8)
+        count = len(graph.terms)
+        free = np.array([*range(count), *(count + i for i, each in enumerate(graph.powers) if each.node is None)])
+        for place, line in zip(free, graph.backward(np.ones(40), free), strict=True):
+            step = 1e-6 * (np.arange(len(graph.constants)) == place)
+            above, below = (values_of(graph.formula(graph.constants + each), SAMPLE.columns) for each in (step, -step))
             assert np.median(np.abs((above - below) / 2e-6 - line)) <= 1e-4 * (1 + np.abs(line).max()), text
 
 
@@ -81,15 +70,40 @@ def test_the_derivatives_are_those_of_the_formula_with_changed_constants(centred
     ],
 )
 def test_constants_are_folded_and_powers_collected(text, simplified):
-    assert written(normal(text)) == simplified
+    assert written(normal(text, X)) == simplified
 
 
 def test_the_length_leaves_out_the_intercept_and_the_slope():
-    lengths = [length(normal(text), PAPER_FUNCTIONS) for text in ("x0", "3.0 - 2.0 * x0", "2.0 * x0 + 7.0 * x1")]
+    lengths = [length(normal(text, X), PAPER_FUNCTIONS) for text in ("x0", "3.0 - 2.0 * x0", "2.0 * x0 + 7.0 * x1")]
     assert lengths == [2, 2, 6]
 
 
 def test_a_formula_is_written_with_the_chosen_functions_or_not_at_all():
-    square = normal("x0 * x0")
+    square = normal("x0 * x0", X)
     assert [written(square, {name: FUNCTIONS[name]}) for name in ("mul", "square")] == ["x0 * x0", "square(x0)"]
-    assert length(normal("x0 / x1"), ["add", "mul"]) is None
+    assert length(normal("x0 / x1", X), ["add", "mul"]) is None
+
+
+def test_a_features_adjoint_is_the_formulas_derivative_by_it():
+    graph = AutodiffGraph(normal("x0 * sin(x2) + pow(x2, 3.0)", X), SAMPLE)
+    graph.forward(graph.constants)
+    graph.backward(np.ones(40), np.arange(1))
+    (node,) = (i for i, each in enumerate(graph.nodes) if each.base == SAMPLE.features[2])
+    assert graph.adjoints[node] == pytest.approx(X[:, 0] * np.cos(X[:, 2]) + 3 * X[:, 2] ** 2, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "shortest"),
+    [
+        ("x0 * x1 * x1 + x0 * x2", "x0 * (pow(x1, 2.0) + x2)"),
+        ("x0 * x0 + 2.0 * x0 * x1 + x1 * x1", "pow(x0 + x1, 2.0)"),
+        ("x0 * (x1 + 1.0 / x0) - 1.0", "x0 * x1"),
+    ],
+)
+def test_rewriting_reaches_the_cheapest_form(text, shortest):
+    assert written(cheapest(normal(text, X), lambda each: length(each, PAPER_FUNCTIONS), 5)) == shortest
+
+
+def test_equal_parts_of_several_formulas_are_written_as_one_node():
+    formulas = [normal(text, X) for text in ("x0 * sin(x1 + x2)", "sin(x1 + x2) / x0")]
+    assert len(to_expression(formulas, 3, PAPER_FUNCTIONS).operations()) == 4

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.formulas.round_numbers import kept_round, round_number
+from cgpcore.formulas.round_numbers import round_number, snapped
 
 
 class Feature(NamedTuple):
@@ -60,7 +60,7 @@ def _order_of_factors(factors: Sequence[Factor]) -> list[Any]:
 
 
 def constant(value: float) -> Sum:
-    return Sum((Term(kept_round(float(value)), ()),) if value else ())
+    return Sum((Term(snapped(float(value)), ()),) if value else ())
 
 
 ZERO, ONE = constant(0), constant(1)
@@ -79,11 +79,15 @@ def varying_part(formula: Sum) -> Sum:
     return Sum(formula.terms[:-1]) if constant_part(formula) else formula
 
 
+def without(formula: Sum, *terms: Term) -> Sum:
+    return Sum(tuple(term for term in formula.terms if term not in terms))
+
+
 def is_constant(formula: Sum) -> bool:
     return not formula.terms or not formula.terms[0].factors
 
 
-def _opened(term: Term) -> Sequence[Term]:
+def _expanded(term: Term) -> Sequence[Term]:
     """A multiple of a sum, multiplied out. But c * (a + 2 * b) stays, or it would have two constants to fit."""
     if len(term.factors) != 1 or term.factors[0][1] != 1 or not isinstance(inner := term.factors[0][0], Sum):
         return (term,)
@@ -93,12 +97,12 @@ def _opened(term: Term) -> Sequence[Term]:
 
 
 def add(*formulas: Sum) -> Sum:
-    terms = [each for formula in formulas for term in formula.terms for each in _opened(term)]
+    terms = [each for formula in formulas for term in formula.terms for each in _expanded(term)]
     collected: dict[tuple[Factor, ...], float] = {}
     for term in terms:
         total = collected.get(term.factors, 0.0) + term.coefficient
         collected[term.factors] = 0.0 if abs(total) < _CANCELLED * abs(term.coefficient) else total
-    kept = [Term(kept_round(coefficient), factors) for factors, coefficient in collected.items() if coefficient]
+    kept = [Term(snapped(coefficient), factors) for factors, coefficient in collected.items() if coefficient]
     return Sum(tuple(sorted(kept, key=lambda term: _order_of_factors(term.factors)) if len(kept) > 1 else kept))
 
 
@@ -134,11 +138,11 @@ def _distributed(term: Term, exponent: float) -> tuple[list[Factor], list[Factor
     return [(base, own * exponent) for base, own in term.factors if (base, own) not in inside], inside
 
 
-def _unit_of(inner: Sum, exponent: float) -> float:
+def _scale_of(inner: Sum, exponent: float) -> float:
     """What is taken out of a sum in a product, so that one of its coefficients is 1 and needs no fitting."""
     sizes = [abs(term.coefficient) for term in inner.terms]
-    unit = 1.0 if 1.0 in sizes else sizes[0] if exponent % 2 == 0 else sizes[-1]
-    return -unit if exponent % 1 == 0 and all(term.coefficient < 0 for term in inner.terms) else unit
+    scale = 1.0 if 1.0 in sizes else sizes[0] if exponent % 2 == 0 else sizes[-1]
+    return -scale if exponent % 1 == 0 and all(term.coefficient < 0 for term in inner.terms) else scale
 
 
 def product(coefficient: float, factors: Iterable[Factor]) -> Sum:
@@ -156,9 +160,9 @@ def product(coefficient: float, factors: Iterable[Factor]) -> Sum:
                 if not split[1]:
                     continue
                 base = Sum((Term(1.0, tuple(split[1])),))
-            if (unit := _unit_of(base, exponent)) != 1:
-                coefficient *= _raised(unit, exponent)
-                base = Sum(tuple(Term(kept_round(t.coefficient / unit), t.factors) for t in base.terms))
+            if (scale := _scale_of(base, exponent)) != 1:
+                coefficient *= _raised(scale, exponent)
+                base = Sum(tuple(Term(snapped(t.coefficient / scale), t.factors) for t in base.terms))
         elif isinstance(base, Call) and base.name == "exp":
             exponentials.append(base.arguments[0] if exponent == 1 else scaled(base.arguments[0], exponent))
             continue
@@ -166,7 +170,7 @@ def product(coefficient: float, factors: Iterable[Factor]) -> Sum:
         powers[base] = 1.0 if isinstance(base, Feature) and base.binary and exponent > 0 else exponent
     if exponentials and (argument := add(*exponentials)).terms:
         powers[Call("exp", (argument,), np.exp)] = 1.0
-    kept = [(base, kept_round(exponent)) for base, exponent in powers.items() if abs(exponent) > 1e-15]
+    kept = [(base, snapped(exponent)) for base, exponent in powers.items() if abs(exponent) > 1e-15]
     return add(Sum((Term(coefficient, tuple(sorted(kept, key=lambda factor: _order(factor[0])))),)))
 
 
@@ -193,14 +197,14 @@ def _exponential(argument: Sum) -> Sum:
     return product(1.0, [*factors, (Call("exp", (Sum(tuple(rest)),), np.exp), 1.0)])
 
 
-def _wave(name: str, argument: Sum) -> Sum:
+def _sinusoid(name: str, argument: Sum) -> Sum:
     """A sine or a cosine with the smallest phase."""
     turns = round(constant_part(argument) / (math.pi / 2)) if abs(constant_part(argument)) < 1e6 else 0
     if turns:
         argument = add(argument, constant(-turns * math.pi / 2))
     quarter = (turns + (name == "cos")) % 4
-    wave = Call("cos", (argument,), np.cos) if quarter % 2 else Call("sin", (argument,), np.sin)
-    return Sum((Term(-1.0 if quarter > 1 else 1.0, ((wave, 1.0),)),))
+    sinusoid = Call("cos", (argument,), np.cos) if quarter % 2 else Call("sin", (argument,), np.sin)
+    return Sum((Term(-1.0 if quarter > 1 else 1.0, ((sinusoid, 1.0),)),))
 
 
 def call(name: str, numpy: Callable[..., Array], *arguments: Sum) -> Sum:
@@ -230,7 +234,7 @@ def call(name: str, numpy: Callable[..., Array], *arguments: Sum) -> Sum:
         case "exp":
             return _exponential(first)
         case "sin" | "cos":
-            return _wave(name, first)
+            return _sinusoid(name, first)
         case "abs" if is_positive(first):
             return first
         case "min" | "max" if first == last:

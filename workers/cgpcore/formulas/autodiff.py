@@ -1,4 +1,4 @@
-"""A formula's values on the rows, and their derivatives by its constants and by each of its nodes."""
+"""A formula's values, and their derivatives by its constants and nodes, by reverse-mode automatic differentiation."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,10 +7,10 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Base, Call, Feature, Sum, Term, add, call, product
-from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.losses import Sample
 
 
-class Vertex(NamedTuple):
+class Node(NamedTuple):
     base: Base
     terms: range = range(0)
     """A sum's."""
@@ -31,23 +31,23 @@ def _raised(values: Array, exponent: float) -> Array:
     return values if exponent == 1 else 1 / values if exponent == -1 else values**exponent
 
 
-def _slope(function: Callable[..., Array], arguments: Sequence[Array], which: int, values: Array) -> Array:
-    """By a difference, so that a function needs no more than its one definition."""
+def _derivative(function: Callable[..., Array], arguments: Sequence[Array], which: int, values: Array) -> Array:
+    """By a finite difference, so that a function needs no more than its one definition."""
     step = 1e-7 * np.abs(arguments[which]) + 1e-13
     moved = [each + step if i == which else each for i, each in enumerate(arguments)]
     return (function(*moved) - values) / step
 
 
-class Network:
+class AutodiffGraph:
     """The graph of a formula on a sample. `constants` holds the terms' coefficients, and then the exponents.
 
     With `centred`, a change of an exponent keeps its term's typical size. Otherwise a feature near 1e30 would tie the
     exponent to the coefficient so tightly that neither could be fitted.
     """
 
-    def __init__(self, formula: Sum, sample: Observed, centred: bool = True) -> None:
+    def __init__(self, formula: Sum, sample: Sample, centred: bool = True) -> None:
         self.sample = sample
-        self.nodes: list[Vertex] = []
+        self.nodes: list[Node] = []
         self.terms: list[Term] = []
         self.powers: list[Power] = []
         self.sum_of_term: list[int] = []
@@ -81,20 +81,20 @@ class Network:
                 [None if isinstance(each, Feature) and each.positive else self._add(each) for each, _ in term.factors]
                 for term in base.terms
             ]
-            node = Vertex(base, range(len(self.terms), len(self.terms) + len(base.terms)))
+            node = Node(base, range(len(self.terms), len(self.terms) + len(base.terms)))
             for number, term, nodes in zip(node.terms, base.terms, sources, strict=True):
                 self._others.append([(at, len(self.powers) + i) for i, at in enumerate(nodes) if at is not None])
                 self.powers += [Power(number, each, at) for (each, _), at in zip(term.factors, nodes, strict=True)]
                 self.terms.append(term)
                 self.sum_of_term.append(len(self.nodes))
         else:
-            node = Vertex(base, sources=tuple(map(self._add, base.arguments)) if isinstance(base, Call) else ())
+            node = Node(base, sources=tuple(map(self._add, base.arguments)) if isinstance(base, Call) else ())
         self._numbers[base] = len(self.nodes)
         self.nodes.append(node)
         return len(self.nodes) - 1
 
     def forward(self, constants: Array) -> Array:
-        """The formula's values. Leaves those of every node in `values`, and of every term in `units`."""
+        """The formula's values. Leaves the nodes' in `values`, and the terms' without coefficients in `products`."""
         self._at, self._exponents = constants, constants[len(self.terms) :].tolist()
         if (exponents := constants[self._plain]).tobytes() != self._monomials_at:
             table = np.zeros((len(self.terms), len(self._logs)))
@@ -102,7 +102,7 @@ class Network:
             logs = table @ self._logs
             logs += self._shifts(exponents)[:, None]
             self._monomials, self._monomials_at = np.exp(logs, out=logs), exponents.tobytes()
-        self.units = units = self._monomials.copy()
+        self.products = products = self._monomials.copy()
         self.values: list[Array] = []
         for base, terms, sources in self.nodes:
             if isinstance(base, Feature):
@@ -112,29 +112,29 @@ class Network:
             else:
                 for term in terms:
                     for node, place in self._others[term]:
-                        units[term] *= _raised(self.values[node], self._exponents[place])
-                self.values.append(constants[terms.start : terms.stop] @ units[terms.start : terms.stop])
+                        products[term] *= _raised(self.values[node], self._exponents[place])
+                self.values.append(constants[terms.start : terms.stop] @ products[terms.start : terms.stop])
         return self.values[-1]
 
     def backward(self, factors: Array, free: Array) -> Array:
-        """The derivatives by the free constants at the last `forward`, times row factors. Leaves the nodes' too."""
+        """The Jacobian (free constants × rows) at the last `forward`, times row factors. Leaves `adjoints` too."""
         count = len(self.terms)
         by_coefficient = np.empty((count, len(factors)))
-        self.slopes = slopes = np.zeros((len(self.nodes), len(factors)))
-        slopes[-1] = factors
+        self.adjoints = adjoints = np.zeros((len(self.nodes), len(factors)))
+        adjoints[-1] = factors
         for number in range(len(self.nodes) - 1, -1, -1):
             base, terms, sources = self.nodes[number]
             if isinstance(base, Call):
                 arguments = [self.values[source] for source in sources]
                 for which, source in enumerate(sources):
-                    slopes[source] += slopes[number] * _slope(base.numpy, arguments, which, self.values[number])
+                    derivative = _derivative(base.numpy, arguments, which, self.values[number])
+                    adjoints[source] += adjoints[number] * derivative
             elif terms:
-                np.multiply(
-                    self.units[terms.start : terms.stop], slopes[number], by_coefficient[terms.start : terms.stop]
-                )
+                own = slice(terms.start, terms.stop)
+                np.multiply(self.products[own], adjoints[number], by_coefficient[own])
             for term in terms:
                 for node, place in self._others[term]:
-                    slopes[node] += slopes[number] * self._slope_of_term(term, node, place)
+                    adjoints[node] += adjoints[number] * self._derivative_of_term(term, node, place)
         jacobian = np.empty((len(free), len(factors)))
         plain = {place: i for i, place in enumerate(self._plain.tolist())}
         for line, place in zip(jacobian, free.tolist(), strict=True):
@@ -148,19 +148,19 @@ class Network:
                 np.log(np.abs(self.values[at]) + 1e-300, line)
             line *= by_coefficient[term]
             line *= self._at[term]
-        if not np.isfinite(jacobian.sum()):  # At the edge of a function's domain, a row has no slope.
-            jacobian[~np.isfinite(jacobian)] = slopes[~np.isfinite(slopes)] = 0
+        if not np.isfinite(jacobian.sum()):  # At the edge of a function's domain, a row has no derivative.
+            jacobian[~np.isfinite(jacobian)] = adjoints[~np.isfinite(adjoints)] = 0
         return jacobian
 
-    def _slope_of_term(self, term: int, node: int, place: int) -> Array:
+    def _derivative_of_term(self, term: int, node: int, place: int) -> Array:
         exponent = self._exponents[place]
-        slope = self._monomials[term] * (self._at[term] * exponent)
+        derivative = self._monomials[term] * (self._at[term] * exponent)
         if exponent != 1:
-            slope *= _raised(self.values[node], exponent - 1)
+            derivative *= _raised(self.values[node], exponent - 1)
         for other, its_place in self._others[term]:
             if its_place != place:
-                slope *= _raised(self.values[other], self._exponents[its_place])
-        return slope
+                derivative *= _raised(self.values[other], self._exponents[its_place])
+        return derivative
 
     def formula(self, constants: Array) -> Sum:
         """With these constants, and simplified."""
@@ -182,7 +182,7 @@ class Network:
 
 
 def values_of(base: Base, columns: Array) -> Array:
-    """The values alone, of a formula or of a part of one."""
+    """The values alone, of a formula or of a part of one. `columns` is features × rows."""
     if isinstance(base, Feature):
         return np.asarray(columns[base.column])
     if isinstance(base, Call):

@@ -1,4 +1,4 @@
-"""The rows that a formula is fitted to, and how its errors on them count."""
+"""A weighted sample of rows, and a formula's loss and negative log-likelihood (NLL) on it."""
 
 import math
 from collections.abc import Sequence
@@ -21,9 +21,9 @@ _COARSEST_ROUNDING = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class Sample:
     columns: Array
-    """The features, a line for each."""
+    """Features × rows."""
     y: Array
     weights: Array
     """Their mean is 1."""
@@ -35,12 +35,12 @@ class Observed:
     def __len__(self) -> int:
         return len(self.y)
 
-    def rows(self, chosen: Array) -> "Observed":
+    def rows(self, chosen: Array) -> "Sample":
         weights = self.weights[chosen]
         columns = np.take(self.columns, chosen, axis=1)
-        return Observed(columns, self.y[chosen], weights / weights.mean(), self.loss, self.features)
+        return Sample(columns, self.y[chosen], weights / weights.mean(), self.loss, self.features)
 
-    def reweighted(self, factors: Array) -> "Observed":
+    def reweighted(self, factors: Array) -> "Sample":
         weights = self.weights * (factors / factors.max())
         return replace(self, weights=weights / weights.mean())
 
@@ -75,7 +75,7 @@ class Observed:
             mean = residuals @ residuals / len(self)
         return float(mean) if mean < math.inf else math.inf
 
-    def misfit(self, values: Array) -> float:
+    def nll(self, values: Array) -> float:
         """The negative log-likelihood of a row, up to a constant, so that all losses are on one scale."""
         mean = self.mean_loss(values)
         if self.loss == "logistic":
@@ -110,13 +110,13 @@ class Observed:
         return self.mean_loss(np.full(len(self), self.best_constant))
 
     @cached_property
-    def may_scale(self) -> bool:
+    def may_be_heteroscedastic(self) -> bool:
         """Whether the errors might grow with the target although their plain squares are fitted."""
         is_plain = self.loss == "squared" and np.ptp(self.weights) == 0
         return bool(is_plain) and bool((self.y > 0).all() or (self.y < 0).all())
 
-    def misfit_if_scaling(self, values: Array) -> float:
-        """The misfit if the errors are a small share of the target, or infinity if they are not small."""
+    def heteroscedastic_nll(self, values: Array) -> float:
+        """The NLL if the errors are a small share of the target, or infinity if they are not small."""
         mean = float(np.mean((values / self.y - 1) ** 2))
         return (
             0.5 * math.log(mean + max(1e-20, self._rounding**2)) + self._mean_log_target
@@ -128,15 +128,15 @@ class Observed:
     def _mean_log_target(self) -> float:
         return float(np.mean(np.log(np.abs(self.y))))
 
-    def is_within(self, misfit: float, share: float) -> bool:
-        """Whether a formula of this misfit leaves at most this share of the best constant's squared error."""
+    def is_within(self, nll: float, share: float) -> bool:
+        """Whether a formula of this NLL leaves at most this share of the best constant's squared error."""
         if self.loss == "logistic":
-            return misfit < share**0.25 * self.baseline
-        least = self.misfit(np.full(len(self), self.best_constant)) + 0.5 * math.log(share)
-        return misfit <= max(least, self.misfit(self.y) + 1)
+            return nll < share**0.25 * self.baseline
+        least = self.nll(np.full(len(self), self.best_constant)) + 0.5 * math.log(share)
+        return nll <= max(least, self.nll(self.y) + 1)
 
     def linearised(self, values: Array) -> tuple[Array, Array]:
-        """Residuals and row factors such that least squares on `factors * change ≈ residuals` lowers the loss."""
+        """Residuals and row factors for a reweighted Gauss–Newton step, which solves `factors * change ≈ residuals`."""
         if self.loss == "log":
             return self._roots * np.log(self.y / values), self._roots / values
         factors = self._roots
@@ -150,14 +150,19 @@ class Observed:
         return factors * (self.y - values), factors
 
 
-def training_samples(task: Dataset, loss: str, seed: int) -> list[Observed]:
+def training_samples(task: Dataset, loss: str, seed: int) -> list[Sample]:
     """One for each target."""
     (x, y), _ = task.split(seed)
     weights = np.ones(len(y))
     if task.weights is not None:
         weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[0].y
     columns, targets, weights = np.ascontiguousarray(x.T), y.reshape(len(y), -1).T, weights / weights.mean()
-    return [Observed(columns, y.copy(), weights, "logistic" if task.classes else loss) for y in targets]
+    return [Sample(columns, y.copy(), weights, "logistic" if task.classes else loss) for y in targets]
+
+
+def log_weights(y: Array) -> Array:
+    """Row weights for a fit to log |y|. Noise ruins the logarithms of small values, so those count less."""
+    return np.asarray(np.abs(y) / (np.abs(y) + 0.3 * np.median(np.abs(y)) + 1e-300))
 
 
 def probability(log_odds: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Other ways to write the same formula. The normal form leaves open where brackets go; these try each choice."""
+"""Rewrite rules that keep a formula's values: factoring, expanding, completing squares, rescaling and dividing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
@@ -17,13 +17,10 @@ from cgpcore.formulas.algebra import (
     product,
     replaced,
     scaled,
+    without,
 )
 
 _MOST_TERMS = 16
-
-
-def _without(formula: Sum, *terms: Term) -> Sum:
-    return Sum(tuple(term for term in formula.terms if term not in terms))
 
 
 def _common(terms: tuple[Term, ...], least: bool) -> list[Factor]:
@@ -56,7 +53,7 @@ def _factored(formula: Sum) -> Iterator[Sum]:
         pairs = combinations(terms, 2) if len(terms) < 5 else ()
         for group in dict.fromkeys([*groups.values(), *pairs]):
             if 1 < len(group) < len(terms) and (factors := _common(group, False)):
-                yield add(_without(formula, *group), _taken_out(group, factors))
+                yield add(without(formula, *group), _taken_out(group, factors))
 
 
 def _multiplied_out(first: Sum, second: Sum) -> Sum:
@@ -69,7 +66,7 @@ def _expanded(formula: Sum) -> Iterator[Sum]:
             if isinstance(base, Sum) and exponent in (1, 2) and len(base.terms) ** exponent <= _MOST_TERMS:
                 rest = product(term.coefficient, [factor for factor in term.factors if factor[0] != base])
                 opened = _multiplied_out(rest, _multiplied_out(base, base if exponent == 2 else ONE))
-                yield add(_without(formula, term), opened)
+                yield add(without(formula, term), opened)
 
 
 def _squares_completed(formula: Sum) -> Iterator[Sum]:
@@ -81,7 +78,7 @@ def _squares_completed(formula: Sum) -> Iterator[Sum]:
                 if mixed != square and all(factor in mixed.factors for factor in root):
                     other = [factor for factor in mixed.factors if factor not in root]
                     shift = product(mixed.coefficient / square.coefficient / 2, other)
-                    rest = _without(formula, square, mixed)
+                    rest = without(formula, square, mixed)
                     whole = product(square.coefficient, [(add(product(1.0, root), shift), 2.0)])
                     yield add(rest, whole, product(-square.coefficient, [(shift, 2.0)]))
 
@@ -94,7 +91,7 @@ def _rescaled(formula: Sum) -> Iterator[Sum]:
             for size in [each for each in dict.fromkeys(sizes) if each != 1][:3]:
                 others = [factor for factor in term.factors if factor[0] != base]
                 bracket = [(scaled(alone(base), 1 / size), exponent), (constant(size), exponent)]
-                yield add(_without(formula, term), product(term.coefficient, [*others, *bracket]))
+                yield add(without(formula, term), product(term.coefficient, [*others, *bracket]))
 
 
 def _divided(formula: Sum) -> Iterator[Sum]:
@@ -108,7 +105,7 @@ def _divided(formula: Sum) -> Iterator[Sum]:
                 rest = add(top, scaled(_multiplied_out(quotient, bottom), -1))
                 if len(rest.terms) < len(top.terms) - 1:
                     pieces = [(quotient, 1.0)], [(rest, 1.0), (bottom, -1.0)]
-                    yield add(_without(formula, term), *(product(term.coefficient, others + each) for each in pieces))
+                    yield add(without(formula, term), *(product(term.coefficient, others + each) for each in pieces))
 
 
 def rewritings(formula: Sum) -> list[Sum]:

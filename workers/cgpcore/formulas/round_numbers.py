@@ -60,7 +60,7 @@ def neighbours(value: float, each_side: int = 1) -> list[float]:
     return [math.copysign(near, value) for near in _VALUES[max(0, at - each_side) : at + each_side]]
 
 
-def kept_round(value: float) -> float:
+def snapped(value: float) -> float:
     """The value, or the round number from which it differs only by the rounding of arithmetic."""
     if abs(value) not in _BY_VALUE:
         for near in neighbours(value):

@@ -1,4 +1,4 @@
-"""Dimensional analysis: which formulas are consistent, and the dimensionless groups that they are made of."""
+"""Dimensional analysis: which formulas are consistent, and the dimensionless groups of Buckingham's π theorem."""
 
 from collections.abc import Sequence
 
@@ -6,27 +6,27 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Base, Call, Feature, Sum, product
-from cgpcore.formulas.transforms import View
+from cgpcore.formulas.transforms import Transform
 
 _KEEP_UNITS = ("min", "max", "abs")
 _DRAWS = 4
 
 
-def _weights(lines: Array, wanted: Array) -> Array | None:
+def _combination(lines: Array, wanted: Array) -> Array | None:
     """The combination of the lines that is the wanted one, if there is any."""
     weights = np.linalg.lstsq(lines.T, wanted)[0] if len(lines) else np.zeros(0)
     return np.round(weights * 720) / 720 if np.allclose(weights @ lines, wanted, atol=1e-9) else None
 
 
 class Units:
-    """Each unit is a line of exponents of the base units. Constants have none.
+    """A unit is a vector of exponents, and `features` is features × base units. Constants have no unit.
 
     The exception is a target whose unit no product of the features has. Then one constant in front makes it up.
     """
 
     def __init__(self, features: Array, target: Array) -> None:
         self._features, self._target = features, target
-        self.needs_constant = _weights(features, target) is None
+        self.needs_constant = _combination(features, target) is None
 
     def _of(self, base: Base) -> Array:
         """NaN if it is inconsistent."""
@@ -49,7 +49,7 @@ class Units:
         spanning: list[Feature] = []
         groups = []
         for feature in sorted((features[i] for i in rng.permutation(len(features))), key=lambda f: not f.positive):
-            weights = _weights(self._features[[each.column for each in spanning]], self._features[feature.column])
+            weights = _combination(self._features[[each.column for each in spanning]], self._features[feature.column])
             if weights is None:
                 spanning.append(feature)
             else:
@@ -57,11 +57,11 @@ class Units:
                 groups.append(
                     product(1.0, [(feature, scale), *zip(spanning, (-scale * weights).tolist(), strict=True)])
                 )
-        weights = _weights(self._features[[each.column for each in spanning]], self._target)
+        weights = _combination(self._features[[each.column for each in spanning]], self._target)
         return [product(1.0, [] if weights is None else zip(spanning, weights.tolist(), strict=True)), *groups]
 
-    def view(self, features: Sequence[Feature], rng: np.random.Generator) -> View:
-        """One in which every formula is consistent (Buckingham's π theorem). The choice of groups is random."""
+    def transform(self, features: Sequence[Feature], rng: np.random.Generator) -> Transform:
+        """To dimensionless groups, chosen at random, in which every formula is consistent."""
         draws = [self._groups(features, rng) for _ in range(rng.integers(1, _DRAWS + 1))]
         factor, *groups = min(draws, key=lambda made: sum(abs(e) for m in made for _, e in m.terms[0].factors))
-        return View("", factor, tuple(groups) or (product(1.0, []),))
+        return Transform("", factor, tuple(groups) or (product(1.0, []),))

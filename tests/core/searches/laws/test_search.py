@@ -22,7 +22,7 @@ NOISE = RNG.normal(0, 1, 400)
 
 def found(y, x=X, evaluations=25_000, task=None, **settings):
     task = replace(dataset(x, y), **task or {})
-    return finish(task, "cgp-laws", 0, {"evaluations": evaluations}, **{"annealing": 0} | settings)
+    return finish(task, "cgp-laws", 0, {"evaluations": evaluations}, **settings)
 
 
 @pytest.mark.parametrize(
@@ -136,8 +136,8 @@ def test_several_targets_are_one_graph_that_shares_its_parts():
     assert (outcome["active_nodes"], outcome["extra"]["outputs"]) == (6, ["a", "b"])
 
 
-def test_a_formula_that_fails_on_rows_beyond_the_judged_ones_is_not_called_exact(monkeypatch):
-    monkeypatch.setattr(front, "JUDGED_ROWS", 100)
+def test_a_formula_that_fails_on_rows_beyond_the_scored_ones_is_not_called_exact(monkeypatch):
+    monkeypatch.setattr(front, "SCORED_ROWS", 100)
     y = X[:, 0] * X[:, 1]
     y[np.random.RandomState(0).permutation(400)[200]] += 5
     assert not found(y, evaluations=10_000)["solved"]
@@ -161,6 +161,15 @@ def test_a_checkpoint_resumes_exactly_through_every_kind_of_attempt():
             run.search.advance(1)
         run = start(task, "cgp-laws", 3, budget, run.checkpoint(), **settings)
     assert timeless(run.outcome()) == timeless(finish(task, "cgp-laws", 3, budget, **settings))
+
+
+@pytest.mark.parametrize("name", ["hunts", "targets"])
+def test_a_checkpoint_with_other_arrays_or_classes_is_discarded_as_a_key_error(name):
+    task = dataset(X, NOISE)
+    saved = start(task, "cgp-laws").checkpoint()
+    saved[name] = np.frombuffer(saved.pop("targets").tobytes().replace(b"Beam", b"Trail"), np.uint8)
+    with pytest.raises(KeyError):
+        start(task, "cgp-laws", checkpoint=saved)
 
 
 @pytest.mark.system

@@ -1,4 +1,4 @@
-"""Proposals from `cgp-anneal`, whose random edits reach graphs that no derivative points to."""
+"""Proposals from simulated annealing (`cgp-anneal`), whose random edits reach graphs that no derivative points to."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from cgpcore.expressions.notation import stored_text
 from cgpcore.expressions.parsing import parse
 from cgpcore.formulas.algebra import Feature, Sum, alone, rebuilt, varying_part
 from cgpcore.formulas.autodiff import values_of
-from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.losses import Sample
 from cgpcore.formulas.writing import algebra_name, from_expression, to_expression
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.run import Budget, Run
@@ -24,7 +24,7 @@ _ROWS, _EVALUATIONS, _LONGEST = 256, 60_000, 150
 
 
 def annealed(
-    sample: Observed, inputs: Sequence[Sum], start: Sum | None, names: Sequence[str], parts: Parts, seed: int, most: int
+    sample: Sample, inputs: Sequence[Sum], start: Sum | None, names: Sequence[str], parts: Parts, seed: int, most: int
 ) -> tuple[list[Sum], int]:
     """The front of a brief run, and its evaluations. It only proposes, so it may ignore the weights and the loss.
 

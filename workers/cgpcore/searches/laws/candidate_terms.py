@@ -1,4 +1,7 @@
-"""Many small subgraphs as the lines of one matrix, and how well each would improve a formula."""
+"""Candidate subgraphs as one matrix of values, and the greedy selection among them.
+
+The methods are orthogonal matching pursuit (Pati et al. 1993) and orthogonal least squares (Chen et al. 1989).
+"""
 
 from bisect import bisect
 from collections.abc import Callable, Sequence
@@ -11,63 +14,63 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Sum
 
-_ENTRIES_AN_EVALUATION = 2
+_CANDIDATES_PER_EVALUATION = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Shelf:
+class CandidateTerms:
     values: Array
-    """A line for each entry, and a column for each row of the sample."""
+    """Candidates × rows."""
     costs: Array
-    """Roughly what each entry costs to state, in nats."""
+    """Roughly what each candidate costs to state, in nats."""
     make: Callable[[int], Sum]
-    """Few entries are ever chosen, so their formulas are made only then."""
+    """Few candidates are ever chosen, so their formulas are made only then."""
 
     def __len__(self) -> int:
         return len(self.costs)
 
-    def __getitem__(self, chosen: Array | slice) -> "Shelf":
+    def __getitem__(self, chosen: Array | slice) -> "CandidateTerms":
         numbers = np.arange(len(self))[chosen]
-        return Shelf(self.values[chosen], self.costs[chosen], lambda i: self.make(int(numbers[i])))
+        return CandidateTerms(self.values[chosen], self.costs[chosen], lambda i: self.make(int(numbers[i])))
 
     @cached_property
     def squares(self) -> Array:
         return self.values * self.values
 
-    def usable(self) -> "Shelf":
-        """Without the entries that are 0, not finite, or too large or small to be multiplied with each other."""
+    def usable(self) -> "CandidateTerms":
+        """Without the candidates that are 0, not finite, or too large or small to be multiplied with each other."""
         norms = np.einsum("gr,gr->g", self.values, self.values)
         return self[(norms > 1e-200) & (norms < 1e200)]
 
 
-def joined(shelves: Sequence[Shelf]) -> Shelf:
-    starts = [0, *accumulate(map(len, shelves))]
+def joined(groups: Sequence[CandidateTerms]) -> CandidateTerms:
+    starts = [0, *accumulate(map(len, groups))]
 
     def make(number: int) -> Sum:
         which = bisect(starts, number) - 1
-        return shelves[which].make(number - starts[which])
+        return groups[which].make(number - starts[which])
 
-    return Shelf(np.vstack([each.values for each in shelves]), np.hstack([each.costs for each in shelves]), make)
+    return CandidateTerms(np.vstack([each.values for each in groups]), np.hstack([each.costs for each in groups]), make)
 
 
 def as_evaluations(matches: int) -> int:
-    """Scoring an entry costs far less than evaluating a formula."""
-    return 1 + matches // _ENTRIES_AN_EVALUATION
+    """Scoring a candidate costs far less than evaluating a formula."""
+    return 1 + matches // _CANDIDATES_PER_EVALUATION
 
 
-def best_matches(shelf: Shelf, sites: Array, residuals: Array, basis: Array) -> tuple[Array, Array]:
-    """For each site and entry, the share of the squared residuals that it would explain, and its coefficient.
+def best_matches(candidates: CandidateTerms, sites: Array, residuals: Array, basis: Array) -> tuple[Array, Array]:
+    """Sites × candidates: the share of the squared residuals that each pair would explain, and its coefficient.
 
-    An entry g at a site changes the formula by about site × g. The formula's constants would be fitted again, so only
-    the part of that change counts which is outside the orthonormal `basis` of their derivatives. This is orthogonal
-    matching pursuit on the formula's tangent space, and two matrix products score every pair at once.
+    A candidate g at a site changes the formula by about site × g. The formula's constants would be fitted again, so
+    only the part of that change counts which is outside the orthonormal `basis` of their derivatives. `sites` and
+    `basis` have a column for each row. Two matrix products score every pair at once.
     """
     sizes, size = np.abs(sites).max(axis=1, keepdims=True) + 1e-300, np.abs(residuals).max() + 1e-300
     sites, residuals = sites / sizes, (residuals - (basis @ residuals) @ basis) / size
     directions = np.vstack([residuals, basis])
-    products = (sites[:, None, :] * directions).reshape(-1, len(residuals)) @ shelf.values.T
+    products = (sites[:, None, :] * directions).reshape(-1, len(residuals)) @ candidates.values.T
     products = products.reshape(len(sites), len(directions), -1)
-    whole = sites**2 @ shelf.squares.T
+    whole = sites**2 @ candidates.squares.T
     outside = whole - np.einsum("skg,skg->sg", products[:, 1:], products[:, 1:])
     coefficients = np.where(outside > 1e-11 * whole, products[:, 0] / outside, 0.0)
     shares = np.nan_to_num(coefficients * products[:, 0] / (residuals @ residuals), posinf=0.0)
@@ -81,24 +84,24 @@ def orthonormal(lines: Array) -> Array:
     return np.asarray(directions[sizes > 1e-9 * sizes.max(initial=0)])
 
 
-def forward_selection(shelf: Shelf, site: Array, residuals: Array, basis: Array, most: int) -> list[int]:
-    """Orthogonal least squares: each step takes the entry that explains most of what the earlier ones left."""
+def forward_selection(candidates: CandidateTerms, site: Array, residuals: Array, basis: Array, most: int) -> list[int]:
+    """Orthogonal least squares: each step takes the candidate that explains most of what the earlier ones left."""
     site, residuals = site / np.abs(site).max(), residuals / np.abs(residuals).max()
-    whole, negligible, chosen = shelf.squares @ site**2, 1e-22 * (residuals @ residuals), list[int]()
-    outside = whole - np.square((basis * site) @ shelf.values.T).sum(axis=0)
+    whole, negligible, chosen = candidates.squares @ site**2, 1e-22 * (residuals @ residuals), list[int]()
+    outside = whole - np.square((basis * site) @ candidates.values.T).sum(axis=0)
     residuals = residuals - (basis @ residuals) @ basis
     while len(chosen) < most and (squares := residuals @ residuals) > negligible:
-        shares = np.where(outside > 1e-11 * whole, (shelf.values @ (site * residuals)) ** 2 / outside / squares, 0)
+        shares = np.where(outside > 1e-11 * whole, (candidates.values @ (site * residuals)) ** 2 / outside / squares, 0)
         gains = -np.log1p(-np.clip(np.nan_to_num(shares), 0, 1 - 1e-9))
-        best = int(np.argmax(gains * np.exp(-0.04 * shelf.costs)))
+        best = int(np.argmax(gains * np.exp(-0.04 * candidates.costs)))
         if not gains[best] > 0:
             break
-        direction = site * shelf.values[best]
+        direction = site * candidates.values[best]
         for _ in range(2):  # Once more, to undo the rounding of the first time.
             direction = direction - (basis @ direction) @ basis
         direction /= np.linalg.norm(direction)
         residuals -= (residuals @ direction) * direction
-        outside -= (shelf.values @ (site * direction)) ** 2
+        outside -= (candidates.values @ (site * direction)) ** 2
         basis = np.vstack([basis, direction])
         chosen.append(best)
     return chosen

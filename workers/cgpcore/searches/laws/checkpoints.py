@@ -1,4 +1,4 @@
-"""The state of a search for laws as an array of bytes, which holds JSON."""
+"""A search's state as JSON in an array of bytes. An unknown class is a `KeyError`, which discards the checkpoint."""
 
 import json
 from collections.abc import Mapping
@@ -10,14 +10,16 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.functions import FUNCTIONS, Function
 from cgpcore.formulas.algebra import Call, Feature, Sum, Term
-from cgpcore.formulas.transforms import View
-from cgpcore.searches.laws.best_first import Trail
+from cgpcore.formulas.transforms import Transform
+from cgpcore.searches.laws.best_first import Beam
 from cgpcore.searches.laws.fitting import Scored
-from cgpcore.searches.laws.front import Standings
+from cgpcore.searches.laws.front import FrontState
 from cgpcore.searches.laws.plans import Plan
-from cgpcore.searches.laws.target_search import Course
+from cgpcore.searches.laws.target_search import TargetState
 
-_CLASSES = {each.__name__: each for each in (Feature, Sum, Term, Scored, Standings, Course, Plan, Trail, View)}
+_CLASSES = {
+    each.__name__: each for each in (Feature, Sum, Term, Scored, FrontState, TargetState, Plan, Beam, Transform)
+}
 
 
 def _plain(value: Any) -> Any:
@@ -40,9 +42,9 @@ def unpacked(array: Array, functions: Mapping[str, Function]) -> Any:
     def made(tagged: dict[str, Any]) -> Any:
         ((name, items),) = tagged.items()
         if name == "Call":
-            meaning = (functions.get(items[0]) or FUNCTIONS[items[0]]).numpy
-            assert meaning
-            return Call(items[0], items[1], meaning)
+            function = (functions.get(items[0]) or FUNCTIONS[items[0]]).numpy
+            assert function
+            return Call(items[0], items[1], function)
         return tuple(items) if name == "tuple" else _CLASSES[name](*items)
 
     return json.loads(array.tobytes(), object_hook=made)

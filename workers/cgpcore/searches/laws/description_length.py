@@ -1,7 +1,6 @@
-"""What it costs to state a formula, in nats. With the misfit of the rows, this is its description length.
+"""A formula's code length in nats, for two-part minimum description length (Rissanen 1978).
 
-The shortest description belongs to the simplest formula that the data supports: a part is worth having only if it
-saves more on the rows than it costs to state.
+The other part is the rows' negative log-likelihood, so a term is kept only if it saves more there than it costs here.
 """
 
 import math
@@ -11,11 +10,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from cgpcore.formulas.algebra import Base, Call, Feature, Sum, Term
-from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.losses import Sample
 from cgpcore.formulas.round_numbers import cost_of, round_number
 
 _TERM, _BRACKET, _CALL, _FITTED = 0.7, 1.0, 2.5, 2.0
-_TUNED_WAVE, _ROUND_SAVES = 3.5, 3.0
+_FITTED_FREQUENCY, _ROUND_SAVES = 3.5, 3.0
 
 
 @lru_cache(4096)
@@ -25,14 +24,14 @@ def is_fitted_exponent(exponent: float) -> bool:
 
 
 @dataclass(frozen=True)
-class Prices:
+class CodeLengths:
     features: int
     rows: int
-    vagueness: float = 0.0
+    scale_cost: float = 0.0
     """What a further term of a sum costs beyond that, because its size could lie in any of many decades."""
 
     @classmethod
-    def on(cls, sample: Observed) -> "Prices":
+    def on(cls, sample: Sample) -> "CodeLengths":
         scales = float(np.ptp(np.log(np.abs(sample.y)))) if sample.loss in ("log", "relative") else 0.0
         return cls(len(sample.columns), len(sample), math.log1p(scales))
 
@@ -56,7 +55,7 @@ class Prices:
 
     def term(self, term: Term) -> float:
         powers = sum(self.of(base) + self.exponent(exponent) for base, exponent in term.factors)
-        return _TERM + self.vagueness + self.coefficient(term.coefficient) + powers
+        return _TERM + self.scale_cost + self.coefficient(term.coefficient) + powers
 
     def of(self, base: Base) -> float:
         if isinstance(base, Feature):
@@ -64,8 +63,8 @@ class Prices:
         if isinstance(base, Call):
             # Among waves of all frequencies, some fits any noise.
             is_tuned = base.name in ("sin", "cos") and fitted_constants(base.arguments[0]) > 0
-            return _CALL + _TUNED_WAVE * is_tuned + sum(map(self.of, base.arguments))
-        return _BRACKET * (len(base.terms) > 1) + sum(map(self.term, base.terms)) - self.vagueness
+            return _CALL + _FITTED_FREQUENCY * is_tuned + sum(map(self.of, base.arguments))
+        return _BRACKET * (len(base.terms) > 1) + sum(map(self.term, base.terms)) - self.scale_cost
 
 
 def fitted_constants(formula: Sum) -> int:

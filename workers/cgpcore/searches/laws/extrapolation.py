@@ -1,24 +1,24 @@
-"""Whether a formula stays finite between the rows and a little beyond them, where the next rows may lie."""
+"""A penalty for formulas with poles or extreme values between the rows or a little beyond them."""
 
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Feature, Sum, parts
 from cgpcore.formulas.autodiff import values_of
-from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.losses import Sample
 
 _PROBES = 300
 _BEYOND = 0.3
 """How far past a feature's range the probes go, as a share of it, with 100 rows. More rows leave less unseen."""
 _FEW_ROWS = 25
-_WILD = 1.5
-"""A value is wild if it is further from the target's range than this many times that range."""
+_MARGIN = 1.5
+"""A value is penalised if it is further from the target's range than this many times that range."""
 
 
-class Probes:
+class ExtrapolationCheck:
     """Made-up rows: points between two real ones, and real ones with one feature at or past the end of its range."""
 
-    def __init__(self, sample: Observed, rng: np.random.Generator) -> None:
+    def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         columns = sample.columns
         count = max(_PROBES, 8 * len(columns))
         first, second, third = (columns[:, rng.integers(len(sample), size=count)] for _ in range(3))
@@ -31,9 +31,9 @@ class Probes:
         moved = np.arange(count) % len(columns)
         third[moved, np.arange(count)] = ends[np.arange(count) // len(columns) % 2, moved]
         self._columns: Array = np.hstack([between, third])
-        self._doubt = min(1.0, _FEW_ROWS / len(sample))
+        self._few_rows_penalty = min(1.0, _FEW_ROWS / len(sample))
         span = np.ptp(sample.y) if sample.loss != "logistic" else 1e3
-        self._bounds = sample.y.min() - _WILD * span, sample.y.max() + _WILD * span
+        self._bounds = sample.y.min() - _MARGIN * span, sample.y.max() + _MARGIN * span
 
     def _has_pole(self, formula: Sum) -> bool:
         sums = (part for part in parts(formula) if isinstance(part, Sum))
@@ -44,12 +44,13 @@ class Probes:
                     return True
         return False
 
-    def risk(self, formula: Sum) -> float:
-        """What is added to its misfit. It is a preference: a formula that is far more accurate still wins."""
+    def penalty(self, formula: Sum) -> float:
+        """What is added to its NLL. It is a preference: a formula that is far more accurate still wins."""
         values = values_of(formula, self._columns)
         between, beyond = np.split(np.isfinite(values), 2)
         if not between.all() or self._has_pole(formula):
-            return 0.3 + self._doubt
+            return 0.3 + self._few_rows_penalty
         if not beyond.all():
-            return 0.03 + self._doubt
-        return 0.0 if self._bounds[0] <= values.min() and values.max() <= self._bounds[1] else 0.02 + self._doubt / 2
+            return 0.03 + self._few_rows_penalty
+        is_bounded = self._bounds[0] <= values.min() and values.max() <= self._bounds[1]
+        return 0.0 if is_bounded else 0.02 + self._few_rows_penalty / 2

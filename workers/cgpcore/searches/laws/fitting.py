@@ -1,4 +1,4 @@
-"""Fitting a formula's constants, and scoring it."""
+"""Fitting a formula's constants by Levenberg–Marquardt (Marquardt 1963), and scoring it by description length."""
 
 import math
 from collections.abc import Callable
@@ -10,16 +10,16 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Sum
-from cgpcore.formulas.autodiff import Network, values_of
-from cgpcore.formulas.losses import Observed
+from cgpcore.formulas.autodiff import AutodiffGraph, values_of
+from cgpcore.formulas.losses import Sample
 from cgpcore.formulas.round_numbers import round_number
-from cgpcore.searches.laws.description_length import Prices, fitted_constants, is_fitted_exponent
-from cgpcore.searches.laws.extrapolation import Probes
+from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants, is_fitted_exponent
+from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
 
-_RIDGE, _LEAP = 1e-13, 0.15
+_RIDGE, _LARGE_GAIN = 1e-13, 0.15
 
 
-class Freedom(Enum):
+class Free(Enum):
     """Which constants a fit may change."""
 
     FITTED = auto()
@@ -33,76 +33,76 @@ class Freedom(Enum):
 class Scored(NamedTuple):
     cost: float
     """The description length, per row."""
-    misfit: float
+    nll: float
     formula: Sum
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Scores formulas on a sample."""
+class MDLScorer:
+    """Scores a formula by its NLL, its code length, the correction of AICc (Hurvich and Tsai 1989) and its poles."""
 
-    sample: Observed
-    prices: Prices
-    thrift: float
-    """What a nat of the formula weighs against a row's misfit: one over the rows, or more to prefer shorter ones."""
+    sample: Sample
+    nats: CodeLengths
+    parsimony: float
+    """The weight of the formula's code length against a row's NLL: 1 / rows, or more to prefer shorter formulas."""
     spend: Callable[[int], None]
     """Is told of each pass over the sample, in evaluations."""
-    probes: Probes | None = None
-    heeds_scaling: bool = False
+    extrapolation: ExtrapolationCheck | None = None
+    heteroscedastic: bool = False
     """Whether errors that grow with the target are described as such, where that is shorter. Otherwise the noise of
     the few largest rows would seem to support further parts."""
 
-    def scored(self, formula: Sum, misfit: float) -> Scored:
+    def scored(self, formula: Sum, nll: float) -> Scored:
         rows, fitted = len(self.sample), fitted_constants(formula)
-        # With few rows to a constant, a fit flatters itself more than its price makes up for (as in AICc).
-        flattery = fitted * (fitted + 1) / max(rows - fitted - 1, 0.01) / rows
-        risk = self.probes.risk(formula) if self.probes and misfit < math.inf else 0.0
-        errors = misfit
-        if self.heeds_scaling and self.sample.may_scale and misfit < math.inf:
-            errors = min(misfit, self.sample.misfit_if_scaling(values_of(formula, self.sample.columns)) + 3 / rows)
-        cost = errors + self.thrift * self.prices.of(formula) + flattery + risk
-        return Scored(cost if cost < math.inf else math.inf, misfit, formula)
+        # With few rows to a constant, a fit overfits by more than the constants' code lengths make up for.
+        aicc_correction = fitted * (fitted + 1) / max(rows - fitted - 1, 0.01) / rows
+        penalty = self.extrapolation.penalty(formula) if self.extrapolation and nll < math.inf else 0.0
+        errors = nll
+        if self.heteroscedastic and self.sample.may_be_heteroscedastic and nll < math.inf:
+            errors = min(nll, self.sample.heteroscedastic_nll(values_of(formula, self.sample.columns)) + 3 / rows)
+        cost = errors + self.parsimony * self.nats.of(formula) + aicc_correction + penalty
+        return Scored(cost if cost < math.inf else math.inf, nll, formula)
 
 
-def _free(network: Network, freedom: Freedom) -> Array:
-    free = [freedom != Freedom.FITTED or not round_number(term.coefficient) for term in network.terms]
-    for node in {each.node for each in network.powers if each.node is not None}:
+def _free(graph: AutodiffGraph, which: Free) -> Array:
+    free = [which != Free.FITTED or not round_number(term.coefficient) for term in graph.terms]
+    for node in {each.node for each in graph.powers if each.node is not None}:
         # A sum in a product has one coefficient of 1, since the product's own sets the scale.
-        ones = [term for term in network.nodes[node].terms if abs(network.terms[term].coefficient) == 1]
+        ones = [term for term in graph.nodes[node].terms if abs(graph.terms[term].coefficient) == 1]
         if ones:
             free[ones[-1]] = False
-    exponents = network.constants[len(network.terms) :].tolist()
-    for each, exponent in zip(network.powers, exponents, strict=True):
-        free.append(is_fitted_exponent(exponent) or (freedom == Freedom.EXPONENTS and each.node is None))
+    exponents = graph.constants[len(graph.terms) :].tolist()
+    for each, exponent in zip(graph.powers, exponents, strict=True):
+        free.append(is_fitted_exponent(exponent) or (which == Free.EXPONENTS and each.node is None))
     return np.flatnonzero(free)
 
 
 class Fit:
-    """Levenberg and Marquardt's method on a formula's constants, which can be taken further at any time."""
+    """A Levenberg–Marquardt fit of one formula's constants, which can be taken further at any time."""
 
-    def __init__(self, formula: Sum, judge: Judge, freedom: Freedom) -> None:
-        self.judge = judge
-        self.network = Network(formula, judge.sample, centred=freedom == Freedom.EXPONENTS)
-        self.free = _free(self.network, freedom)
-        self.constants = self.network.constants
-        self.misfit = self._misfit(self.constants)
+    def __init__(self, formula: Sum, scorer: MDLScorer, which: Free) -> None:
+        self.scorer = scorer
+        self.graph = AutodiffGraph(formula, scorer.sample, centred=which == Free.EXPONENTS)
+        self.free = _free(self.graph, which)
+        self.constants = self.graph.constants
+        self.nll = self._nll(self.constants)
         self._damping, self._done = 1e-4, not len(self.free)
 
-    def _misfit(self, constants: Array) -> float:
-        self.judge.spend(1)
+    def _nll(self, constants: Array) -> float:
+        self.scorer.spend(1)
         self._tried = constants
-        return self.judge.sample.misfit(self.network.forward(constants))
+        return self.scorer.sample.nll(self.graph.forward(constants))
 
     def linearised(self) -> tuple[Array, Array]:
-        """The residuals, and their derivatives by the free constants."""
+        """The residuals, and the Jacobian (free constants × rows)."""
         if self._tried is not self.constants:
-            self._misfit(self.constants)
-        self.judge.spend(len(self.free))
-        residuals, factors = self.judge.sample.linearised(self.network.values[-1])
-        return residuals, self.network.backward(factors, self.free)
+            self._nll(self.constants)
+        self.scorer.spend(len(self.free))
+        residuals, factors = self.scorer.sample.linearised(self.graph.values[-1])
+        return residuals, self.graph.backward(factors, self.free)
 
     def _normal_equations(self) -> tuple[Array, Array, Array, float]:
-        """In units of the constants in which each has the same effect; those units; and the residuals' squares."""
+        """JJᵀ and Jr with the Jacobian's lines scaled to length 1; the constants' scales; and the sum of squares."""
         residuals, jacobian = self.linearised()
         curvature, sizes = jacobian @ jacobian.T, np.ones(len(jacobian))
         if not 1e-250 < curvature.diagonal().min() <= curvature.diagonal().max() < 1e250:
@@ -115,21 +115,21 @@ class Fit:
         return curvature, jacobian @ residuals / norms, 1 / (sizes * norms), float(residuals @ residuals)
 
     def improve(self, steps: int, enough: float = 1e-4) -> "Fit":
-        """Ends early once a step lowers the misfit by less than `enough`, and goes on longer while it makes leaps."""
+        """Ends early once a step lowers the NLL by less than `enough`, and goes on longer while the gains are large."""
         identity, gain = np.eye(len(self.free)), 0.0
         for step_number in range(3 * steps):
-            if self._done or self.misfit == math.inf or (step_number >= steps and gain < _LEAP):
+            if self._done or self.nll == math.inf or (step_number >= steps and gain < _LARGE_GAIN):
                 break
-            curvature, gradient, units, squares = self._normal_equations()
-            before, self._done = self.misfit, True
+            curvature, gradient, scales, squares = self._normal_equations()
+            before, self._done = self.nll, True
             for _ in range(5):
                 step = np.linalg.solve(curvature + (self._damping + _RIDGE) * identity, gradient)
                 trial = self.constants.copy()
-                trial[self.free] += step * units
-                if (misfit := self._misfit(trial)) < before:
-                    gain = before - misfit
+                trial[self.free] += step * scales
+                if (nll := self._nll(trial)) < before:
+                    gain = before - nll
                     self._done = gain < enough and self._damping < 1e-5
-                    self.constants, self.misfit, self._damping = trial, misfit, self._damping / 30
+                    self.constants, self.nll, self._damping = trial, nll, self._damping / 30
                     break
                 if not step @ gradient > enough * squares:
                     break
@@ -137,13 +137,13 @@ class Fit:
         return self
 
     def scored(self) -> Scored:
-        return self.judge.scored(self.network.formula(self.constants), self.misfit)
+        return self.scorer.scored(self.graph.formula(self.constants), self.nll)
 
     def covariance(self) -> tuple[Array, Array, float]:
-        """Of the free constants, for residuals of variance 1, in the units that follow; and the residuals' squares."""
-        curvature, _, units, squares = self._normal_equations()
-        return np.linalg.inv(curvature + _RIDGE * np.eye(len(units))), units, squares
+        """That of the scaled free constants, for residuals of variance 1; their scales; and the sum of squares."""
+        curvature, _, scales, squares = self._normal_equations()
+        return np.linalg.inv(curvature + _RIDGE * np.eye(len(scales))), scales, squares
 
 
-def fitted(formula: Sum, judge: Judge, freedom: Freedom = Freedom.COEFFICIENTS, steps: int = 12) -> Scored:
-    return Fit(formula, judge, freedom).improve(steps).scored()
+def fitted(formula: Sum, scorer: MDLScorer, which: Free = Free.COEFFICIENTS, steps: int = 12) -> Scored:
+    return Fit(formula, scorer, which).improve(steps).scored()

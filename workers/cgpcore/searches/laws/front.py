@@ -1,4 +1,4 @@
-"""The best formula of each length for one target, judged on many rows and confirmed on all."""
+"""One target's Pareto front over length, description length and NLL: scored on many rows, and confirmed on all."""
 
 import math
 from collections.abc import Callable, Collection
@@ -9,30 +9,30 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import ZERO, Sum, constant, constant_part, varying_part
 from cgpcore.formulas.autodiff import values_of
-from cgpcore.formulas.losses import EXACT, Observed
+from cgpcore.formulas.losses import EXACT, Sample
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import length
 from cgpcore.runs.archive import Archive, Objectives, weakly_dominates
-from cgpcore.searches.laws.description_length import Prices, fitted_constants
-from cgpcore.searches.laws.extrapolation import Probes
-from cgpcore.searches.laws.fitting import Freedom, Judge, Scored, fitted
-from cgpcore.searches.laws.simplification import polished, with_round_numbers
+from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants
+from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
+from cgpcore.searches.laws.fitting import Free, MDLScorer, Scored, fitted
+from cgpcore.searches.laws.simplification import simplified, with_round_numbers
 
-JUDGED_ROWS = 10_000
+SCORED_ROWS = 10_000
 _WORST_ROWS = 50
-_NEAT = 4
-"""A formula with more fitted constants is probably an approximation, and is polished only if it stays the best."""
+_FEW_CONSTANTS = 4
+"""A formula with more fitted constants is probably an approximation, and is simplified only if it stays the best."""
 
 
 @dataclass(frozen=True)
-class Rules:
+class Constraints:
     """What a formula must be like to be returned."""
 
     functions: Collection[str]
     max_length: int
     intercept: bool
     units: Units | None
-    thrift: float
+    parsimony: float
     """What a formula's description weighs against that of the rows. Below 1, accuracy counts for more."""
 
     def length(self, formula: Sum) -> int:
@@ -45,51 +45,50 @@ class Rules:
 
 
 @dataclass
-class Standings:
-    """All that a front has learnt, and so all of it that a checkpoint holds."""
+class FrontState:
+    """What a checkpoint holds of a `FormulaFront`."""
 
     entries: list[tuple[int, Scored]] = field(default_factory=list)
     """Lengths and formulas, the shortest first."""
     hard_rows: list[int] = field(default_factory=list)
-    """Rows outside the judged ones on which a good formula failed."""
-    polished: list[int] = field(default_factory=list)
-    """Signatures of the formulas that were polished."""
+    """Rows outside the scored ones on which a good formula failed."""
+    simplified: list[int] = field(default_factory=list)
+    """Signatures of the formulas that were simplified."""
     loss: float = math.inf
     """That of the best formula, on all rows."""
 
 
 def _dominates(first: Objectives, second: Objectives) -> bool:
-    """By length, description length and misfit. Each length has one formula, that with the shortest description."""
+    """By length, description length and NLL. Each length has one formula, that with the shortest description."""
     return bool(first[1] <= second[1]) if first[0] == second[0] else weakly_dominates(first, second)
 
 
 class FormulaFront:
-    def __init__(self, rows: Observed, rules: Rules, seed: int, spend: Callable[[int], None]) -> None:
-        self.rows, self.rules, self._spend = rows, rules, spend
-        self._probes = Probes(rows, np.random.default_rng(seed))
-        self.take_up(Standings())
+    def __init__(self, rows: Sample, constraints: Constraints, seed: int, spend: Callable[[int], None]) -> None:
+        self.rows, self.constraints, self._spend = rows, constraints, spend
+        self._extrapolation = ExtrapolationCheck(rows, np.random.default_rng(seed))
+        self.restore(FrontState())
         mean = constant(rows.best_constant)
-        self.fallback = self._scored(mean if rules.allow(mean) else ZERO)
-        self.standings.loss = rows.mean_loss(values_of(self.fallback.formula, rows.columns))
-        if rules.allow(self.fallback.formula):
-            self.standings.entries.append((2, self.fallback))
+        self.fallback = self._scored(mean if constraints.allow(mean) else ZERO)
+        self.state.loss = rows.mean_loss(values_of(self.fallback.formula, rows.columns))
+        if constraints.allow(self.fallback.formula):
+            self.state.entries.append((2, self.fallback))
 
-    def take_up(self, standings: Standings) -> None:
+    def restore(self, state: FrontState) -> None:
         """The training rows are in random order, so the first are a fair sample. Extreme rows join them."""
-        self.standings, rows = standings, self.rows
-        if len(rows) > JUDGED_ROWS:
+        self.state, rows = state, self.rows
+        if len(rows) > SCORED_ROWS:
             extremes = [*rows.columns.argmin(axis=1), *rows.columns.argmax(axis=1)]
-            rows = rows.rows(np.unique([*range(JUDGED_ROWS), *extremes, *standings.hard_rows]))
-        self.judge = Judge(
-            rows, Prices.on(rows), self.rules.thrift / len(rows), self._spend, self._probes, self.rules.thrift == 1
-        )
+            rows = rows.rows(np.unique([*range(SCORED_ROWS), *extremes, *state.hard_rows]))
+        nats, parsimony = CodeLengths.on(rows), self.constraints.parsimony
+        self.scorer = MDLScorer(rows, nats, parsimony / len(rows), self._spend, self._extrapolation, parsimony == 1)
 
     def _scored(self, formula: Sum) -> Scored:
-        return self.judge.scored(formula, self.judge.sample.misfit(values_of(formula, self.judge.sample.columns)))
+        return self.scorer.scored(formula, self.scorer.sample.nll(values_of(formula, self.scorer.sample.columns)))
 
     @property
     def formulas(self) -> list[Scored]:
-        return [scored for _, scored in self.standings.entries] or [self.fallback]
+        return [scored for _, scored in self.state.entries] or [self.fallback]
 
     @property
     def best(self) -> Scored:
@@ -98,62 +97,62 @@ class FormulaFront:
 
     @property
     def _archive(self) -> Archive[tuple[int, Scored]]:
-        return Archive(lambda entry: (entry[0], entry[1].cost, entry[1].misfit), self.standings.entries, _dominates)
+        return Archive(lambda entry: (entry[0], entry[1].cost, entry[1].nll), self.state.entries, _dominates)
 
-    def _earns_place(self, scored: Scored, margin: float) -> bool:
-        objectives = self.rules.length(scored.formula), scored.cost + margin, scored.misfit + abs(margin)
+    def _is_admitted(self, scored: Scored, margin: float) -> bool:
+        objectives = self.constraints.length(scored.formula), scored.cost + margin, scored.nll + abs(margin)
         return scored.cost < math.inf and self._archive.admits(objectives)
 
     def _confirmed(self, scored: Scored) -> bool:
-        """Whether it does on all rows as on the judged ones. If not, the rows where it fails are judged from now on."""
+        """Whether it does on all rows as on the scored ones. If not, the rows where it fails are scored from now on."""
         values = values_of(scored.formula, self.rows.columns)
-        loss, judged = self.rows.mean_loss(values), self.judge.sample
-        holds = loss <= 3 * judged.mean_loss(values_of(scored.formula, judged.columns)) + 100 * self.rows.floor
+        loss, sample = self.rows.mean_loss(values), self.scorer.sample
+        holds = loss <= 3 * sample.mean_loss(values_of(scored.formula, sample.columns)) + 100 * self.rows.floor
         if not holds:
             errors: Array = np.nan_to_num(np.abs(self.rows.linearised(values)[0]), nan=np.inf)
-            worst = set(np.argpartition(errors, -_WORST_ROWS)[-_WORST_ROWS:].tolist()) - set(self.standings.hard_rows)
+            worst = set(np.argpartition(errors, -_WORST_ROWS)[-_WORST_ROWS:].tolist()) - set(self.state.hard_rows)
             if worst:
-                self.standings.hard_rows += sorted(worst)
-                self.take_up(self.standings)
-                self.standings.entries = [(size, self._scored(each.formula)) for size, each in self.standings.entries]
+                self.state.hard_rows += sorted(worst)
+                self.restore(self.state)
+                self.state.entries = [(size, self._scored(each.formula)) for size, each in self.state.entries]
                 return False
         if loss < math.inf:
-            self.standings.loss = loss
+            self.state.loss = loss
         return loss < math.inf
 
     def enter(self, scored: Scored) -> None:
-        if not (self.rules.allow(scored.formula) and self._earns_place(scored, 0.0)):
+        if not (self.constraints.allow(scored.formula) and self._is_admitted(scored, 0.0)):
             return
-        if (not self.standings.entries or scored.cost < self.best.cost) and not self._confirmed(scored):
+        if (not self.state.entries or scored.cost < self.best.cost) and not self._confirmed(scored):
             return
-        self._archive.add((self.rules.length(scored.formula), scored))
+        self._archive.add((self.constraints.length(scored.formula), scored))
 
     def take_in(self, formula: Sum) -> None:
         """Enter it as it is, with its constants unchanged."""
         self.enter(self._scored(formula))
 
-    def polish(self, formula: Sum) -> None:
+    def simplify(self, formula: Sum) -> None:
         """Offer it in its simplest form, unless that was done before."""
         self._spend(1)
-        if (cost := self._scored(formula).cost) < math.inf and round(cost * 1e7) not in self.standings.polished:
-            scored = polished(formula, self.judge, self.rules.allow)
-            self.standings.polished += [round(each * 1e7) for each in (cost, scored.cost) if each < math.inf]
+        if (cost := self._scored(formula).cost) < math.inf and round(cost * 1e7) not in self.state.simplified:
+            scored = simplified(formula, self.scorer, self.constraints.allow)
+            self.state.simplified += [round(each * 1e7) for each in (cost, scored.cost) if each < math.inf]
             self.enter(scored)
 
     def offer(self, formula: Sum, is_final: bool = False) -> None:
-        """Take it in if it earns a place. The last word of an attempt is fitted to the judged rows before that."""
-        judge, rules = self.judge, self.rules
-        formula = formula if rules.intercept else varying_part(formula)
+        """Take it in if it earns a place. An attempt's final formula is fitted to the scored rows before that."""
+        scorer, constraints = self.scorer, self.constraints
+        formula = formula if constraints.intercept else varying_part(formula)
         self._spend(1)
         scored = self._scored(formula)
         if not formula.terms or scored.cost == math.inf:
             return
-        if is_final and (scored.cost < self.best.cost + 0.3 or not self.standings.entries):
-            scored = fitted(formula, judge, Freedom.COEFFICIENTS, steps=3)
-            might_win = scored.cost - judge.thrift * judge.prices.of(formula) / 2 < self.best.cost
-            is_neat = fitted_constants(formula) <= _NEAT or judge.sample.is_within(scored.misfit, EXACT)
-            if (might_win or not self.standings.entries) and is_neat and abs(scored.misfit - self.best.misfit) > 1e-7:
-                self.polish(formula)
+        if is_final and (scored.cost < self.best.cost + 0.3 or not self.state.entries):
+            scored = fitted(formula, scorer, Free.COEFFICIENTS, steps=3)
+            might_win = scored.cost - scorer.parsimony * scorer.nats.of(formula) / 2 < self.best.cost
+            is_compact = fitted_constants(formula) <= _FEW_CONSTANTS or scorer.sample.is_within(scored.nll, EXACT)
+            if (might_win or not self.state.entries) and is_compact and abs(scored.nll - self.best.nll) > 1e-7:
+                self.simplify(formula)
                 return
-        if rules.allow(formula) and self._earns_place(scored, 0.5 * judge.thrift + 1e-3):
-            self.enter(with_round_numbers(scored.formula, judge, rules.allow))
+        if constraints.allow(formula) and self._is_admitted(scored, 0.5 * scorer.parsimony + 1e-3):
+            self.enter(with_round_numbers(scored.formula, scorer, constraints.allow))

@@ -1,4 +1,4 @@
-"""Structure that linear algebra finds at once: power laws, separable parts and sparse rational relations."""
+"""First formulas from linear algebra: log-linear regression, sparse regression and implicit rational relations."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,27 +9,34 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Factor, Feature, Sum, add, alone, call, constant, product, scaled
 from cgpcore.formulas.autodiff import values_of
-from cgpcore.searches.laws.candidate_terms import Shelf, as_evaluations, best_matches, forward_selection, orthonormal
-from cgpcore.searches.laws.fitting import Judge
+from cgpcore.formulas.losses import log_weights
+from cgpcore.searches.laws.candidate_terms import (
+    CandidateTerms,
+    as_evaluations,
+    best_matches,
+    forward_selection,
+    orthonormal,
+)
+from cgpcore.searches.laws.fitting import MDLScorer
 from cgpcore.searches.laws.library import Functions, PartLibrary
 
 _MOST_FACTORS, _MOST_CHOSEN = 2, 18
 _MOST_MONOMIALS, _MOST_TERMS = 170, 14
 
 
-def _to_scale(factors: Sequence[Factor], judge: Judge) -> Sum:
+def _to_scale(factors: Sequence[Factor], scorer: MDLScorer) -> Sum:
     """The product, with the coefficient that fits best."""
-    sample, shape = judge.sample, product(1.0, factors)
+    sample, shape = scorer.sample, product(1.0, factors)
     values = values_of(shape, sample.columns)
     size = np.abs(values).max()
     values /= size
     return scaled(shape, float((sample.weights * values) @ sample.y / (sample.weights @ values**2) / size))
 
 
-def straight_lines(judge: Judge, intercept: bool) -> Iterator[Sum]:
+def linear_fits(scorer: MDLScorer, intercept: bool) -> Iterator[Sum]:
     """The best line in one feature, and the plane in all, so that even the smallest budget has an answer."""
-    sample = judge.sample
-    judge.spend(len(sample.features))
+    sample = scorer.sample
+    scorer.spend(len(sample.features))
     y = 4 * sample.y - 2 if sample.loss == "logistic" else sample.y
     means, mean = sample.columns.mean(axis=1) * intercept, float(y.mean()) * intercept
     centred = sample.columns - means[:, None]
@@ -42,15 +49,14 @@ def straight_lines(judge: Judge, intercept: bool) -> Iterator[Sum]:
         yield add(*terms, constant(mean - slopes @ means[chosen]))
 
 
-def power_laws(judge: Judge, features: Sequence[Feature], library: PartLibrary) -> Iterator[Sum]:
+def power_laws(scorer: MDLScorer, features: Sequence[Feature], library: PartLibrary) -> Iterator[Sum]:
     """A product of powers of the features, and then with more and more of the library's factors.
 
     In logarithms a product is a sum, so least squares finds its exponents and matching pursuit its separable factors.
     """
-    sample = judge.sample
-    sizes = np.abs(sample.y)
-    weights = sizes / (sizes + 0.3 * np.median(sizes) + 1e-300)  # Noise ruins the logarithms of small values.
-    target = weights * np.log(sizes + 1e-300)
+    sample = scorer.sample
+    weights = log_weights(sample.y)
+    target = weights * np.log(np.abs(sample.y) + 1e-300)
     bases: list[Sum | Feature] = [each for each in features if sample.columns[each.column].all()]
 
     def design(bases: Sequence[Sum | Feature]) -> Array:
@@ -59,19 +65,19 @@ def power_laws(judge: Judge, features: Sequence[Feature], library: PartLibrary) 
         )
 
     def law(bases: Sequence[Sum | Feature]) -> Sum:
-        judge.spend(len(bases) + 1)
+        scorer.spend(len(bases) + 1)
         factors: list[Factor] = []
         for base, exponent in zip(bases, np.linalg.lstsq(design(bases).T, target)[0][1:].tolist(), strict=True):
             values = values_of(base, sample.columns)
             if isinstance(base, Sum) and values.max() < 0:
                 base, values = scaled(base, -1), -values
             factors.append((base, exponent if values.min() > 0 else float(np.round(exponent))))
-        return _to_scale(factors, judge)
+        return _to_scale(factors, scorer)
 
     yield law(bases)
     for _ in range(_MOST_FACTORS if len(library.factors) else 0):
         shares = best_matches(library.factors, weights[None], target, orthonormal(design(bases)))[0][0]
-        judge.spend(as_evaluations(len(shares)))
+        scorer.spend(as_evaluations(len(shares)))
         best = np.argsort(np.log1p(-shares) + 0.02 * library.factors.costs)[:2]
         found = [library.factors.make(i) for i in best if shares[i] > 0.05]
         found = [each for each in found if np.isfinite(design([each])).all()]
@@ -82,48 +88,49 @@ def power_laws(judge: Judge, features: Sequence[Feature], library: PartLibrary) 
 
 
 def _backward_elimination(
-    shelf: Shelf, site: Array, target: Array, judge: Judge, longest: int
+    pool: CandidateTerms, site: Array, target: Array, scorer: MDLScorer, longest: int
 ) -> Iterator[tuple[float, Array]]:
     """The cost and the coefficients of all entries, and then of ever fewer."""
-    lines = shelf.values * site
-    norms, kept = np.linalg.norm(lines, axis=1), list(range(len(shelf)))
+    lines = pool.values * site
+    norms, kept = np.linalg.norm(lines, axis=1), list(range(len(pool)))
     triangle = np.asarray(np.linalg.qr(np.vstack([lines / norms[:, None], target]).T, mode="r"))
     while kept:
         inverse = np.linalg.pinv(triangle[:, kept], 1e-13)
-        weights, coefficients = inverse @ triangle[:, -1], np.zeros(len(shelf))
+        weights, coefficients = inverse @ triangle[:, -1], np.zeros(len(pool))
         squares = np.sum((triangle[:, kept] @ weights - triangle[:, -1]) ** 2) + 1e-22 * (target @ target)
-        prices, coefficients[kept] = judge.thrift * (shelf.costs[kept] + judge.prices.fitted), weights / norms[kept]
-        if len(kept) == 1 or np.sum(2 + shelf.costs[kept] / 2) <= longest:  # Roughly its length.
-            yield 0.5 * math.log(squares) + prices.sum(), coefficients
-        kept.pop(int(np.argmin(0.5 * np.log1p(weights**2 / (inverse**2).sum(axis=1) / squares) - prices)))
+        coefficients[kept] = weights / norms[kept]
+        nats = scorer.parsimony * (pool.costs[kept] + scorer.nats.fitted)
+        if len(kept) == 1 or np.sum(2 + pool.costs[kept] / 2) <= longest:  # Roughly its length.
+            yield 0.5 * math.log(squares) + nats.sum(), coefficients
+        kept.pop(int(np.argmin(0.5 * np.log1p(weights**2 / (inverse**2).sum(axis=1) / squares) - nats)))
 
 
-def sparse_sums(judge: Judge, library: PartLibrary, longest: int) -> Iterator[Sum]:
+def sparse_sums(scorer: MDLScorer, library: PartLibrary, longest: int) -> Iterator[Sum]:
     """A few of the library's terms that add up to the target: of its simplest terms, of more, and of all.
 
     Terms resemble each other, so the first choices are often wrong. Therefore too many are chosen, and the needless
     ones are then dropped.
     """
-    sample, terms = judge.sample, library.terms
+    sample, terms = scorer.sample, library.terms
     site, size = np.sqrt(sample.weights), float(np.abs(sample.y).max())
     target, order = site * sample.y / size, np.argsort(terms.costs, kind="stable")
     for count in sorted({min(len(terms), each) for each in (25, 100, 400, len(terms))}):
-        shelf = terms[order[:count]] if count < len(terms) else terms
-        chosen = forward_selection(shelf, site, target, np.zeros((0, len(site))), min(_MOST_CHOSEN, len(sample) // 2))
-        judge.spend(as_evaluations(count * len(chosen)))
+        pool = terms[order[:count]] if count < len(terms) else terms
+        chosen = forward_selection(pool, site, target, np.zeros((0, len(site))), min(_MOST_CHOSEN, len(sample) // 2))
+        scorer.spend(as_evaluations(count * len(chosen)))
         if chosen:
-            shelf = shelf[np.array(chosen)]
-            _, coefficients = min(_backward_elimination(shelf, site, target, judge, longest), key=lambda pair: pair[0])
-            yield add(*(scaled(shelf.make(i), size * each) for i, each in enumerate(coefficients.tolist()) if each))
+            pool = pool[np.array(chosen)]
+            _, coefficients = min(_backward_elimination(pool, site, target, scorer, longest), key=lambda pair: pair[0])
+            yield add(*(scaled(pool.make(i), size * each) for i, each in enumerate(coefficients.tolist()) if each))
 
 
-def single_calls(judge: Judge, library: PartLibrary) -> Iterator[Sum]:
+def single_calls(scorer: MDLScorer, library: PartLibrary) -> Iterator[Sum]:
     """a + b × f(c × u) for the best few of the library's calls, which need c fitted before they beat a long sum."""
-    sample, site = judge.sample, np.sqrt(judge.sample.weights)
+    sample, site = scorer.sample, np.sqrt(scorer.sample.weights)
     shares, weights = (
         each[0] for each in best_matches(library.calls, site[None], site * sample.y, orthonormal(site[None]))
     )
-    judge.spend(as_evaluations(len(shares)))
+    scorer.spend(as_evaluations(len(shares)))
     for i in np.argsort(-shares)[:3].tolist():
         rest = np.average(sample.y - weights[i] * library.calls.values[i], weights=sample.weights)
         yield add(scaled(library.calls.make(i), float(weights[i])), constant(rest))
@@ -142,19 +149,19 @@ def _first_dependence(columns: Array) -> Array | None:
     return np.asarray(weights / norms[: last + 1])
 
 
-def _rational_relation(judge: Judge, bases: Sequence[Sum]) -> Iterator[Sum]:
+def _rational_relation(scorer: MDLScorer, bases: Sequence[Sum]) -> Iterator[Sum]:
     """P / Q with sparse polynomials P and Q of the bases, if the target is exactly that.
 
     The relation P - y × Q = 0 is linear in the coefficients. Among the columns M and y × M for
     the monomials M by rising degree, the first that depends on those before it gives the relation of lowest degree.
     """
-    sample, monomials = judge.sample, list[tuple[int, ...]]()
+    sample, monomials = scorer.sample, list[tuple[int, ...]]()
     for degree in range(9):
         if math.comb(len(bases) + degree, degree) <= min(_MOST_MONOMIALS, len(sample) // 2 - 5):
             monomials += combinations_with_replacement(range(len(bases)), degree)
     if not monomials:
         return
-    judge.spend(2 * len(monomials))
+    scorer.spend(2 * len(monomials))
     values = np.array([values_of(base, sample.columns) for base in bases])
     units, unit = np.abs(values).mean(axis=1), np.abs(sample.y).mean()
     plain = np.array([(values / units[:, None])[list(each)].prod(axis=0) for each in monomials])
@@ -175,7 +182,9 @@ def _rational_relation(judge: Judge, bases: Sequence[Sum]) -> Iterator[Sum]:
         yield product(-float(unit), [(top, 1.0), (bottom, -1.0)])
 
 
-def rational_relations(judge: Judge, features: Sequence[Feature], functions: Functions, power: float) -> Iterator[Sum]:
+def rational_relations(
+    scorer: MDLScorer, features: Sequence[Feature], functions: Functions, power: float
+) -> Iterator[Sum]:
     """The first such relation among the features in this power, or with one of them replaced by a function of it."""
     plain = [product(1.0, [(feature, power if feature.positive else 1.0)]) for feature in features]
     names = [name for name in ("cos", "sin", "exp", "log")[: 4 if len(features) < 3 else 2] if name in functions]
@@ -185,6 +194,6 @@ def rational_relations(judge: Judge, features: Sequence[Feature], functions: Fun
         for name in names
     ]
     for bases in [plain, *choices]:
-        if found := list(_rational_relation(judge, bases)):
+        if found := list(_rational_relation(scorer, bases)):
             yield from found
             return

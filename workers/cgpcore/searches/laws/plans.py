@@ -1,4 +1,4 @@
-"""What each attempt tries: where it starts, how it sees the rows, and how many of them."""
+"""The restart strategy: each attempt's start, transform, sample size and number of steps."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from cgpcore.formulas.algebra import ONE, Feature, Sum, features_in
 from cgpcore.formulas.autodiff import values_of
-from cgpcore.formulas.transforms import View, signed, without_offsets
+from cgpcore.formulas.transforms import Transform, signed, without_offsets
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.searches.laws.library import MOST_COMBINED
 from cgpcore.searches.laws.symmetries import (
@@ -14,12 +14,12 @@ from cgpcore.searches.laws.symmetries import (
     differences,
     plain_powers,
     products,
-    slopes_of_formula,
-    slopes_of_rows,
+    sensitivity_of_formula,
+    sensitivity_of_rows,
 )
 
 _OPENING = (
-    # Where it starts, the transform, how the variables are reduced, and the most steps.
+    # Where it starts, the function of the target, how the variables are reduced, and the most steps.
     ("power laws", "", None, 1),
     ("sums", "", None, 1),
     ("relations", "", plain_powers, 0),
@@ -46,26 +46,26 @@ _BINS = 8
 class Plan(NamedTuple):
     start: str
     """`given`, `power laws`, `sums`, `constant`, `relations` or `annealing`; or `best` or `near` for `formula`."""
-    view: View = View()
+    transform: Transform = Transform()
     formula: Sum = ONE
     features: tuple[Feature, ...] = ()
     """Those that new parts are made of; all, if there are none."""
     rows: int = _FIRST_ROWS
     relative: bool = False
     """Whether small targets get more weight, which shows the structure of a law that spans decades."""
-    thrift: float = 0.0
+    parsimony: float = 0.0
     patience: int = 2
     """The steps without a gain after which the attempt ends."""
     steps: int = 10
     """The most steps."""
     is_empirical: bool = False
-    boldness: float = 1.0
+    parsimony_factor: float = 1.0
     """Below 1, a part may enter before the rows quite support it, since it may need a second part to do good."""
 
 
-def _promising(front: FormulaFront, formula: Sum, rng: np.random.Generator) -> tuple[Feature, ...]:
+def _relevant_features(front: FormulaFront, formula: Sum, rng: np.random.Generator) -> tuple[Feature, ...]:
     """Some of many features: most of the formula's, and those on which its residuals seem to depend."""
-    sample = front.judge.sample
+    sample = front.scorer.sample
     residuals = np.nan_to_num(sample.linearised(values_of(formula, sample.columns))[0][:2000])
     residuals -= residuals.mean()
     ordered = residuals[np.argsort(sample.columns[:, :2000], axis=1, kind="stable")]
@@ -82,7 +82,7 @@ def _rows(front: FormulaFront, attempt: int, rng: np.random.Generator) -> int:
     """The sample grows with the attempts, since what is left to find is ever fainter."""
     most = min(_MOST_ROWS, _FIRST_ROWS * 2 ** (attempt / 6))
     rows = round(_FIRST_ROWS * (most / _FIRST_ROWS) ** rng.random())
-    return len(front.judge.sample) if 1.5 * rows > len(front.judge.sample) else rows
+    return len(front.scorer.sample) if 1.5 * rows > len(front.scorer.sample) else rows
 
 
 def _from_front(front: FormulaFront, start: str, attempt: int, rng: np.random.Generator) -> Plan:
@@ -90,41 +90,42 @@ def _from_front(front: FormulaFront, start: str, attempt: int, rng: np.random.Ge
     formula = (
         front.best.formula if rng.random() < 0.7 or attempt < OPENING_ATTEMPTS else others[rng.integers(len(others))]
     )
-    rows = len(front.judge.sample)
+    rows = len(front.scorer.sample)
     return Plan(start, formula=formula, rows=rows if rows <= _MOST_ROWS / 2 else 2 * _rows(front, attempt, rng))
 
 
-def _view(
-    front: FormulaFront, transform: str, reduction: Reduction | None, attempt: int, rng: np.random.Generator
-) -> View:
-    sample, units, view, is_opening = front.judge.sample, front.rules.units, View(), attempt < OPENING_ATTEMPTS
+def _transform(
+    front: FormulaFront, function: str, reduction: Reduction | None, attempt: int, rng: np.random.Generator
+) -> Transform:
+    sample, units = front.scorer.sample, front.constraints.units
+    transform, is_opening = Transform(), attempt < OPENING_ATTEMPTS
     if units and (attempt == 0 or (not is_opening and rng.random() < 0.5)):
-        view = units.view(sample.features, rng)
+        transform = units.transform(sample.features, rng)
     elif reduction and len(sample.features) <= MOST_COMBINED:
-        slopes = slopes_of_rows(sample) if is_opening or rng.random() < 0.5 else None
+        sensitivity = sensitivity_of_rows(sample) if is_opening or rng.random() < 0.5 else None
         other = front.formulas[rng.integers(len(front.formulas) // 2, len(front.formulas))]
         guide = front.best if is_opening or rng.random() < 0.6 else other
-        view = reduction(slopes or slopes_of_formula(guide.formula, sample), rng)
-    view = signed(view._replace(transform=transform), sample)
-    return view if view.needs() <= set(front.rules.functions) else view._replace(transform="")
+        transform = reduction(sensitivity or sensitivity_of_formula(guide.formula, sample), rng)
+    transform = signed(transform._replace(function=function), sample)
+    return transform if transform.needs() <= set(front.constraints.functions) else transform._replace(function="")
 
 
 def _for_law(front: FormulaFront, attempt: int, annealing: float, rng: np.random.Generator) -> Plan:
-    """A fixed opening, which finds most laws, and then mostly new starts in random views."""
+    """A fixed opening, which finds most laws, and then mostly new starts in random transforms."""
     if attempt < OPENING_ATTEMPTS:
-        start, transform, reduction, steps = _OPENING[attempt]
+        start, function, reduction, steps = _OPENING[attempt]
     else:
         start = str(rng.choice(list(_STARTS), p=list(_STARTS.values())))
-        start, transform = "annealing" if rng.random() < annealing else start, str(rng.choice(_TRANSFORMS, p=_CHANCES))
+        start, function = "annealing" if rng.random() < annealing else start, str(rng.choice(_TRANSFORMS, p=_CHANCES))
         reduction = _REDUCTIONS[rng.integers(len(_REDUCTIONS))]
         if start == "relations":  # A quotient's reciprocal is one too, and it needs few variables.
-            transform, reduction = str(rng.choice(["", "square", "log"], p=[0.45, 0.45, 0.1])), reduction or differences
+            function, reduction = str(rng.choice(["", "square", "log"], p=[0.45, 0.45, 0.1])), reduction or differences
         steps = int(rng.integers(1, 4)) + 3 * (start == "constant")
     if start in ("best", "near"):
         return _from_front(front, start, attempt, rng)._replace(steps=steps)
-    view, rows = _view(front, transform, reduction, attempt, rng), _rows(front, attempt, rng)
-    relative, thrift = attempt == 0 or rng.random() < 0.5, float(rng.choice([0.003, 0.008, 0.016]))
-    return Plan(start, view, rows=rows, relative=relative, thrift=thrift, steps=steps)
+    transform, rows = _transform(front, function, reduction, attempt, rng), _rows(front, attempt, rng)
+    relative, parsimony = attempt == 0 or rng.random() < 0.5, float(rng.choice([0.003, 0.008, 0.016]))
+    return Plan(start, transform, rows=rows, relative=relative, parsimony=parsimony, steps=steps)
 
 
 def _for_table(front: FormulaFront, attempt: int, annealing: float, rng: np.random.Generator) -> Plan:
@@ -138,29 +139,29 @@ def _for_table(front: FormulaFront, attempt: int, annealing: float, rng: np.rand
     if start not in ("best", "near"):
         plan = plan._replace(formula=ONE, rows=min(plan.rows, 4 * _FIRST_ROWS))
     steps = 8 if start == "constant" else int(rng.integers(2, 6))
-    return plan._replace(is_empirical=True, steps=steps, boldness=float(rng.choice([1, 0.7, 0.4])))
+    return plan._replace(is_empirical=True, steps=steps, parsimony_factor=float(rng.choice([1, 0.7, 0.4])))
 
 
 def _chance_of_law(front: FormulaFront, attempt: int) -> float:
     """The less the best formula leaves unexplained, the likelier it is that a neat law is behind the rows."""
-    sample, misfit = front.judge.sample, front.best.misfit
+    sample, nll = front.scorer.sample, front.best.nll
     if sample.loss == "logistic":
         return 0.0
-    if front.rules.units or attempt == 0:
+    if front.constraints.units or attempt == 0:
         return 1.0
     is_physical = len(sample.features) <= MOST_COMBINED and all(each.positive for each in sample.features)
-    if sample.is_within(misfit, 0.005) or (attempt < OPENING_ATTEMPTS and (is_physical or len(sample.features) < 4)):
+    if sample.is_within(nll, 0.005) or (attempt < OPENING_ATTEMPTS and (is_physical or len(sample.features) < 4)):
         return 1.0 if attempt < OPENING_ATTEMPTS else 0.85
-    return 0.6 if is_physical and sample.is_within(misfit, 0.2) else 0.3 if is_physical else 0.1
+    return 0.6 if is_physical and sample.is_within(nll, 0.2) else 0.3 if is_physical else 0.1
 
 
 def next_plan(front: FormulaFront, attempt: int, annealing: float, rng: np.random.Generator) -> Plan:
     choose = _for_law if rng.random() < _chance_of_law(front, attempt) else _for_table
     plan = choose(front, attempt, annealing, rng)
-    is_fresh = plan.start not in ("best", "near") and plan.view.is_plain and not front.rules.units
+    is_fresh = plan.start not in ("best", "near") and plan.transform.is_identity and not front.constraints.units
     if is_fresh and len(front.rows.features) <= MOST_COMBINED and (attempt % 4 or attempt == 0):
-        plan = plan._replace(view=without_offsets(front.judge.sample))
-    if len(front.rows.features) > MOST_COMBINED and not plan.view.columns:
+        plan = plan._replace(transform=without_offsets(front.scorer.sample))
+    if len(front.rows.features) > MOST_COMBINED and not plan.transform.columns:
         known = plan.formula if plan.formula != ONE or rng.random() < 0.3 else front.best.formula
-        plan = plan._replace(features=_promising(front, known, rng))
+        plan = plan._replace(features=_relevant_features(front, known, rng))
     return plan

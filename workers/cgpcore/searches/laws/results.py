@@ -20,7 +20,7 @@ from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.runs.archive import pareto_front
 from cgpcore.runs.search import Outcome
 from cgpcore.runs.settings import Settings
-from cgpcore.searches.laws.fitting import Fit, Freedom, Scored
+from cgpcore.searches.laws.fitting import Fit, Free, Scored
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.tasks.dataset import Dataset, Rows
 
@@ -32,12 +32,12 @@ _ENOUGH_ROWS, _MOST_DIGITS = 5000, 17
 
 def standard_errors(formula: Sum, front: FormulaFront) -> list[dict[str, float | None]]:
     """Each fitted constant with its standard error, from the curvature of the loss and the scatter of the residuals."""
-    fit = Fit(formula, replace(front.judge, spend=lambda _: None), Freedom.FITTED)
-    spare = len(fit.judge.sample) - len(fit.free)
-    if not len(fit.free) or fit.misfit == math.inf:
+    fit = Fit(formula, replace(front.scorer, spend=lambda _: None), Free.FITTED)
+    spare = len(fit.scorer.sample) - len(fit.free)
+    if not len(fit.free) or fit.nll == math.inf:
         return []
     covariance, units, squares = fit.covariance()
-    variance = 1.0 if fit.judge.sample.loss == "logistic" else squares / spare if spare > 0 else math.nan
+    variance = 1.0 if fit.scorer.sample.loss == "logistic" else squares / spare if spare > 0 else math.nan
     errors = np.sqrt(variance * covariance.diagonal()) * units
     pairs = zip(fit.constants[fit.free].tolist(), errors.tolist(), strict=True)
     return [{"value": value, "standard_error": error if math.isfinite(error) else None} for value, error in pairs]
@@ -108,7 +108,7 @@ class LawResults:
 
     def _entry(self, choice: Choice) -> dict[str, Any]:
         expression, pairs = self.expression(choice), list(zip(choice, self._fronts, strict=True))
-        entry: dict[str, Any] = {"length": max(front.rules.length(scored.formula) for scored, front in pairs)}
+        entry: dict[str, Any] = {"length": max(front.constraints.length(scored.formula) for scored, front in pairs)}
         for name, rows in zip(("train", "test"), self._split, strict=True):
             values = expression.outputs(rows.x)
             entry[f"{name}_r2"] = self._r_squared(values, rows)
@@ -118,7 +118,7 @@ class LawResults:
                 truth = rows.y.argmax(axis=1) if rows.y.ndim > 1 else rows.y
                 entry[f"{name}_accuracy"] = float(np.mean(class_probabilities(values).argmax(axis=1) == truth))
         digits = _digits(expression, self._split[0])
-        nats = sum(scored.cost * len(front.judge.sample) for scored, front in pairs)
+        nats = sum(scored.cost * len(front.scorer.sample) for scored, front in pairs)
         return entry | {
             "expression": stored_text(expression),
             "loss": sum(losses) / len(losses),
@@ -128,13 +128,13 @@ class LawResults:
 
     def _choices(self) -> list[Choice]:
         """For each length: up to the simplest supported formulas the best described, and beyond the most accurate."""
-        simplest = max(front.rules.length(front.best.formula) for front in self._fronts)
-        lengths = sorted({2, *(size for front in self._fronts for size, _ in front.standings.entries)})
+        simplest = max(front.constraints.length(front.best.formula) for front in self._fronts)
+        lengths = sorted({2, *(size for front in self._fronts for size, _ in front.state.entries)})
         choices = []
         for longest in lengths:
-            fitting = [[each for size, each in f.standings.entries if size <= longest] for f in self._fronts]
+            fitting = [[each for size, each in f.state.entries if size <= longest] for f in self._fronts]
             if all(fitting):
-                key = "cost" if longest <= simplest else "misfit"
+                key = "cost" if longest <= simplest else "nll"
                 choices.append(tuple(min(each, key=lambda scored: getattr(scored, key)) for each in fitting))
         return list(dict.fromkeys([*choices, tuple(front.best for front in self._fronts)]))
 

@@ -1,4 +1,4 @@
-"""`cgp-laws` as a search: a hunt for each target, taking turns."""
+"""`cgp-laws` behind the `Search` interface: one `TargetSearch` for each target, taking turns."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.expression import Expression
 from cgpcore.formulas.algebra import Sum, alone
-from cgpcore.formulas.losses import Observed, training_samples
+from cgpcore.formulas.losses import Sample, training_samples
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import algebra_name, from_expression
 from cgpcore.runs.curve import point_of
@@ -18,21 +18,21 @@ from cgpcore.runs.search import RUNNING, SOLVED, UNLIMITED, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.laws.annealed import annealed
 from cgpcore.searches.laws.checkpoints import packed, unpacked
-from cgpcore.searches.laws.front import FormulaFront, Rules
+from cgpcore.searches.laws.front import Constraints, FormulaFront
 from cgpcore.searches.laws.results import LawResults
 from cgpcore.searches.laws.starts import parse_starts
-from cgpcore.searches.laws.target_search import Hunt
+from cgpcore.searches.laws.target_search import TargetSearch
 from cgpcore.tasks.dataset import Dataset
 
-_THRIFT = {"simplest": 1.0, "accuracy": 0.15}
+_PARSIMONY = {"simplest": 1.0, "accuracy": 0.15}
 
 
-class _SpentError(Exception):
+class _BudgetSpentError(Exception):
     """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
 
 
 class LawSearch(Search):
-    """An iteration is one step of one hunt. Searches with the same seed and another `stream` share only the split."""
+    """An iteration is one step for one target. Searches with one seed and another `stream` share only the split."""
 
     @np.errstate(all="ignore")
     def __init__(self, task: Dataset, settings: Settings, seed: int, parts: Parts, stream: int = 0) -> None:
@@ -40,54 +40,49 @@ class LawSearch(Search):
         self._parts, self._evaluations, self._limit = parts, 0, 0
         self._chosen = {name: parts.functions[name] for name in settings["functions"]}
         self._functions = {algebra_name(function): function for function in self._chosen.values()}
-        self._meanings = {
+        self._calls = {
             name: function.numpy
             for name, function in self._functions.items()
             if function.numpy
             and (name in ("min", "max") or (function.arity == 1 and name not in ("neg", "square", "sqrt")))
         }
         starts = parse_starts(settings["start"], task.features, self._chosen)
-        self.hunts = []
+        names, parsimony, count = frozenset(self._functions), _PARSIMONY[settings["select"]], len(task.features)
+        self.targets = []
         for number, sample in enumerate(training_samples(task, settings["loss"], seed)):
-            count = len(task.features)
             units = None if task.units is None else Units(task.units[:count], task.units[count + number])
-            rules = Rules(
-                frozenset(self._functions),
-                settings["max_length"],
-                settings["intercept"],
-                units,
-                _THRIFT[settings["select"]],
-            )
-            front = FormulaFront(sample, rules, seed, self._spend)
+            constraints = Constraints(names, settings["max_length"], settings["intercept"], units, parsimony)
+            front = FormulaFront(sample, constraints, seed, self._spend)
             seeds = seed, stream, number
-            self.hunts.append(Hunt(front, self._meanings, starts, settings["annealing"], self._anneal, seeds))
-        self.results = LawResults(task, seed, self._functions, [hunt.front for hunt in self.hunts], settings["select"])
+            self.targets.append(TargetSearch(front, self._calls, starts, settings["annealing"], self._anneal, seeds))
+        self._fronts = [target.front for target in self.targets]
+        self.results = LawResults(task, seed, self._functions, self._fronts, settings["select"])
         self.counts["loss"] = self._loss()
 
     @np.errstate(all="ignore")
     def take_in(self, earlier: Sequence[Expression]) -> None:
-        if len(earlier[0].roots) != len(self.hunts):
+        if len(earlier[0].roots) != len(self.targets):
             return
         self._limit = UNLIMITED
-        for target, hunt in enumerate(self.hunts):
-            inputs = [alone(feature) for feature in hunt.front.rows.features]
-            formulas = [from_expression(expression, inputs)[target] for expression in earlier]
+        for number, target in enumerate(self.targets):
+            inputs = [alone(feature) for feature in target.front.rows.features]
+            formulas = [from_expression(expression, inputs)[number] for expression in earlier]
             for formula in formulas:
-                hunt.front.take_in(formula)
+                target.front.take_in(formula)
             with suppress(ArithmeticError, np.linalg.LinAlgError):
-                hunt.front.polish(formulas[0])  # Reading has multiplied its brackets out.
+                target.front.simplify(formulas[0])  # Reading has multiplied its brackets out.
         self.counts["loss"] = self._loss()
 
     def _loss(self) -> float:
-        return sum(hunt.front.standings.loss for hunt in self.hunts) / len(self.hunts)
+        return sum(front.state.loss for front in self._fronts) / len(self._fronts)
 
     def _spend(self, evaluations: int) -> None:
         if self._evaluations + evaluations > self._limit:
             self._evaluations = self._limit
-            raise _SpentError
+            raise _BudgetSpentError
         self._evaluations += evaluations
 
-    def _anneal(self, sample: Observed, inputs: Sequence[Sum], start: Sum | None, seed: int) -> list[Sum]:
+    def _anneal(self, sample: Sample, inputs: Sequence[Sum], start: Sum | None, seed: int) -> list[Sum]:
         left = self._limit - self._evaluations
         formulas, evaluations = annealed(sample, inputs, start, list(self._chosen), self._parts, seed, left)
         self._spend(evaluations)
@@ -108,37 +103,37 @@ class LawSearch(Search):
         self._evaluations, self._limit = int(counts["evaluations"]), int(counts["max_evaluations"])
         if counts["status"] != RUNNING or counts["iterations"] >= counts["max_iterations"]:
             return
-        if hunts := [hunt for hunt in self.hunts if not hunt.is_over]:
-            hunt = hunts[counts["iterations"] % len(hunts)]
+        if targets := [target for target in self.targets if not target.is_over]:
+            target = targets[counts["iterations"] % len(targets)]
             try:
                 self._spend(1)
-                hunt.step([other.front.best.formula for other in self.hunts if other is not hunt])
-            except _SpentError:
+                target.step([other.front.best.formula for other in self.targets if other is not target])
+            except _BudgetSpentError:
                 pass
             except (ArithmeticError, np.linalg.LinAlgError):  # Its numbers left float64's range.
-                hunt.end_attempt()
+                target.end_attempt()
             counts["iterations"] += 1
         counts["evaluations"] = self._evaluations
         self._note_loss()
-        if all(hunt.is_over for hunt in self.hunts):
+        if all(target.is_over for target in self.targets):
             counts["status"] = SOLVED
 
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
-        return self.results.columns() | {"solved": all(hunt.is_exact for hunt in self.hunts)}
+        return self.results.columns() | {"solved": all(target.is_exact for target in self.targets)}
 
     def preview(self) -> dict[str, Any]:
-        best = [hunt.front.best for hunt in self.hunts]
+        best = [front.best for front in self._fronts]
         return {"rank": (sum(scored.cost for scored in best),), "expression": self.results.expression(best)}
 
     def arrays(self) -> dict[str, Array]:
-        return {"hunts": packed([(hunt.course, hunt.front.standings) for hunt in self.hunts])}
+        return {"targets": packed([(target.state, target.front.state) for target in self.targets])}
 
     @np.errstate(all="ignore")
     def restore(self, saved: dict[str, Array]) -> None:
         for name, array in self.state().items():
-            if name != "hunts":
+            if name != "targets":
                 array[...] = saved[name]
-        for hunt, (course, standings) in zip(self.hunts, unpacked(saved["hunts"], self._functions), strict=True):
-            hunt.course = course
-            hunt.front.take_up(standings)
+        for target, (state, front) in zip(self.targets, unpacked(saved["targets"], self._functions), strict=True):
+            target.state = state
+            target.front.restore(front)

@@ -1,12 +1,12 @@
-"""Making a formula fit to print: nothing that the rows do not support, and round numbers where they allow."""
+"""Simplification by description length: pruning what the rows do not support, and rounding where they allow."""
 
 import math
 from collections.abc import Callable, Iterator
 
-from cgpcore.formulas.algebra import Call, Sum, Term, add, parts, product, replaced, scaled
+from cgpcore.formulas.algebra import Call, Sum, Term, add, alone, parts, product, replaced, scaled, without
 from cgpcore.formulas.rewriting import cheapest, rewritings
 from cgpcore.searches.laws.description_length import fitted_constants
-from cgpcore.searches.laws.fitting import Fit, Freedom, Judge, Scored, fitted
+from cgpcore.searches.laws.fitting import Fit, Free, MDLScorer, Scored, fitted
 from cgpcore.searches.laws.rounding import Rounding
 
 Allowed = Callable[[Sum], bool]
@@ -16,15 +16,15 @@ _ENOUGH = 0.1
 """A fit ends when a step saves less than this many nats."""
 
 
-def tidied(fit: Fit) -> list[Scored]:
+def rounded_and_refitted(fit: Fit) -> list[Scored]:
     """The fit with the roundings that pay, and with every exponent rounded; each fitted again."""
     found: dict[int, Scored] = {}
     rounding = Rounding(fit)
-    for bold in (True, False):
-        formula = rounding.formula(bold=bold)
-        shape = round(100 * fit.judge.prices.of(formula))
+    for all_exponents in (True, False):
+        formula = rounding.formula(all_exponents=all_exponents)
+        shape = round(100 * fit.scorer.nats.of(formula))
         if shape not in found:
-            found[shape] = fitted(formula, fit.judge, steps=6)
+            found[shape] = fitted(formula, fit.scorer, steps=6)
     return list(found.values())
 
 
@@ -38,7 +38,7 @@ def _without_calls(formula: Sum) -> Iterator[Sum]:
                 if isinstance(base, Sum) and len(base.terms) == 1:
                     opened = [(inner, own * exponent) for inner, own in base.terms[0].factors]
                     others = [factor for factor in term.factors if factor[0] != base]
-                    rest = Sum(tuple(each for each in part.terms if each != term))  # type: ignore[union-attr]
+                    rest = without(alone(part), term)
                     for sign in (1, -1):
                         yield replaced(formula, part, add(rest, product(sign * term.coefficient, [*others, *opened])))
 
@@ -50,39 +50,40 @@ def _with_slope_outside(formula: Sum) -> Iterator[Sum]:
         yield Sum((Term(slope, ((scaled(formula, 1 / slope), 1.0),)),))
 
 
-def with_round_numbers(formula: Sum, judge: Judge, allowed: Allowed, steps: int = 6) -> Scored:
+def with_round_numbers(formula: Sum, scorer: MDLScorer, allowed: Allowed, steps: int = 6) -> Scored:
     """The best of rounding all that seems to pay at once and, where that misleads, one constant at a time."""
-    fit = Fit(formula, judge, Freedom.FITTED).improve(steps, _ENOUGH * judge.thrift)
+    fit = Fit(formula, scorer, Free.FITTED).improve(steps, _ENOUGH * scorer.parsimony)
     best, rounding = fit.scored(), Rounding(fit)
     for most in (1000, 1):
         if (rounded := rounding.formula(coefficients=True, most=most)) == best.formula:
             break
-        trial = Fit(rounded, judge, Freedom.FITTED).improve(4, _ENOUGH * judge.thrift).scored()
+        trial = Fit(rounded, scorer, Free.FITTED).improve(4, _ENOUGH * scorer.parsimony).scored()
         if trial.cost < best.cost and allowed(trial.formula):
-            return trial if most > 1 else with_round_numbers(trial.formula, judge, allowed, 0)
+            return trial if most > 1 else with_round_numbers(trial.formula, scorer, allowed, 0)
     return best
 
 
-def polished(formula: Sum, judge: Judge, allowed: Allowed) -> Scored:
+def simplified(formula: Sum, scorer: MDLScorer, allowed: Allowed) -> Scored:
     """The shortest description that simplifying leads to."""
 
-    def price(each: Sum) -> float:
-        return judge.prices.of(each) if allowed(each) else math.inf
+    def code_length(each: Sum) -> float:
+        return scorer.nats.of(each) if allowed(each) else math.inf
 
     def cost(each: Scored) -> float:
         return each.cost if allowed(each.formula) else math.inf
 
-    free = fitted(formula, judge, steps=8).formula
-    best = min((with_round_numbers(each, judge, allowed) for each in dict.fromkeys([formula, free])), key=cost)
+    free = fitted(formula, scorer, steps=8).formula
+    best = min((with_round_numbers(each, scorer, allowed) for each in dict.fromkeys([formula, free])), key=cost)
     for _ in range(_ROUNDS if best.cost < math.inf else 0):
         formula = best.formula
-        others = [cheapest(formula, price, 12 if fitted_constants(formula) < 4 else 2), *_with_slope_outside(formula)]
-        others += sorted(rewritings(formula), key=price)[:_REWRITINGS_TRIED]
-        trials = [with_round_numbers(each, judge, allowed, 0) for each in dict.fromkeys(others) if each != formula]
-        fits = [Fit(each, judge, Freedom.COEFFICIENTS).improve(2) for each in dict.fromkeys(_without_calls(formula))]
-        close = [fit.scored().formula for fit in fits if fit.misfit < best.misfit + 0.05 + 30 * judge.thrift]
-        trials += [with_round_numbers(each, judge, allowed) for each in close]
-        if not cost(trial := min([best, *trials], key=cost)) < cost(best) - 1e-3 * judge.thrift:
+        patience = 12 if fitted_constants(formula) < 4 else 2
+        others = [cheapest(formula, code_length, patience), *_with_slope_outside(formula)]
+        others += sorted(rewritings(formula), key=code_length)[:_REWRITINGS_TRIED]
+        trials = [with_round_numbers(each, scorer, allowed, 0) for each in dict.fromkeys(others) if each != formula]
+        fits = [Fit(each, scorer, Free.COEFFICIENTS).improve(2) for each in dict.fromkeys(_without_calls(formula))]
+        close = [fit.scored().formula for fit in fits if fit.nll < best.nll + 0.05 + 30 * scorer.parsimony]
+        trials += [with_round_numbers(each, scorer, allowed) for each in close]
+        if not cost(trial := min([best, *trials], key=cost)) < cost(best) - 1e-3 * scorer.parsimony:
             break
         best = trial
     return best

@@ -1,4 +1,4 @@
-"""The search for one target's law: attempt after attempt, each of which offers what it finds to the front."""
+"""The search for one target's formula: restarts of a best-first search, each of which offers its finds to the front."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,18 +8,17 @@ import numpy as np
 from cgpcore.expressions.expression import Expression
 from cgpcore.formulas.algebra import Feature, Sum, Term, alone, features_in, is_constant, parts, varying_part
 from cgpcore.formulas.autodiff import values_of
-from cgpcore.formulas.losses import EXACT, PRECISE, Observed
-from cgpcore.formulas.writing import length
-from cgpcore.searches.laws.best_first import Pursuit, Trail
-from cgpcore.searches.laws.description_length import Prices, fitted_constants
+from cgpcore.formulas.losses import EXACT, PRECISE, Sample
+from cgpcore.searches.laws.best_first import Beam, BestFirstSearch
+from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants
 from cgpcore.searches.laws.fitting import fitted
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.searches.laws.library import MOST_COMBINED, Functions
-from cgpcore.searches.laws.linear_starts import rational_relations, straight_lines
+from cgpcore.searches.laws.linear_starts import linear_fits, rational_relations
 from cgpcore.searches.laws.plans import OPENING_ATTEMPTS, Plan, next_plan
 from cgpcore.searches.laws.starts import guesses
 
-Annealer = Callable[[Observed, Sequence[Sum], Sum | None, int], list[Sum]]
+Annealer = Callable[[Sample, Sequence[Sum], Sum | None, int], list[Sum]]
 """The front of a brief annealing, given a sample, the formulas that are its inputs, a start and a seed."""
 
 _SLACK = 10
@@ -28,17 +27,17 @@ _BLOCKS, _FEW_ROWS = 8, 20
 
 
 @dataclass
-class Course:
-    """How far a hunt has come, and so all of it that a checkpoint holds beside the front."""
+class TargetState:
+    """What a checkpoint holds of a `TargetSearch`, beside its front."""
 
     attempt: int = 0
     stale: int = 0
     """The attempts since the best formula last changed much."""
     plan: Plan | None = None
     blocks: list[Sum] = field(default_factory=list)
-    trail: Trail = field(default_factory=Trail)
+    beam: Beam = field(default_factory=Beam)
     cost_before: float = 0.0
-    has_lines: bool = False
+    has_linear_fits: bool = False
 
 
 def building_blocks(formulas: Sequence[Sum]) -> list[Sum]:
@@ -49,162 +48,155 @@ def building_blocks(formulas: Sequence[Sum]) -> list[Sum]:
 
 
 @dataclass
-class Hunt:
+class TargetSearch:
     front: FormulaFront
     functions: Functions
     starts: Sequence[Expression]
     annealing: float
     anneal: Annealer
     seed: Sequence[int]
-    course: Course = field(default_factory=Course)
-    _pursuit: Pursuit | None = None
+    state: TargetState = field(default_factory=TargetState)
+    _search: BestFirstSearch | None = None
 
     @property
     def is_exact(self) -> bool:
-        return self.front.judge.sample.is_within(self.front.best.misfit, EXACT)
+        return self.front.scorer.sample.is_within(self.front.best.nll, EXACT)
 
     @property
     def is_over(self) -> bool:
         """An exact formula may be a long approximation, or not the shortest, so a few more attempts follow it."""
         best = self.front.best
-        if not self.front.judge.sample.is_within(best.misfit, PRECISE):
-            return self.is_exact and self.course.stale >= (12 if fitted_constants(best.formula) > 1 else 3)
+        if not self.front.scorer.sample.is_within(best.nll, PRECISE):
+            return self.is_exact and self.state.stale >= (12 if fitted_constants(best.formula) > 1 else 3)
         is_plain = fitted_constants(best.formula) <= (len(best.formula.terms) == 1) and len(self.front.rows) > _FEW_ROWS
-        return (is_plain and self.front.rules.length(best.formula) <= 16) or self.course.stale >= 2
+        return (is_plain and self.front.constraints.length(best.formula) <= 16) or self.state.stale >= 2
 
     def _rng(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([*self.seed, self.course.attempt, purpose])
+        return np.random.default_rng([*self.seed, self.state.attempt, purpose])
 
-    def _pursuit_of(self, plan: Plan) -> Pursuit | None:
-        """None if the plan's view does not suit these rows."""
-        front, rules = self.front, self.front.rules
-        sample = front.judge.sample
+    def _search_for(self, plan: Plan) -> BestFirstSearch | None:
+        """None if the plan's transform does not suit these rows."""
+        front, constraints = self.front, self.front.constraints
+        sample = front.scorer.sample
         if plan.rows < len(sample):
-            hard = np.arange(len(sample) - len(front.standings.hard_rows), len(sample))[-plan.rows // 4 :]
+            hard = np.arange(len(sample) - len(front.state.hard_rows), len(sample))[-plan.rows // 4 :]
             sample = sample.rows(np.union1d(self._rng(1).choice(len(sample), plan.rows, replace=False), hard))
         if plan.relative and sample.loss in ("squared", "absolute"):
             sizes = np.abs(sample.y) / (np.abs(sample.y).max() + 1e-300)
             sample = sample.reweighted((sizes + np.median(sizes) + 1e-100) ** -2.0)
-        if (seen := plan.view.of(sample)) is None:
+        if (seen := plan.transform.apply(sample)) is None:
             return None
         features = plan.features or seen.features[:MOST_COMBINED]
-        prices, probes = Prices.on(seen), front.judge.probes if plan.view.is_plain else None
-        judge = replace(
-            front.judge,
+        nats, extrapolation = CodeLengths.on(seen), front.scorer.extrapolation if plan.transform.is_identity else None
+        scorer = replace(
+            front.scorer,
             sample=seen,
-            prices=prices,
-            thrift=max(plan.thrift, rules.thrift * plan.boldness / len(seen)),
-            probes=probes,
-            heeds_scaling=False,
+            nats=nats,
+            parsimony=max(plan.parsimony, constraints.parsimony * plan.parsimony_factor / len(seen)),
+            extrapolation=extrapolation,
+            heteroscedastic=False,
         )
-        longest = rules.max_length + (0 if plan.start in ("best", "near") and self.course.attempt % 2 else _SLACK)
+        longest = constraints.max_length + (0 if plan.start in ("best", "near") and self.state.attempt % 2 else _SLACK)
 
         def allowed(formula: Sum) -> bool:
-            if plan.view.is_plain and not rules.intercept and varying_part(formula) not in (formula, Sum(())):
+            has_intercept = varying_part(formula) not in (formula, Sum(()))
+            if has_intercept and plan.transform.is_identity and not constraints.intercept:
                 return False
-            return (length(formula, rules.functions) or longest + 1) <= longest
+            return constraints.length(formula) <= longest
 
-        seed, blocks = [*self.seed, self.course.attempt], [] if plan.view.columns else self.course.blocks
-        return Pursuit(
-            judge,
-            features,
-            self.functions,
-            allowed,
-            rules.length,
-            rules.max_length,
-            plan.is_empirical,
-            blocks,
-            seed,
-            self.course.trail,
+        blocks = [] if plan.transform.columns else self.state.blocks
+        seed, beam = [*self.seed, self.state.attempt], self.state.beam
+        return BestFirstSearch(
+            scorer, features, self.functions, allowed, constraints, plan.is_empirical, blocks, seed, beam
         )
 
-    def _annealed(self, pursuit: Pursuit, plan: Plan) -> list[Sum]:
+    def _annealed(self, search: BestFirstSearch, plan: Plan) -> list[Sum]:
         """From the best formula, or from nothing with building blocks as further inputs."""
-        sample, rng, best = pursuit.judge.sample, self._rng(2), self.front.best.formula
-        start = best if plan.view.is_plain and not is_constant(best) and rng.random() < 0.5 else None
-        features = sorted({*pursuit.features, *(features_in(start) if start else ())})
-        blocks = [each for each in pursuit.blocks if np.isfinite(values_of(each, sample.columns)).all()]
+        sample, rng, best = search.scorer.sample, self._rng(2), self.front.best.formula
+        start = best if plan.transform.is_identity and not is_constant(best) and rng.random() < 0.5 else None
+        features = sorted({*search.features, *(features_in(start) if start else ())})
+        blocks = [each for each in search.blocks if np.isfinite(values_of(each, sample.columns)).all()]
         return self.anneal(sample, [*map(alone, features), *blocks[: rng.integers(5)]], start, int(rng.integers(2**32)))
 
-    def _offer_lines(self) -> None:
-        front, self.course.has_lines = self.front, True
-        if units := front.rules.units:  # No line need be consistent, but this product is.
-            front.enter(fitted(units.view(front.rows.features, self._rng(3)).factor, front.judge))
-        for line in straight_lines(front.judge, front.rules.intercept):
+    def _offer_linear_fits(self) -> None:
+        front, self.state.has_linear_fits = self.front, True
+        if units := front.constraints.units:  # No line need be consistent, but this product is.
+            front.enter(fitted(units.transform(front.rows.features, self._rng(3)).factor, front.scorer))
+        for line in linear_fits(front.scorer, front.constraints.intercept):
             front.offer(line, is_final=True)
             if len(features_in(line)) == 1 and is_constant(front.best.formula):
-                front.enter(fitted(line, front.judge, steps=4))  # To show how little it explains.
+                front.enter(fitted(line, front.scorer, steps=4))  # To show how little it explains.
 
     def _begin(self, others: Sequence[Sum]) -> None:
-        course, front, rng = self.course, self.front, self._rng(0)
-        opening = course.attempt - bool(self.starts)
+        state, front, rng = self.state, self.front, self._rng(0)
+        opening = state.attempt - bool(self.starts)
         annealing = 0.0 if self.is_exact else self.annealing
         plan = Plan("given", rows=2000) if opening < 0 else next_plan(front, opening, annealing, rng)
         formulas = [front.formulas[i].formula for i in rng.integers(len(front.formulas), size=2)]
         blocks = building_blocks([front.best.formula, *formulas])
-        course.blocks = [blocks[i] for i in rng.permutation(len(blocks))[:_BLOCKS]] + building_blocks(others)[:_BLOCKS]
-        course.plan, course.trail, course.cost_before = plan, Trail(), front.best.cost
-        if (pursuit := self._pursuit_of(plan)) is None:
+        state.blocks = [blocks[i] for i in rng.permutation(len(blocks))[:_BLOCKS]] + building_blocks(others)[:_BLOCKS]
+        state.plan, state.beam, state.cost_before = plan, Beam(), front.best.cost
+        if (search := self._search_for(plan)) is None:
             return
-        self._pursuit = pursuit
+        self._search = search
         match plan.start:
             case "given":
                 for start in self.starts:
-                    for formula in pursuit.best_fits(guesses(start, front.rows.features, rng)):
+                    for formula in search.best_fits(guesses(start, front.rows.features, rng)):
                         front.offer(formula, is_final=True)
-                pursuit.start_from([front.best.formula])
+                search.start_from([front.best.formula])
             case "power laws":
-                pursuit.start_from_power_laws()
+                search.start_from_power_laws()
             case "sums":
-                pursuit.start_from_sums()
+                search.start_from_sums()
             case "constant":
-                pursuit.start_from_constant()
+                search.start_from([search.best_constant])
             case "relations":
-                power = 0.5 if course.attempt >= OPENING_ATTEMPTS and rng.random() < 0.3 else 1.0
-                pursuit.start_from(rational_relations(pursuit.judge, pursuit.features, self.functions, power))
+                power = 0.5 if state.attempt >= OPENING_ATTEMPTS and rng.random() < 0.3 else 1.0
+                search.start_from(rational_relations(search.scorer, search.features, self.functions, power))
             case "annealing":
-                pursuit.start_from_best_of(self._annealed(pursuit, plan))
+                search.start_from_best_of(self._annealed(search, plan))
             case "best":
-                pursuit.start_from([plan.formula])
+                search.start_from([plan.formula])
             case "near":
-                pursuit.start_near(plan.formula, rng)
+                search.start_near(plan.formula, rng)
 
-    def _is_ahead(self) -> bool:
-        """Whether the attempt has just made a leap, and so deserves more steps than were planned."""
-        trail = self.course.trail
-        return len(trail.records) > 1 and trail.idle == 0 and trail.records[-1].cost < trail.records[-2].cost - 1.5
+    def _has_large_gain(self) -> bool:
+        """Whether the last step gained so much that the attempt deserves more steps than were planned."""
+        beam = self.state.beam
+        return len(beam.incumbents) > 1 and beam.idle == 0 and beam.incumbents[-1].cost < beam.incumbents[-2].cost - 1.5
 
     def _end(self, plan: Plan) -> None:
-        course, front, trail = self.course, self.front, self.course.trail
-        for rank, scored in enumerate([*reversed(trail.records), *trail.waiting[:2]]):
-            front.offer(plan.view.back(scored.formula), is_final=rank == 0)
-        course.stale = 0 if front.best.cost < course.cost_before - 0.1 else course.stale + 1
-        if course.stale % 3 == 2:
-            front.polish(front.best.formula)
+        state, front, beam = self.state, self.front, self.state.beam
+        for rank, scored in enumerate([*reversed(beam.incumbents), *beam.waiting[:2]]):
+            front.offer(plan.transform.invert(scored.formula), is_final=rank == 0)
+        state.stale = 0 if front.best.cost < state.cost_before - 0.1 else state.stale + 1
+        if state.stale % 3 == 2:
+            front.simplify(front.best.formula)
         self.end_attempt()
 
     def end_attempt(self) -> None:
-        course = self.course
-        course.attempt, course.plan, course.trail, self._pursuit = course.attempt + 1, None, Trail(), None
+        state = self.state
+        state.attempt, state.plan, state.beam, self._search = state.attempt + 1, None, Beam(), None
 
     def step(self, others: Sequence[Sum]) -> None:
         """Begin an attempt, or take it a step further. `others` are the best formulas for the other targets."""
-        course = self.course
-        if not course.has_lines:
-            self._offer_lines()
+        state = self.state
+        if not state.has_linear_fits:
+            self._offer_linear_fits()
             return
-        if course.plan is None:
+        if state.plan is None:
             self._begin(others)
-        elif pursuit := self._pursuit or self._pursuit_of(course.plan):
-            self._pursuit = pursuit
-            pursuit.step()
-        plan, trail = course.plan, course.trail
+        elif search := self._search or self._search_for(state.plan):
+            self._search = search
+            search.step()
+        plan, beam = state.plan, state.beam
         assert plan
-        spent = not trail.waiting or trail.idle >= plan.patience or trail.steps >= plan.steps + 3 * self._is_ahead()
-        if spent or self._pursuit is None or self._pursuit.is_precise:
+        spent = not beam.waiting or beam.idle >= plan.patience or beam.steps >= plan.steps + 3 * self._has_large_gain()
+        if spent or self._search is None or self._search.is_precise:
             self._end(plan)
-        elif trail.idle == 0 and (course.attempt == 0 or trail.steps % 4 == 3):
-            judge = self.front.judge
-            self.front.offer(plan.view.back(trail.records[-1].formula))  # The budget may end before the attempt.
-            if self.front.judge is not judge:  # More rows are judged now, as they would be after a checkpoint.
-                self._pursuit = None
+        elif beam.idle == 0 and (state.attempt == 0 or beam.steps % 4 == 3):
+            scorer = self.front.scorer
+            self.front.offer(plan.transform.invert(beam.incumbents[-1].formula))  # The budget may end mid-attempt.
+            if self.front.scorer is not scorer:  # More rows are scored now, as they would be after a checkpoint.
+                self._search = None
