@@ -130,9 +130,8 @@ def from_expression(expression: Expression, inputs: Sequence[Sum]) -> list[Sum]:
     for step in expression.steps:
         if isinstance(step, Operation):
             assert step.function.numpy
-            made.append(
-                call(algebra_name(step.function), step.function.numpy, *(made[source] for source in step.sources))
-            )
+            arguments = [made[source] for source in step.sources]
+            made.append(call(algebra_name(step.function), step.function.numpy, *arguments))
         else:
             made.append(constant(step))
     return [made[root] for root in expression.roots]

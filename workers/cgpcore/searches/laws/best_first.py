@@ -14,11 +14,11 @@ from cgpcore.searches.laws.fitting import Fit, Free, MDLScorer, Scored, fitted
 from cgpcore.searches.laws.front import Constraints
 from cgpcore.searches.laws.growth import Growth, Proposal
 from cgpcore.searches.laws.library import Functions, PartLibrary
-from cgpcore.searches.laws.linear_starts import power_laws, single_calls, sparse_sums
+from cgpcore.searches.laws.linear_starts import single_calls, sparse_sums
 from cgpcore.searches.laws.simplification import Allowed, rounded_and_refitted
 
 _FIRST_STEPS, _MORE_STEPS, _FINALISTS = 3, 9, 3
-_POOL = 12
+_BEAM_WIDTH = 12
 
 
 @dataclass
@@ -66,24 +66,25 @@ class BestFirstSearch:
         return bool(incumbents) and self.scorer.sample.is_within(incumbents[-1].nll, PRECISE)
 
     def _keep(self, found: Iterable[Scored]) -> None:
-        beam, nats = self.beam, self.scorer.nats
+        beam = self.beam
         for scored in sorted(found, key=lambda each: each.cost):
             if scored.cost == math.inf:
                 break
-            if not beam.incumbents or scored.cost < beam.incumbents[-1].cost:
-                scored = self.scorer.scored(cheapest(scored.formula, nats.of), scored.nll)
-            is_incumbent = not beam.incumbents or scored.cost < beam.incumbents[-1].cost
+            least = beam.incumbents[-1].cost if beam.incumbents else math.inf
+            if scored.cost < least:
+                scored = self.scorer.scored(cheapest(scored.formula, self.scorer.nats.of), scored.nll)
+            is_incumbent = not beam.incumbents or scored.cost < least
             if (is_incumbent or _signature(scored) not in beam.seen) and self.allowed(scored.formula):
+                if not beam.incumbents or scored.cost < least - 0.01:
+                    beam.idle = 0
                 if is_incumbent:
-                    if not beam.incumbents or scored.cost < beam.incumbents[-1].cost - 0.01:
-                        beam.idle = 0
                     beam.incumbents.append(scored)
                 beam.seen.append(_signature(scored))
                 beam.waiting.append(scored)
-        beam.waiting = sorted(beam.waiting, key=lambda each: each.cost)[:_POOL]
+        beam.waiting = sorted(beam.waiting, key=lambda each: each.cost)[:_BEAM_WIDTH]
 
     def _race(self, fits: Iterable[Fit]) -> Iterator[Scored]:
-        """All get a few steps of fitting, and the best of them the rest."""
+        """Racing: all get a few steps of fitting, and only the best of them get more."""
         scorer, ranked = self.scorer, {}
         for fit in fits:
             if fit.improve(_FIRST_STEPS).nll < math.inf:
@@ -115,9 +116,6 @@ class BestFirstSearch:
     def best_constant(self) -> Sum:
         """Never 0, which has no term to grow from."""
         return constant(self.scorer.sample.best_constant or 1.0)
-
-    def start_from_power_laws(self) -> None:
-        self.start_from_best_of(power_laws(self.scorer, self.features, self.library))
 
     def start_from_sums(self) -> None:
         self.start_from_best_of(sparse_sums(self.scorer, self.library, self.constraints.max_length))

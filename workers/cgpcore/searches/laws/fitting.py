@@ -34,6 +34,7 @@ class Scored(NamedTuple):
     cost: float
     """The description length, per row."""
     nll: float
+    """The negative log-likelihood, per row."""
     formula: Sum
 
 

@@ -166,20 +166,15 @@ def _rational_relation(scorer: MDLScorer, bases: Sequence[Sum]) -> Iterator[Sum]
     units, unit = np.abs(values).mean(axis=1), np.abs(sample.y).mean()
     plain = np.array([(values / units[:, None])[list(each)].prod(axis=0) for each in monomials])
     columns = np.stack([plain, plain * (sample.y / unit)], axis=1).reshape(-1, len(sample)).T
+
+    def polynomial(weights: Array) -> Sum:
+        used = [(weight, list(each)) for weight, each in zip(weights, monomials, strict=False) if weight]
+        return add(*(product(float(w / units[each].prod()), [(bases[i], 1.0) for i in each]) for w, each in used))
+
     if not np.isfinite(columns).all() or (weights := _first_dependence(columns)) is None:
         return
     if np.count_nonzero(weights) <= _MOST_TERMS and weights[1::2].any():
-        top, bottom = (
-            add(
-                *(
-                    product(float(weight / units[list(each)].prod()), [(bases[i], 1.0) for i in each])
-                    for weight, each in zip(weights[side::2], monomials, strict=False)
-                    if weight
-                )
-            )
-            for side in (0, 1)
-        )
-        yield product(-float(unit), [(top, 1.0), (bottom, -1.0)])
+        yield product(-float(unit), [(polynomial(weights[::2]), 1.0), (polynomial(weights[1::2]), -1.0)])
 
 
 def rational_relations(

@@ -147,10 +147,8 @@ class LawResults:
         expression, pairs = self.expression(choice), zip(choice, self._fronts, strict=True)
         nodes = len(expression.operations())
         noise = np.random.RandomState(self._seed).standard_normal((1000, expression.inputs))
-        extra: dict[str, Any] = {
-            "front": front,
-            "constants": [c for each, f in pairs for c in standard_errors(each.formula, f)],
-        }
+        constants = [constant for each, own in pairs for constant in standard_errors(each.formula, own)]
+        extra: dict[str, Any] = {"front": front, "constants": constants}
         extra |= {key: value for key, value in chosen.items() if key.endswith("_accuracy")}
         extra |= {"digits": max(entry["digits"] for entry in front)} | _names(self._task)
         if own := [function.name for function in expression.functions() if function.scalar]:

@@ -1,7 +1,7 @@
 """The search for one target's formula: restarts of a best-first search, each of which offers its finds to the front."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from cgpcore.formulas.autodiff import values_of
 from cgpcore.formulas.losses import EXACT, PRECISE, Sample
 from cgpcore.searches.laws.best_first import Beam, BestFirstSearch
 from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants
-from cgpcore.searches.laws.fitting import fitted
+from cgpcore.searches.laws.fitting import MDLScorer, fitted
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.searches.laws.library import MOST_COMBINED, Functions
-from cgpcore.searches.laws.linear_starts import linear_fits, rational_relations
+from cgpcore.searches.laws.linear_starts import linear_fits, power_laws, rational_relations
 from cgpcore.searches.laws.plans import OPENING_ATTEMPTS, Plan, next_plan
 from cgpcore.searches.laws.starts import guesses
 
@@ -87,15 +87,9 @@ class TargetSearch:
         if (seen := plan.transform.apply(sample)) is None:
             return None
         features = plan.features or seen.features[:MOST_COMBINED]
-        nats, extrapolation = CodeLengths.on(seen), front.scorer.extrapolation if plan.transform.is_identity else None
-        scorer = replace(
-            front.scorer,
-            sample=seen,
-            nats=nats,
-            parsimony=max(plan.parsimony, constraints.parsimony * plan.parsimony_factor / len(seen)),
-            extrapolation=extrapolation,
-            heteroscedastic=False,
-        )
+        parsimony = max(plan.parsimony, constraints.parsimony * plan.parsimony_factor / len(seen))
+        extrapolation = front.scorer.extrapolation if plan.transform.is_identity else None
+        scorer = MDLScorer(seen, CodeLengths.on(seen), parsimony, front.scorer.spend, extrapolation)
         longest = constraints.max_length + (0 if plan.start in ("best", "near") and self.state.attempt % 2 else _SLACK)
 
         def allowed(formula: Sum) -> bool:
@@ -146,7 +140,7 @@ class TargetSearch:
                         front.offer(formula, is_final=True)
                 search.start_from([front.best.formula])
             case "power laws":
-                search.start_from_power_laws()
+                search.start_from_best_of(power_laws(search.scorer, search.features, search.library))
             case "sums":
                 search.start_from_sums()
             case "constant":
