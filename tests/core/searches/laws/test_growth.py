@@ -12,7 +12,7 @@ from formulas import CALLS, X, library_of, normal, rng, sample_of, scorer_of, va
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-CANDIDATES = CandidateTerms(rng(2).normal(size=(12, 30)), np.zeros(12), lambda number: number)
+CANDIDATES = CandidateTerms(rng(2).normal(size=(12, 30)).cumsum(axis=0), np.zeros(12), lambda number: number)
 SITES, JACOBIAN, (RESIDUALS, _) = rng(3).normal(size=(3, 2, 30))
 
 
