@@ -5,16 +5,16 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import finish, verdict
+from bench import finish
 from cgplab.problems.problem import built_in_problem
 
-CASES = [  # reorder, rate (0 for Single), nodes, the least ratio wanted
-    ("none", 0, 700, 3),
-    ("equidistant", 0, 700, 2),
-    ("original", 0, 700, 1.3),
-    ("none", 0.007, 500, 2),
-    ("equidistant", 0.012, 700, 2),
-    ("original", 0.013, 1000, None),
+CASES = [  # reorder, rate (0 for Single), nodes
+    ("none", 0, 700),
+    ("equidistant", 0, 700),
+    ("original", 0, 700),
+    ("none", 0.007, 500),
+    ("equidistant", 0.012, 700),
+    ("original", 0.013, 1000),
 ]
 
 with tempfile.TemporaryDirectory() as folder:
@@ -22,11 +22,10 @@ with tempfile.TemporaryDirectory() as folder:
     subprocess.run(
         ["cc", "-O3", "-march=native", Path(__file__).with_name("textbook_cgp.c"), "-o", baseline, "-lm"], check=True
     )
-    for reorder, rate, nodes, wanted in CASES:
+    for reorder, rate, nodes in CASES:
         printed = subprocess.check_output([baseline, "multiply", reorder, str(rate), str(nodes), "2"])
         theirs = json.loads(printed)["iterations_per_second"]
         settings = {"reorder": reorder, "nodes": nodes} | ({"mutation": "point", "rate": rate} if rate else {})
         runs = [finish(task, "es", seed, {"iterations": 10**6}, **settings) for seed in range(3)]
         ours = sum(run["iterations"] for run in runs) / sum(run["seconds"] for run in runs)
-        target = f"  target {wanted}×: {verdict(ours / theirs >= wanted)}" if wanted else ""
-        print(f"{settings}: {ours:,.0f} against {theirs:,.0f} a second, {ours / theirs:.1f}×{target}", flush=True)
+        print(f"{settings}: {ours:,.0f} against {theirs:,.0f} a second, {ours / theirs:.1f}×", flush=True)

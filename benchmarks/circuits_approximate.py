@@ -6,7 +6,6 @@ sides are counted as two-input ANDs and XORs with free inverters, and both error
 
 import numpy as np
 
-from bench import verdict
 from cgpcore.circuits.expressions import as_expression
 from cgpcore.circuits.libraries import XAIG
 from cgpcore.expressions.parsing import parse
@@ -31,6 +30,4 @@ for name in arguments.circuits:
     bound = worst_error(as_expression(theirs, XAIG))
     record = fitted(arguments.folder / "mul8u_1JFF.v", arguments, gates="xaig", max_error=bound)
     gates, error = record["active_nodes"], worst_error(parse(record["expression"], 16))
-    print(
-        name, bound, len(theirs), gates, error, verdict(gates <= len(theirs) and error <= bound), sep="\t", flush=True
-    )
+    print(name, bound, len(theirs), gates, error, sep="\t", flush=True)

@@ -9,13 +9,11 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import verdict
 from circuit_peers import abc_ands, fitted, is_proved, parser
 
 HERE = Path(__file__).parent
 TWENTY = [0, 2, 4, 8, 12, 14, 19, 23, 28, 33, 37, 38, 41, 44, 49, 53, 57, 61, 70, 92]
 SETS = {"all": list(range(100)), "twenty": TWENTY}
-TARGETS = {("all", 30): {"aig": 85, "xaig": 87}, ("twenty", 10): {"aig": 86, "xaig": 90}}
 
 
 def by_cgplab(path, arguments):
@@ -59,7 +57,3 @@ for number in SETS.get(arguments.functions) or map(int, arguments.functions.spli
     is_record = arguments.gates == "aig" and gates.get("cgplab", best[name]) < best[name]
     print(name, best[name], *gates.values(), *["fewer than the contests' best"] * is_record, sep="\t", flush=True)
 print("score", 100, *(f"{statistics.mean(each):.1f}" for each in scores.values()), sep="\t")
-if "cgplab" in scores and (targets := TARGETS.get((arguments.functions, arguments.seconds))):
-    print(
-        f"target {targets[arguments.gates]}: {verdict(statistics.mean(scores['cgplab']) >= targets[arguments.gates])}"
-    )

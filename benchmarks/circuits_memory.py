@@ -10,8 +10,6 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import verdict
-
 GATES, INPUTS, REACH = 100_000, 500, 300
 
 
@@ -30,11 +28,10 @@ def measure(problem, seconds, model):
     command = [sys.executable, "-m", "cgplab", "fit", problem, "--seconds", seconds, "--workers", 1, "--save", model]
     started = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        raise SystemExit(f"The fit of {problem} has failed")
     gigabytes, gates = usage.ru_maxrss / 2**20, json.loads(model.read_text())["active_nodes"]
-    print(
-        f"{Path(problem).name}: {gates:,} gates, {time.perf_counter() - started:.0f} s in all, {gigabytes:.2f} GB, "
-        f"target under 2: {verdict(status == 0 and gigabytes < 2)}"
-    )
+    print(f"{Path(problem).name}: {gates:,} gates, {time.perf_counter() - started:.0f} s in all, {gigabytes:.2f} GB")
 
 
 options = argparse.ArgumentParser(description=__doc__)

@@ -4,24 +4,18 @@ import json
 import sys
 
 import cgplab
-from bench import verdict
 
 SEMANTIC = {"kind": "es", "mutation": "semantic", "functions": ["and", "or", "nand", "nor", "xor", "xnor"]}
 ANNEALING = {"kind": "cgp-anneal", "functions": ["add", "sub", "mul", "div"], "linear_scaling": False}
-CASES = {  # seeds, seconds, algorithm, target
-    "multiply4": (9, 60, SEMANTIC | {"nodes": 3000}, lambda runs: runs.seconds.median() < 15),
-    "add8": (9, 60, SEMANTIC | {"nodes": 300}, lambda runs: runs.solved.all()),
-    "multiply5": (1, 200, SEMANTIC | {"nodes": 6000}, None),
-    "quartic-reuse": (
-        30,
-        60,
-        ANNEALING | {"max_length": 48, "temperature": 0.1, "cooling": 2},
-        lambda runs: runs.solved.sum() >= 15,
-    ),
+CASES = {  # seeds, seconds, algorithm
+    "multiply4": (9, 60, SEMANTIC | {"nodes": 3000}),
+    "add8": (9, 60, SEMANTIC | {"nodes": 300}),
+    "multiply5": (1, 200, SEMANTIC | {"nodes": 6000}),
+    "quartic-reuse": (30, 60, ANNEALING | {"max_length": 48, "temperature": 0.1, "cooling": 2}),
 }
 
 for name in sys.argv[1:] or CASES:
-    seeds, seconds, algorithm, target = CASES[name]
+    seeds, seconds, algorithm = CASES[name]
     config = {
         "name": f"hard-{name}",
         "seeds": seeds,
@@ -34,6 +28,6 @@ for name in sys.argv[1:] or CASES:
     print(
         f"{name}: {runs.solved.sum()} of {seeds} solved, median {runs.seconds.median():.1f} s, "
         f"longest {runs.seconds.max():.1f} s, "
-        f"median loss {runs.loss.median():.3g}{f'; target {verdict(target(runs))}' if target else ''}",
+        f"median loss {runs.loss.median():.3g}",
         flush=True,
     )

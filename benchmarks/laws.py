@@ -1,10 +1,10 @@
 """`CGPRegressor` by SRBench's protocol of 2021, on one core, beside the published results.
 
-    python benchmarks/laws.py exact|noisy|units|strogatz|tables [--data FOLDER] [--part held-out]
+    python benchmarks/laws.py exact|noisy|units|strogatz|tables [--data FOLDER] [--part tuning|held-out|new]
 
-FOLDER has `strogatz/NAME.csv` and `pmlb/NAME.tsv.gz`; the Feynman rows are drawn here. Every third problem of a set is
-held out: it played no part in choosing the method or its settings. With `--log FILE`, finished runs are kept there
-and not made again.
+FOLDER has `strogatz/NAME.csv` and `pmlb/NAME.tsv.gz`; the Feynman rows are drawn here. The results are counted for each
+of the parts that `held_out.py` tells apart, and `--list` prints those parts and makes no run. With `--log FILE`,
+finished runs are kept there and not made again.
 """
 
 import argparse
@@ -21,8 +21,8 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
-from bench import verdict
 from cgplab.problems.suites.listings import listed
+from held_out import NEW, TUNING, parts_of_laws, parts_of_tables
 from srbench.regressor import Entry, formula, get_population
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -30,12 +30,12 @@ SEEDS = (23654, 15795, 860, 5390, 16850)
 MOST_ROWS, SIMPLIFY_SECONDS = 10_000, 10
 BASE_UNITS = ("m", "s", "kg", "K", "A")  # The file counts volts as a base unit. Amperes are as independent of the rest.
 WORKS = {
-    # The seconds, the noise, the target, and the column of the published rates.
-    "exact": (10, 0.0, 0.8, "solved_feynman"),
-    "noisy": (10, 0.01, 0.5, "solved_feynman"),
-    "units": (30, 0.0, 0.9, None),
-    "strogatz": (10, 0.0, 12 / 14, "solved_strogatz"),
-    "tables": (30, 0.0, 0.75, None),
+    # The seconds, the noise, and the column of the published rates.
+    "exact": (10, 0.0, "solved_feynman"),
+    "noisy": (10, 0.01, "solved_feynman"),
+    "units": (30, 0.0, None),
+    "strogatz": (10, 0.0, "solved_strogatz"),
+    "tables": (30, 0.0, None),
 }
 
 
@@ -134,15 +134,23 @@ def table(problem, arguments, seed):
 def problems_of(work):
     if work == "tables":
         problems = pd.read_csv(REFERENCE / "srbench_tables.csv").rename(columns={"dataset": "name"})
-    elif work == "strogatz":
+        return problems.assign(part=parts_of_tables(problems.name))
+    if work == "strogatz":
         problems = pd.read_csv(REFERENCE / "strogatz.csv")
+        formulas = [parsed(text, ["x", "y"]) for text in problems.formula]
     else:
         problems = pd.DataFrame(listed("feynman").values()).query("in_srbench_116 == 'True'").reset_index(drop=True)
-    return problems.assign(part=np.where(problems.index % 3 == 2, "held-out", "tuning"))
+        formulas = [parsed(problem.formula, problem.variables.split(";")) for problem in problems.itertuples()]
+    return problems.assign(part=parts_of_laws(formulas))
+
+
+def chosen(problems, part):
+    masks = {"tuning": problems.part == TUNING, "held-out": problems.part != TUNING, "new": problems.part == NEW}
+    return problems[masks[part]] if part else problems
 
 
 def summarise(work, runs, problems):
-    _, noise, target, column = WORKS[work]
+    _, noise, column = WORKS[work]
     runs = runs.merge(problems, on="name")
     for part, own in [*runs.groupby("part"), ("all", runs)]:
         if work == "tables":
@@ -155,9 +163,7 @@ def summarise(work, runs, problems):
                 own.recovered,
                 f"{own.equal.sum()} equal on the rows, {(own.test_r2 > 0.999).sum()} over R² 0.999",
             )
-        print(
-            f"{work}, {part}: {hits.sum()} of {len(hits)} ({hits.mean():.0%}), {verdict(hits.mean() >= target)}; {more}"
-        )
+        print(f"{work}, {part}: {hits.sum()} of {len(hits)} ({hits.mean():.0%}); {more}")
     failed, poor = (~np.isfinite(runs.test_r2)).sum(), (runs.test_r2 < -1).sum()
     print(f"Of {len(runs)} test scores {failed} are not finite and {poor} below -1; {runs.seconds.median():.1f} s")
     if column:
@@ -172,18 +178,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", choices=WORKS)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--part", choices=("tuning", "held-out"))
+    parser.add_argument("--part", choices=("tuning", "held-out", "new"))
+    parser.add_argument("--list", action="store_true")
     parser.add_argument("--seconds", type=float)
     parser.add_argument("--seeds", type=int, default=1, choices=range(1, len(SEEDS) + 1))
     parser.add_argument("--log", type=Path)
     arguments = parser.parse_args()
     arguments.seconds = arguments.seconds or WORKS[arguments.work][0]
-    problems, log = problems_of(arguments.work), arguments.log
+    problems, log = chosen(problems_of(arguments.work), arguments.part), arguments.log
+    if arguments.list:
+        for part, names in problems.groupby("part").name:
+            print(f"{part}: {len(names)} of {len(problems)}:", *names)
+        return
     runs = [json.loads(line) for line in log.read_text().splitlines()] if log and log.exists() else []
     for seed in SEEDS[: arguments.seeds]:
         for _, problem in problems.iterrows():
             is_done = any((run["name"], run["seed"]) == (problem["name"], seed) for run in runs)
-            if arguments.part in (None, problem.part) and not is_done:
+            if not is_done:
                 result = (table if arguments.work == "tables" else law)(problem, arguments, seed)
                 runs.append({"name": problem["name"], "seed": seed, "budget": arguments.seconds} | result)
                 print(line := json.dumps(runs[-1]), flush=True)

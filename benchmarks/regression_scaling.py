@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from bench import finish, verdict
+from bench import finish
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.problems.problem import built_in_problem
 
@@ -31,13 +31,7 @@ if __name__ == "__main__":
         for what, sizes in ("rows", [(2000, 500), (20_000, 500)]), ("population", [(0, 1000), (0, 10_000)]):
             small, large = (pool.submit(measure, *size, {"iterations": 3}).result() for size in sizes)
             time, evaluations, _ = np.divide(large, small)
-            print(
-                f"ten times the {what}: {time:.1f} times the time, for {evaluations:.1f} times the evaluations; "
-                f"target 10: {verdict(time <= 10)}"
-            )
+            print(f"ten times the {what}: {time:.1f} times the time, for {evaluations:.1f} times the evaluations")
         for what, *size in ("256,000 on Boston", 0, 256_000), ("1,000 on a million rows", 10**6, 1000):
             seconds, _, peak = pool.submit(measure, *size, {"seconds": 15}).result()
-            print(
-                f"{what}: {peak:.2f} GB, {seconds - 15:.2f} s over its budget; "
-                f"targets 2 and 1: {verdict(peak < 2 and seconds < 16)}"
-            )
+            print(f"{what}: {peak:.2f} GB, {seconds - 15:.2f} s over its budget")

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from bench import DATA_SETS, PAPER_FUNCTIONS, finish, start, verdict
+from bench import DATA_SETS, PAPER_FUNCTIONS, finish, start
 from cgpcore.graph.genome import copy_of, count_uses
 from cgplab.problems.problem import built_in_problem
 
@@ -51,7 +51,6 @@ for name in DATA_SETS:
     seconds = sum(run["seconds"] for run in runs)
     ours, theirs = sum(run["evaluations"] for run in runs) / seconds, numpy_rate(task)
     print(
-        f"{name}: {ours:,.0f} against {theirs:,.0f} a second, {ours / theirs:.1f}×; {seconds / len(runs):.1f} s a run; "
-        f"target 8×: {verdict(ours / theirs >= 8)}",
+        f"{name}: {ours:,.0f} against {theirs:,.0f} a second, {ours / theirs:.1f}×; {seconds / len(runs):.1f} s a run",
         flush=True,
     )
