@@ -2,7 +2,7 @@
 # Figure 2 of Harrison, Alderliesten and Bosman (2022): the population's size, 3 algorithms × 11 sizes × 30 seeds.
 # The text gives the main experiment's settings. This file has the smaller ones of the authors' logged runs.
 # Each budget is the work that their program did in its 5,000 s; see docs/reproduction.md.
-# Cost: about 2.2 core-hours.
+# docs/reproduction.md has its results, and says how long it takes.
 name: gomea-figure2
 seeds: 30
 problems: [boston]

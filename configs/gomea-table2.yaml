@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # Table 2 of Harrison, Alderliesten and Bosman (2022): 8 algorithms × 3 data sets × 2 × 30 seeds.
 # Where the authors' logged runs differ from the paper's text, this file follows the runs.
-# Cost: about 1 core-hour.
+# docs/reproduction.md has its results, and says how long it takes.
 name: gomea-table2
 seeds: 30
 budget: {seconds: 5000}

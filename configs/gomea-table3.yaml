@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 # Table 3 of Harrison, Alderliesten and Bosman (2022): x0⁴ − x1⁴ + x2⁴/x3⁴ from four operators, 5 algorithms × 30 seeds.
-# Cost: about 0.1 core-hours.
+# docs/reproduction.md has its results, and says how long it takes.
 name: gomea-table3
 seeds: 30
 budget: {seconds: 5000}

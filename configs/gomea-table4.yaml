@@ -2,7 +2,7 @@
 # Table 4 of Harrison, Alderliesten and Bosman (2022): each algorithm at the population that was best in its Figure 2,
 # with the settings of gomea-figure2.yaml. Where the clock ended the authors' logged runs, the budget is their median
 # number of generations. On Boston the populations of 256,000 had 10,000 s, not the text's 5,000.
-# Cost: about 1.6 core-hours.
+# docs/reproduction.md has its results, and says how long it takes.
 name: gomea-table4
 seeds: 30
 budget: {seconds: 5000}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # The reorder operators that Cui, Margraf and Hähner (2023) leave for future work, and DAG, beside their three.
 # All use Single, and the nodes that their Table 1 prints for E-Reorder.
-# Cost: about 0.1 core-hours.
+# docs/reproduction.md has its results, and says how long it takes.
 name: reorder-operators
 seeds: 75
 budget: {iterations: 1000000}

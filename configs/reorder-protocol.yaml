@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # The protocol of Cui, Margraf and Hähner (2023), Section 5.1, for `cgplab tune`: under Single a grid of nodes ranked by
 # Plackett–Luce, under point mutation TPE, and then the winners on 75 new seeds. Multiply has a file of its own.
-# Cost: about 0.7 core-hours.
+# docs/reproduction.md has its results, and says how long it takes.
 name: reorder-protocol
 seeds: 75
 budget: {iterations: 1000000}  # Where the authors' program stops.

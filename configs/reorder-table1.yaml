@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 # Table 1 and Figure 4 of Cui, Margraf and Hähner (2023), at the printed settings: 24 settings × 75 seeds.
-# Cost: about 0.1 core-hours.
+# docs/reproduction.md has its results, and says how long it takes.
 name: reorder-table1
 seeds: 75
 budget: {iterations: 1000000}  # Where the authors' program stops.

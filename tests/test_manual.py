@@ -22,7 +22,7 @@ WITHOUT_A_GENOME = {name for name, _ in BUILT_IN.kinds} - {algorithm.name for al
 
 
 def table(settings):
-    lines = ["| Setting | Default | Takes | Meaning |", "| --- | --- | --- | --- |"]
+    lines = ["| Option | Default | Takes | Meaning |", "| --- | --- | --- | --- |"]
     for setting in settings:
         default = "required" if setting.default is None else shown(setting.default).replace(",", ", ")
         default = "all of them" if setting.default == list(setting.words) else default
@@ -99,10 +99,17 @@ def test_every_public_name_is_in_the_reference_with_an_example():
     assert api().count("```pycon\n>>> ") == len(cgplab.__all__) + len(plugin.__all__)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_between_the_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {file}#{anchor}"
 
 
 if __name__ == "__main__":
