@@ -4,9 +4,11 @@ from itertools import product
 
 import numpy as np
 
+import naive
 from cgpcore.circuits.builder import Builder
 from cgpcore.circuits.circuit import CODES
 from cgpcore.circuits.specification import Specification, as_number
+from cgpcore.tasks.netlist import Netlist
 from cgpcore.tasks.truth_table import TruthTable
 
 MEANINGS = {
@@ -59,3 +61,21 @@ def random_function(seed, inputs, outputs, cared=1.0):
     rng, rows = np.random.RandomState(seed), all_rows(inputs)
     wanted, care = rng.rand(len(rows), outputs) < 0.5, rng.rand(len(rows), outputs) < cared
     return rows, wanted, care, TruthTable.from_rows(rows, wanted, care)
+
+
+def random_netlist(seed, inputs, gates, outputs):
+    names = (tuple(f"{letter}{i}" for i in range(count)) for letter, count in (("a", inputs), ("z", outputs)))
+    return Netlist(random_circuit(seed, inputs, gates, outputs), *names)
+
+
+def worst_error(task, expression):
+    """Of a stored circuit's outputs as one number, on a table's rows or on random rows of a netlist."""
+    if isinstance(task, Netlist):
+        rows = np.random.RandomState(0).rand(2000, task.circuit.inputs) < 0.5
+        wanted, care = outputs_of(task.circuit, rows), True
+    else:
+        rows, wanted, care = (
+            np.unpackbits(words.T.copy().view(np.uint8), axis=1, bitorder="little").T == 1
+            for words in (task.inputs, task.outputs, task.care)
+        )
+    return abs(numbers(naive.circuit_outputs(expression, rows) & care) - numbers(wanted & care)).max()

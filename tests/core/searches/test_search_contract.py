@@ -6,11 +6,14 @@ import pytest
 import naive
 from cgpcore.catalogue import BUILT_IN
 from cgplab.problems.problem import built_in_problem
+from naive_circuits import random_function, random_netlist, worst_error
 from own_problems import BITS, NOISY, NUMBERS, true_loss
 from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
 
 TABLE, ROWS, WANTED, CARE = random_table(0, 300)
 DATA = noisy_dataset()
+*_, FUNCTION = random_function(0, 5, 3, cared=0.8)
+NETLIST = random_netlist(1, 40, 300, 12)
 TUNED = {"constants": True, "optimize_constants": True}
 CASES = {
     "single": (TABLE, "es", {}),
@@ -24,6 +27,10 @@ CASES = {
     "cgp-classic": (DATA, "cgp-classic", {"population": 50, **TUNED}),
     "cgp-anneal": (DATA, "cgp-anneal", {"cycle": 1000, **TUNED}),
     "cgp-laws": (DATA, "cgp-laws", {}),
+    "drift": (FUNCTION, "drift", {}),
+    "drift on a sample": (built_in_problem("multiply5").task, "drift", {"objective": "depth"}),
+    "drift with errors": (built_in_problem("multiply3").task, "drift", {"max_error": 4}),
+    "drift in windows": (NETLIST, "drift", {"functions": ["aig"]}),
     "es on a table": (DATA, "es", {"nodes": 30, "reorder": "uniform", **TUNED}),
     "ga on a table": (DATA, "ga", {"nodes": 20, "population": 8, "offspring": 5, "crossover": "block", **TUNED}),
 }
@@ -60,9 +67,7 @@ def test_a_search_on_a_sample_of_rows_resumes_exactly():
 
 
 def test_every_built_in_kind_is_under_contract():
-    """`drift` is right from its start, and is held to these rules beside its own tests."""
-    others = {key for key in BUILT_IN.kinds if key[0] != "drift"}
-    assert {(kind, task.family) for task, kind, _ in CASES.values()} == others
+    assert {(kind, task.family) for task, kind, _ in CASES.values()} == set(BUILT_IN.kinds)
 
 
 @every_case
@@ -87,20 +92,23 @@ def test_the_clock_ends_a_run(task, kind, settings):
 
 @every_case
 def test_slices_and_checkpoints_never_change_the_result(task, kind, settings):
-    budget, rng = {"evaluations": 3000 if task in (TABLE, DATA) else 1200}, np.random.default_rng(1)
+    evaluations = 40_000 if kind == "drift" else 3000 if task in (TABLE, DATA) else 1200
+    budget, rng = {"evaluations": evaluations}, np.random.default_rng(1)
     run = start(task, kind, 5, budget, **settings)
     while run.stop_reason is None:
         run.search.advance(int(10 ** rng.uniform(0, 5.5)))
-        if run.search.settled and rng.random() < 0.05:
+        if run.search.settled and (kind == "drift" or rng.random() < 0.05):  # Its slices are few and long.
             run = start(task, kind, 5, budget, {name: a.copy() for name, a in run.checkpoint().items()}, **settings)
     assert timeless(run.outcome()) == timeless(finish(task, kind, 5, budget, **settings))
 
 
 @every_case
 def test_seeds_differ(task, kind, settings):
-    first, second = (finish(task, kind, seed, {"evaluations": 500}, **settings) for seed in (0, 1))
+    evaluations = 20_000 if kind == "drift" else 500
+    first, second = (finish(task, kind, seed, {"evaluations": evaluations}, **settings) for seed in (0, 1))
     losses = [[point["loss"] for point in outcome["curve"]] for outcome in (first, second)]
-    assert first["genome"] != second["genome"] or losses[0] != losses[1]  # Two ways may lead to the same formula.
+    solution = "expression" if kind == "drift" else "genome"
+    assert first[solution] != second[solution] or losses[0] != losses[1]  # Two ways may lead to the same formula.
 
 
 @every_case
@@ -118,6 +126,10 @@ def test_the_curve_only_falls_and_ends_at_the_loss(task, kind, settings):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_stored_figures_are_what_the_expression_gives(task, kind, settings, seed):
     outcome = finish(task, kind, seed, {"evaluations": 4000 if task in (TABLE, DATA) else 600}, **settings)
+    if kind == "drift":
+        assert (outcome["loss"], outcome["solved"]) == (0, True)
+        assert worst_error(task, outcome["expression"]) == outcome["extra"].get("worst_error", 0)
+        return
     if task is TABLE:
         assert (
             outcome["loss"]

@@ -1,4 +1,4 @@
-"""Building a circuit of ANDs and XORs with free inverters, gate by gate. No gate is made twice."""
+"""Building an XOR-AND-inverter graph (XAIG) gate by gate, with structural hashing so that no gate is made twice."""
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence

@@ -1,6 +1,6 @@
-"""A circuit as arrays.
+"""A circuit as arrays: `gates` is gates × 4, three literals and a code, and `outputs` has a literal for each output.
 
-Node 0 is the constant 0, the inputs follow, and then come the gates, each after those that it reads. A *literal* is
+Node 0 is the constant 0, the inputs follow, and then come the gates in topological order. As in AIGER, a *literal* is
 twice a node's number, plus 1 if the node is read inverted. So the literals 0 and 1 are the two constants.
 """
 
@@ -29,7 +29,6 @@ class Circuit:
     inputs: int
     gates: Array
     outputs: Array
-    """A literal for each."""
 
     @classmethod
     def of(cls, inputs: int, gates: Sequence[Sequence[int]] | Array, outputs: Sequence[int] | Array) -> "Circuit":
@@ -58,13 +57,13 @@ class Circuit:
     def depth(self) -> int:
         return max(self.levels[node] for node in (self.outputs >> 1).tolist())
 
-    def latest_levels(self, depth: int) -> list[int]:
+    def required_times(self, depth: int) -> list[int]:
         """For each node, the highest level that it could have in a circuit of this depth."""
-        latest = [depth] * (self.first_gate + len(self))
-        for node, sources in zip(range(len(latest))[::-1], self.sources()[::-1], strict=False):
+        required = [depth] * (self.first_gate + len(self))
+        for node, sources in zip(range(len(required))[::-1], self.sources()[::-1], strict=False):
             for source in sources:
-                latest[source] = min(latest[source], latest[node] - 1)
-        return latest
+                required[source] = min(required[source], required[node] - 1)
+        return required
 
     def renumbered(self, nodes: Array) -> "Circuit":
         """With only the gates that have these numbers, in this order."""

@@ -1,4 +1,4 @@
-"""Sums of products. A product is a tuple of literals."""
+"""Sums of products: irredundant ones (ISOP), and their factoring. A product is a tuple of literals."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from cgpcore.circuits.builder import Builder, TooLargeError
 Cover = list[tuple[int, ...]]
 
 
-def irredundant_cover(on: int, upper: int, signals: Sequence[int], most: int) -> Cover:
+def isop(on: int, upper: int, signals: Sequence[int], most: int) -> Cover:
     """Of a function between `on` and `upper`, on the full table of these literals (Minato and Morreale's method)."""
     cover: Cover = []
 
@@ -38,7 +38,7 @@ def shorter_cover(on: int, care: int, signals: Sequence[int], most: int) -> tupl
     free, found = (2**2 ** len(signals) - 1) & ~care, None
     for sign, rows in enumerate((on, care & ~on)):
         try:
-            found = irredundant_cover(rows, rows | free, signals, len(found[0]) - 1 if found else most), sign
+            found = isop(rows, rows | free, signals, len(found[0]) - 1 if found else most), sign
         except TooLargeError:
             continue
     if found is None:

@@ -1,4 +1,4 @@
-"""What a search is after."""
+"""What a search for a circuit minimises, and its limits on depth and error."""
 
 import math
 from dataclasses import dataclass
@@ -42,8 +42,8 @@ class Goal:
     def rank(self, circuit: Circuit) -> tuple[float, int]:
         return self.rank_of(len(circuit), circuit.depth if self.is_timed else 0)
 
-    def deadline(self, circuit: Circuit, pressing: bool) -> int | None:
-        """The level by which the outputs are due while this circuit is changed."""
+    def required_time(self, circuit: Circuit, tighten: bool) -> int | None:
+        """The outputs' required time while this circuit is changed. With `tighten` a level is to be saved."""
         if self.least_depth:
-            return circuit.depth - pressing
+            return circuit.depth - tighten
         return int(self.max_depth) if self.is_timed else None

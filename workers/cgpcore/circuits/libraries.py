@@ -1,4 +1,4 @@
-"""The sets of gates that a circuit may be made of, and putting a circuit into one."""
+"""The sets of gates that a circuit may be made of, and technology mapping into one, gate by gate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The rows on which a circuit must be right, in the two forms that the search uses."""
+"""A function with don't-cares, as the on-set and the care set of each output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ class Genome(Struct):
     """Slots hold the inputs, then the nodes, column by column, then the outputs."""
 
     genes: Array
-    """For each slot its function and two sources, or three if some function reads three. An output has one source."""
+    """Slots × 3: a function and two sources; or × 4 if some function reads three. An output has one source."""
     uses: Array
     """For each slot the number of active links to it. A slot is active where this is not 0."""
     constants: Array
@@ -43,7 +43,7 @@ class Genome(Struct):
     inputs: int
     nodes_end: int
     reach: Array
-    """For each slot the first node that it may read, and the first that it may not."""
+    """Slots × 2: the first node that a slot may read, and the first that it may not."""
     any_direction: bool
     """Whether a link may point forward, as long as it makes no cycle."""
     times: Array

@@ -17,8 +17,8 @@ from cgpcore.expressions.protected import STORED_FUNCTIONS
 from cgpcore.objectives import elementary
 
 _CODES = {function: code for code, function in enumerate(STORED_FUNCTIONS.values())}
-ADD, SUB, MUL, DIV, MIN, MAX, EXP, POW, LOG, SQRT, SIN, COS, ASIN, ACOS, *_LATER = _CODES.values()
-SQUARE, ABS, TANH, LOG10, NEG, PDIV, PPOW, PLOG, PLOG10, PSQRT, PASIN, PACOS = _LATER
+ADD, SUB, MUL, DIV, MIN, MAX, EXP, POW, LOG, SQRT, SIN, COS, ASIN, ACOS, *_EXTRA = _CODES.values()
+SQUARE, ABS, TANH, LOG10, NEG, PDIV, PPOW, PLOG, PLOG10, PSQRT, PASIN, PACOS = _EXTRA
 
 _ROWS = numba.float64[::1]
 APPLY = numba.void(numba.int64, _ROWS, _ROWS, _ROWS, _ROWS)
@@ -97,7 +97,7 @@ def _apply_paper_function(chosen: _Codes, function: int, out: Array, a: Array, b
 
 
 @kernel
-def _apply_later_function(chosen: _Extension, function: int, out: Array, a: Array, b: Array, c: Array) -> None:
+def _apply_extra_function(chosen: _Extension, function: int, out: Array, a: Array, b: Array, c: Array) -> None:
     prefer_wide_vectors()
     code, rows = chosen.codes[function], out.size
     if code == SQUARE:
@@ -173,7 +173,7 @@ def applier(functions: Sequence[Function]) -> Closure:
     codes = np.array([_CODES.get(function, -1) for function in functions])
     apply = Closure(_apply_paper_function, _Codes(codes), APPLY)
     if ((codes > ACOS) & (codes < PDIV)).any():
-        apply = Closure(_apply_later_function, _Extension(codes, apply), APPLY)
+        apply = Closure(_apply_extra_function, _Extension(codes, apply), APPLY)
     if (codes >= PDIV).any():
         apply = Closure(_apply_protected_function, _Extension(codes, apply), APPLY)
     for own in (function for function in functions if function.scalar):

@@ -22,7 +22,7 @@ from cgpcore.expressions.parsing import parse
 from cgpcore.expressions.protected import PROTECTED, STORED_FUNCTIONS
 from cgpcore.graph.genome import Genome, Shape, empty_genome
 from cgpcore.graph.program import Program, decoder, empty_program, expression_of
-from cgpcore.objectives.brood import Brood, Children, one_by_one
+from cgpcore.objectives.children import Children, ChildScorer, one_by_one
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import Progress
 from cgpcore.runs.settings import Setting, SettingError, Settings
@@ -120,7 +120,7 @@ class Objective(ABC):
         """The same, for a search that has just decoded the genome into `program` itself."""
         return self.loss
 
-    def brood(self, children: Children) -> Brood:
+    def child_scorer(self, children: Children) -> ChildScorer:
         """How the children of one parent are scored."""
         return one_by_one(children, self.genome, self.loss, self.progress, self.noisy)
 

@@ -1,1 +1,1 @@
-"""The one-row genome of the (1+λ) strategy and its operators, which serve circuits and formulas alike."""
+"""Mutation, reordering and crossover, which serve circuits and formulas alike."""

@@ -1,6 +1,7 @@
-"""`kind: drift` as a search, held to the rules of the contract for all searches and to its own."""
+"""`kind: drift` as a search, beyond the contract for all searches."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,35 +11,22 @@ from cgpcore.catalogue import BUILT_IN
 from cgpcore.circuits.circuit import Circuit
 from cgpcore.runs.run import Budget, Run
 from cgpcore.runs.settings import SettingError, resolve
-from cgpcore.tasks.netlist import Netlist
 from cgpcore.tasks.truth_table import TruthTable
-from cgplab.problems.problem import built_in_problem
-from naive_circuits import all_rows, numbers, outputs_of, random_circuit, random_function
+from cgplab.problems.problem import built_in_problem, file_problem
+from cgplab.readers.tables.options import TableOptions
+from naive_circuits import all_rows, numbers, random_function, random_netlist, worst_error
 
 ROWS, WANTED, CARE, TABLE = random_function(0, 5, 3, cared=0.8)
 PRODUCT = built_in_problem("multiply3").task
+WIDE = random_netlist(1, 40, 300, 12)
+PINS = Path(__file__).parents[2] / "pins"
 
 
-def netlist(circuit):
-    names = (tuple(f"{letter}{i}" for i in range(count)) for letter, count in (("a", circuit.inputs), ("z", 12)))
-    return Netlist(circuit, *names)
-
-
-WIDE = netlist(random_circuit(1, 40, 300, 12))
-CASES = {
-    "table": (TABLE, {}),
-    "sampled": (built_in_problem("add6").task, {"objective": "depth"}),
-    "approximate": (PRODUCT, {"max_error": 4}),
-    "netlist": (WIDE, {"functions": ["aig"]}),
-}
-every_case = pytest.mark.parametrize(("task", "settings"), CASES.values(), ids=CASES)
-
-
-def started(task, budget, seed=0, checkpoint=None, **given):
+def started(task, budget, seed=0, **given):
     kind = BUILT_IN.kinds["drift", task.family]
     settings, _ = resolve(kind.settings(BUILT_IN), given)
     kind.check(task, settings, BUILT_IN)
-    return Run(kind.start(task, settings, seed, BUILT_IN), budget, checkpoint)
+    return Run(kind.start(task, settings, seed, BUILT_IN), budget)
 
 
 def finished(task, evaluations=20_000, seed=0, **settings):
@@ -50,29 +38,6 @@ def finished(task, evaluations=20_000, seed=0, **settings):
 def table_of(function, inputs):
     rows = all_rows(inputs)
     return TruthTable.from_rows(rows, function(*rows.T)[:, None])
-
-
-@every_case
-@pytest.mark.parametrize("limit", [{"evaluations": 1}, {"evaluations": 1001}, {"iterations": 3}])
-def test_a_budget_is_exact(task, settings, limit):
-    run, [(name, count)] = started(task, Budget(**limit), **settings), limit.items()
-    run.advance()
-    assert (run.outcome()["stop_reason"], run.outcome()[name], run.outcome()["solved"]) == (name, count, True)
-
-
-@every_case
-def test_checkpoints_never_change_the_result(task, settings):
-    budget = Budget(evaluations=40_000)
-    run = started(task, budget, 5, **settings)
-    while run.stop_reason is None:
-        run.search.advance(1)
-        run = started(task, budget, 5, {name: array.copy() for name, array in run.checkpoint().items()}, **settings)
-    resumed, straight = run.outcome(), finished(task, 40_000, 5, **settings)
-    assert (resumed["expression"], resumed["extra"]) == (straight["expression"], straight["extra"])
-
-
-def test_seeds_differ():
-    assert finished(TABLE, 2000, seed=0)["expression"] != finished(TABLE, 2000, seed=1)["expression"]
 
 
 LINES = {
@@ -145,16 +110,29 @@ def test_each_circuit_of_a_front_has_the_errors_that_it_claims(bounds):
     assert front[-1]["gates"] < 0.8 * front[0]["gates"]
 
 
-def test_a_netlist_of_many_inputs_shrinks_and_does_the_same():
-    outcome, rows = finished(WIDE, functions=["xaig"]), np.random.RandomState(0).rand(2000, 40) < 0.5
-    np.testing.assert_array_equal(naive.circuit_outputs(outcome["expression"], rows), outputs_of(WIDE.circuit, rows))
-    assert outcome["active_nodes"] < len(WIDE.circuit)
+@pytest.mark.parametrize(
+    ("name", "gates", "size"),
+    [
+        ("multiply3", "xaig", 25),
+        ("multiply3", "aig", 33),
+        ("multiply4", "xaig", 58),
+        ("compare4.blif", "aig", 17),
+        ("add12.blif", "xaig", 12 * 5),
+        ("add12.blif", "aig", 12 * 7),
+    ],
+)
+def test_real_circuits_shrink_to_these_sizes(name, gates, size):
+    """The adder has too many inputs for a table, so windows alone must find its twelve smallest full adders."""
+    task = (file_problem(PINS / name, TableOptions()) if name.endswith(".blif") else built_in_problem(name)).task
+    first, last = (finished(task, evaluations, functions=[gates]) for evaluations in (1, 50_000))
+    assert first["active_nodes"] > size >= last["active_nodes"]
+    assert worst_error(task, last["expression"]) == 0
 
 
 @pytest.mark.parametrize("task", [TABLE, WIDE], ids=["table", "netlist"])
 def test_a_wrong_circuit_is_never_given_out(task):
     search = started(task, Budget(1), functions=["xaig"]).search
-    search._race.best = Circuit(search.best.inputs, search.best.gates, search.best.outputs ^ 1)
+    search._halving.best = Circuit(search.best.inputs, search.best.gates, search.best.outputs ^ 1)
     with pytest.raises(RuntimeError, match="is wrong"):
         search.solution()
 

@@ -9,7 +9,7 @@ from cgpcore.circuits.libraries import AIG, XAIG, GateLibrary
 from cgpcore.circuits.number import Number
 from cgpcore.compiler.rng import generator
 from cgpcore.runs.search import new_progress
-from cgpcore.searches.drift.annealer import Annealer, Deadlines, ErrorLimits, Schedule
+from cgpcore.searches.drift.annealer import Annealer, Cooling, ErrorLimits, Timing
 from cgpcore.searches.drift.balancing import balanced
 from cgpcore.searches.drift.episodes import Episodes
 from cgpcore.searches.drift.error_schedule import measured
@@ -23,7 +23,7 @@ every_library = pytest.mark.parametrize(
     "library", [GateLibrary.named(each.split()) for each in LIBRARIES], ids=LIBRARIES
 )
 ROWS = all_rows(11)
-HOT = Schedule(3000, 1.5, 0.1)
+HOT = Cooling(3000, 1.5, 0.1)
 
 
 def value_of(bits, number):
@@ -79,16 +79,16 @@ def test_a_gate_of_three_inputs_is_found(gate):
 
 
 @every_library
-def test_no_move_passes_a_deadline(library):
+def test_no_move_passes_a_required_time(library):
     circuit = library.mapped(random_circuit(4, 11, 70, 4))
     sample = sample_of(outputs_of(circuit, ROWS))
-    found = Annealer(generator(0)).run(circuit, sample, library, HOT, Deadlines(0, circuit.depth - 2))
+    found = Annealer(generator(0)).run(circuit, sample, library, HOT, Timing(0, circuit.depth - 2))
     assert max(each.depth for each in found) <= circuit.depth
 
 
 @pytest.mark.parametrize(("worst", "left"), [(3, 10**9), (255, 3000), (9, 0)])
 @pytest.mark.parametrize("number", [Number.of_all(8), Number(tuple(range(8)), True), Number((7, 2, 5, 4, 6), True)])
-def test_loosened_moves_keep_within_both_bounds_on_the_error(worst, left, number):
+def test_relaxed_moves_keep_within_both_bounds_on_the_error(worst, left, number):
     circuit = random_circuit(5, 11, 90, 8)
     wanted, care = outputs_of(circuit, ROWS), np.random.RandomState(0).rand(len(ROWS), 8) < 0.9
     sample, limits = sample_of(wanted, care, with_values=True), ErrorLimits(worst, left, 0.0, number)

@@ -18,9 +18,9 @@ def bits(values, width):
     return values[:, None] >> np.arange(width) & 1 == 1
 
 
-def starts(rows, wanted, care=None, library=XAIG, race=0):
+def starts(rows, wanted, care=None, library=XAIG, restart=0):
     recipes = Recipes(specification(rows, wanted, care).shuffled())
-    made = [recipes.made(each, library, 10_000) for each in recipes.all(100, bool(race), race, seed=0)]
+    made = [recipes.made(each, library, 10_000) for each in recipes.all(100, bool(restart), restart, seed=0)]
     return [each for each in (recipes.first(library), *made) if each is not None]
 
 
@@ -38,9 +38,9 @@ def functions():
 
 
 @pytest.mark.parametrize(("rows", "wanted", "care"), list(functions()))
-@pytest.mark.parametrize(("library", "race"), [(AIG, 0), (XAIG, 1)])
-def test_every_start_is_right_on_the_rows_that_matter(rows, wanted, care, library, race):
-    circuits = starts(rows, wanted, care, library, race)
+@pytest.mark.parametrize(("library", "restart"), [(AIG, 0), (XAIG, 1)])
+def test_every_start_is_right_on_the_rows_that_matter(rows, wanted, care, library, restart):
+    circuits = starts(rows, wanted, care, library, restart)
     assert len(circuits) >= 8
     for circuit in circuits:
         assert not ((outputs_of(circuit, rows) != wanted) & care).any()

@@ -41,7 +41,7 @@ def children_of(search, parent, adopted):
 def test_a_whole_iteration_agrees_with_the_oracle(rows, reorder, mutation):
     table = random_table(rows, rows)
     search = start(table[0], nodes=25, offspring=6, reorder=reorder, functions=ALL_GATES, **mutation).search
-    genome, best, children = search.genome, search.objective.tally.best, search.children
+    genome, best, children = search.genome, search.objective.fitness.best, search.children
     while search.counts.iterations < 60 and not search.counts.status:
         iterations, before = search.counts.iterations, best.wrong
         search.advance(1)
@@ -68,7 +68,7 @@ def test_gates_of_no_one_and_three_inputs_agree_with_the_oracle(reorder):
     while search.counts.iterations < 300:
         search.advance(1)
         got = naive.genome_outputs(genome.genes, genome.nodes_end, gates, rows)
-        assert ((got != wanted) & care).sum() == search.objective.tally.best.wrong
+        assert ((got != wanted) & care).sum() == search.objective.fitness.best.wrong
         assert genome.uses[genome.inputs : genome.nodes_end].tolist() == naive.uses(genome)
     assert (naive.circuit_outputs(search.solution()["expression"], rows) == got).all()
 
@@ -94,12 +94,12 @@ def test_semantic_mutation_takes_the_best_source_for_its_wire(rows):
     while search.counts.iterations < 60 and not search.counts.status:
         before, active = genome.genes.copy(), genome.uses > 0
         search.advance(1)
-        assert search.tally.best.wrong == wrong_bits(genome.genes, genome, table)
+        assert search.fitness.best.wrong == wrong_bits(genome.genes, genome, table)
         for slot, field in np.argwhere((genome.genes != before) & active[:, None]):
             for source in range(min(slot, genome.nodes_end)):
                 other = genome.genes.copy()
                 other[slot, field] = source
-                assert wrong_bits(other, genome, table) >= search.tally.best.wrong
+                assert wrong_bits(other, genome, table) >= search.fitness.best.wrong
 
 
 def test_on_a_long_table_the_parent_is_the_best_circuit_by_all_rows():
@@ -109,7 +109,7 @@ def test_on_a_long_table_the_parent_is_the_best_circuit_by_all_rows():
         search.advance(10**7)
         if search.counts.iterations:
             losses.append(wrong_bits(search.genome.genes, search.genome, table))
-            assert search.tally.best.wrong == losses[-1]
+            assert search.fitness.best.wrong == losses[-1]
     assert losses == sorted(losses, reverse=True)
 
 

@@ -14,9 +14,9 @@ from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import adopt
 from cgpcore.graph.genome import Genome, list_active
-from cgpcore.objectives.brood import BEGIN, CHILD, PARENT, Brood, Children, changes_of
+from cgpcore.objectives.children import BEGIN, CHILD, PARENT, Children, ChildScorer, changes_of
+from cgpcore.objectives.circuits.fitness import Fitness, loss_when_correct, note_wrong_bits
 from cgpcore.objectives.circuits.simulation import gate_of_words, output_quad, run_gates
-from cgpcore.objectives.circuits.tally import Tally, loss_when_correct, note_wrong_bits
 from cgpcore.runs.search import UNLIMITED, spend
 
 _AFTER, _SLOT, _FUNCTION, _A, _B = range(5)
@@ -25,7 +25,7 @@ _ABSENT = UNLIMITED // 2
 
 
 class _Lanes(Struct):
-    tally: Tally
+    fitness: Fitness
     genome: Genome
     children: Children
     patches: Array
@@ -39,22 +39,22 @@ class _Lanes(Struct):
     made: Any
 
 
-def four_at_once(tally: Tally, children: Children) -> Brood:
-    genome = tally.simulator.genome
+def four_at_once(fitness: Fitness, children: Children) -> ChildScorer:
+    genome = fitness.simulator.genome
     slots, room = len(genome.genes), len(children.losses) + LANES
     patches, patched = np.empty((room, 2 * slots + 1, 5), np.uint32), np.zeros(slots, np.int64)
     heads, wrong = np.zeros(LANES, np.uint32), np.zeros(LANES, np.int64)
-    lanes = _Lanes(tally, genome, children, patches, patched, heads, wrong, record(scalars("children")))
-    score = _score_and_charge_for_gates if tally.minimize else _score
-    return Brood(Closure(_begin, lanes, BEGIN), Closure(_add, lanes, CHILD), Closure(score, lanes, CHILD))
+    lanes = _Lanes(fitness, genome, children, patches, patched, heads, wrong, record(scalars("children")))
+    score = _score_and_charge_for_gates if fitness.minimize else _score
+    return ChildScorer(Closure(_begin, lanes, BEGIN), Closure(_add, lanes, CHILD), Closure(score, lanes, CHILD))
 
 
 @kernel
 def _begin(lanes: _Lanes, moved: bool, survived: bool) -> None:
-    simulator = lanes.tally.simulator
+    simulator = lanes.fitness.simulator
     if moved:
         simulator.listed.active = list_active(lanes.genome, simulator.order)
-        spend(lanes.tally.progress, simulator.order.size)
+        spend(lanes.fitness.progress, simulator.order.size)
 
 
 @kernel
@@ -87,18 +87,20 @@ def _add(lanes: _Lanes, child: int) -> None:
             patched[node] = serial
             size, depth = size + np.uint64(1), depth - 1
     patches[size, _AFTER] = _END
-    lanes.tally.progress.counts.evaluations += size > 0
+    lanes.fitness.progress.counts.evaluations += size > 0
 
 
 @inline
 def _run_patches(lanes: _Lanes, patches: Array, lane: int, after: int, wanted: Array, care: Array) -> None:
-    genome, values, at = lanes.genome, lanes.tally.simulator.values, lanes.heads[lane]
+    genome, values, at = lanes.genome, lanes.fitness.simulator.values, lanes.heads[lane]
     while patches[at, _AFTER] == after:
         patch = patches[at]
         slot, a = patch[_SLOT], values[np.uint64(LANES * patch[_A] + lane)]
         if slot < genome.nodes_end:
             b = values[np.uint64(LANES * patch[_B] + lane)]
-            values[np.uint64(LANES * slot + lane)] = gate_of_words(lanes.tally.simulator.masks, patch[_FUNCTION], a, b)
+            values[np.uint64(LANES * slot + lane)] = gate_of_words(
+                lanes.fitness.simulator.masks, patch[_FUNCTION], a, b
+            )
         else:  # An output with a new source: take back the errors that the parent's source is about to be charged.
             output = np.uint64(LANES * (slot - genome.nodes_end))
             old = values[np.uint64(LANES * genome.genes[slot, 1] + lane)]
@@ -110,7 +112,7 @@ def _run_patches(lanes: _Lanes, patches: Array, lane: int, after: int, wanted: A
 @inline
 def _score_word(lanes: _Lanes, patches: Array, word: int) -> None:
     """Add the wrong bits, on one word of the table, of the four children that have these patches."""
-    simulator, table, genome, done = lanes.tally.simulator, lanes.tally.table, lanes.genome, 0
+    simulator, table, genome, done = lanes.fitness.simulator, lanes.fitness.table, lanes.genome, 0
     quad, within = np.uint64(word >> 2), np.uint64(word & 3)
     inputs, wanted, care = table.inputs[quad][within:], table.outputs[quad][within:], table.care[quad][within:]
     for i in range(genome.inputs):
@@ -141,43 +143,43 @@ def _fewest(wrong: Array) -> int:
 @inline
 def _score_four(lanes: _Lanes, first: int, count: int, bound: int) -> None:
     """Fill `wrong`, but give up once every child is over `bound`, since wrong bits only add up."""
-    tally, patches, wrong = lanes.tally, lanes.patches[first:], lanes.wrong
+    fitness, patches, wrong = lanes.fitness, lanes.patches[first:], lanes.wrong
     for lane in range(LANES):
         if first + lane >= count:
             patches[lane, 0, _AFTER] = _END
         wrong[lane] = choose(patches[lane, 0, _AFTER] == _END, _ABSENT, 0)
     word = 0
-    while word < tally.words and _fewest(wrong) <= bound:
+    while word < fitness.words and _fewest(wrong) <= bound:
         _score_word(lanes, patches, word)
-        spend(tally.progress, 100 + 4 * tally.simulator.listed.active)
+        spend(fitness.progress, 100 + 4 * fitness.simulator.listed.active)
         word += 1
-        if tally.progress.pace.late and word < tally.words and bound <= tally.bits:  # The run ends without them.
-            store(wrong, 0, splat(np.uint64(tally.bits + 1)))
+        if fitness.progress.pace.late and word < fitness.words and bound <= fitness.bits:  # The run ends without them.
+            store(wrong, 0, splat(np.uint64(fitness.bits + 1)))
 
 
 @kernel
 def _score(lanes: _Lanes, count: int) -> None:
-    tally, losses = lanes.tally, lanes.children.losses
-    parents = fewest = tally.best.wrong
+    fitness, losses = lanes.fitness, lanes.children.losses
+    parents = fewest = fitness.best.wrong
     for first in range(0, count, LANES):
         _score_four(lanes, first, count, fewest)
         for lane in range(min(LANES, count - first)):
             wrong = choose(lanes.wrong[lane] < _ABSENT, lanes.wrong[lane], parents)
-            losses[np.uint64(first + lane)], fewest = wrong / tally.bits, min(fewest, wrong)
-    spend(tally.progress, 50 * count + 20 * signed(lanes.children.starts[count]))
-    losses[PARENT] = parents / tally.bits
+            losses[np.uint64(first + lane)], fewest = wrong / fitness.bits, min(fewest, wrong)
+    spend(fitness.progress, 50 * count + 20 * signed(lanes.children.starts[count]))
+    losses[PARENT] = parents / fitness.bits
     if fewest < parents:
-        note_wrong_bits(tally, fewest)
+        note_wrong_bits(fitness, fewest)
 
 
 @kernel
 def _score_and_charge_for_gates(lanes: _Lanes, count: int) -> None:
     """Among correct circuits, fewer gates are better. A run's first genomes are judged by their errors alone."""
-    tally, losses = lanes.tally, lanes.children.losses
+    fitness, losses = lanes.fitness, lanes.children.losses
     _score(lanes, count)
-    if losses[PARENT] > 0 or tally.progress.counts.iterations == 0:
+    if losses[PARENT] > 0 or fitness.progress.counts.iterations == 0:
         return
-    gates = tally.simulator.listed.active
+    gates = fitness.simulator.listed.active
     losses[PARENT] = loss_when_correct(gates)
     for child in range(count):
         if losses[child] == 0:

@@ -13,10 +13,10 @@ from cgpcore.expressions.functions import GATES
 from cgpcore.expressions.notation import stored_text
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load
-from cgpcore.objectives.brood import Brood, Children
+from cgpcore.objectives.children import Children, ChildScorer
+from cgpcore.objectives.circuits.fitness import Evaluator, Fitness, circuit_loss
 from cgpcore.objectives.circuits.lanes import four_at_once
 from cgpcore.objectives.circuits.simulation import new_simulator, quads_of
-from cgpcore.objectives.circuits.tally import Examiner, Tally, circuit_loss
 from cgpcore.objectives.objective import LOSS, Frame, Objective, chosen
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import UNLIMITED, Progress
@@ -39,7 +39,7 @@ class CircuitObjective(Objective):
         best, simulator = record(_BEST), new_simulator(self.genome, self.frame.functions)
         best["wrong"], best["loss"] = UNLIMITED, math.inf
         table = quads_of(task), len(task.inputs), task.bits
-        self.tally = Tally(simulator, *table, settings.get("minimize", False), progress, best)
+        self.fitness = Fitness(simulator, *table, settings.get("minimize", False), progress, best)
         self._best_genes = np.zeros(gene_count(self.genome), np.uint32)
         self._has_one_parent = False
 
@@ -53,14 +53,16 @@ class CircuitObjective(Objective):
 
     @cached_property
     def loss(self) -> Closure:
-        return Closure(circuit_loss, Examiner(self.tally, self.decode, self.program, self._best_genes), LOSS)
+        return Closure(circuit_loss, Evaluator(self.fitness, self.decode, self.program, self._best_genes), LOSS)
 
-    def brood(self, children: Children) -> Brood:
+    def child_scorer(self, children: Children) -> ChildScorer:
         self._has_one_parent = True
-        return four_at_once(self.tally, children) if self.tally.simulator.two_input else super().brood(children)
+        return (
+            four_at_once(self.fitness, children) if self.fitness.simulator.two_input else super().child_scorer(children)
+        )
 
     def elites(self) -> list[tuple[Array, Array, float]]:
-        best = self.tally.best
+        best = self.fitness.best
         return [(self._best_genes, self.genome.constants, float(best["loss"]))] if best["loss"] < math.inf else []
 
     @property
@@ -68,11 +70,11 @@ class CircuitObjective(Objective):
         return self.task.input_rows()
 
     def solution(self, survivors: Sequence[Genome]) -> tuple[dict[str, Any], Genome]:
-        """The one parent of a brood is as good as the best, and has drifted on from it."""
-        best = self.tally.best
+        """The one parent of a (1+λ) strategy is as good as the best, and has drifted on from it."""
+        best = self.fitness.best
         genome = survivors[0] if self._has_one_parent and survivors else load(copy_of(self.genome), self._best_genes)
         extra: dict[str, Any] = {"outputs": self.task.output_names}
-        if best["wrong"] == 0 and self.tally.minimize:
+        if best["wrong"] == 0 and self.fitness.minimize:
             extra["iterations_to_solve"] = int(best["solved_at"])
         return {
             "solved": bool(best["wrong"] == 0),
@@ -83,4 +85,4 @@ class CircuitObjective(Objective):
         }, genome
 
     def arrays(self) -> dict[str, Array]:
-        return {"best": self.tally.best.base, "best_genes": self._best_genes}
+        return {"best": self.fitness.best.base, "best_genes": self._best_genes}

@@ -1,4 +1,4 @@
-"""Running a circuit on four words of a truth table at once, which is 256 rows."""
+"""Bit-parallel simulation of a circuit on a *quad*: four words of a truth table, which is 256 rows."""
 
 from collections.abc import Sequence
 from functools import cache

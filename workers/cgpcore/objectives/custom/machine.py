@@ -17,7 +17,7 @@ from cgpcore.objectives.loops import applier
 from cgpcore.runs.search import Progress, spend
 
 _LARGEST_BLOCK, _MOST_VALUES = 256, 2**22
-_WILD = 1e150  # Its square is still finite.
+_EXTREME = 1e150  # Its square is still finite.
 
 
 class _Logic(Struct):
@@ -72,7 +72,7 @@ def _line(machine: _Arithmetic, step: int, size: int) -> Array:
 
 @kernel
 def _run_functions(machine: _Arithmetic, rows: Array, out: Array) -> None:
-    program, wild = machine.program, 0
+    program, extreme = machine.program, 0
     inputs, outputs = program.features, program.roots.size
     for start in range(0, rows.size // inputs, machine.block):
         size = min(machine.block, rows.size // inputs - start)
@@ -92,9 +92,9 @@ def _run_functions(machine: _Arithmetic, rows: Array, out: Array) -> None:
             line, column = _line(machine, program.roots[output], size), _signal(out, outputs, start, size, output)
             for row in range(np.uint64(size)):
                 column[row * np.uint64(outputs)] = line[row]
-                wild += not abs(line[row]) < _WILD
+                extreme += not abs(line[row]) < _EXTREME
         spend(machine.progress, program.totals.size * (10 + 2 * size))
-    machine.seen.wild += wild
+    machine.seen.extreme += extreme
 
 
 class Machine(Struct):
@@ -108,7 +108,7 @@ class Machine(Struct):
 
 
 def new_machine(program: Program, functions: Sequence[Function], is_circuit: bool, progress: Progress) -> Machine:
-    seen, steps = record(scalars("wild")), len(program.steps)
+    seen, steps = record(scalars("extreme")), len(program.steps)
     if is_circuit:
         logic, bits = (
             _Logic(program, gate_masks(functions), np.zeros(steps, np.uint64), progress),

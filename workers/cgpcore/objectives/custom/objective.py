@@ -41,7 +41,7 @@ _SEARCH, _CHOICE, _SCORE, _TEST = range(4)
 """A run's streams of random numbers. No draw that decides the result is used to score it."""
 
 
-class _Referee(Struct):
+class _Evaluator(Struct):
     decode: Closure
     program: Program
     evaluate: Closure | Callback
@@ -49,40 +49,40 @@ class _Referee(Struct):
     """Python's part: it gives the loss that counts, for one that is NaN, the best so far or said to solve."""
     verdict: Any
     seen: Any
-    tally: Any
+    stats: Any
     noisy: bool
     progress: Progress
 
 
 @kernel
-def _loss(referee: _Referee, bound: float) -> float:
-    referee.decode(referee.program)
-    referee.progress.counts.evaluations += 1
-    referee.seen.wild = 0
-    loss = referee.evaluate()
-    if loss != loss and referee.seen.wild:
+def _loss(evaluator: _Evaluator, bound: float) -> float:
+    evaluator.decode(evaluator.program)
+    evaluator.progress.counts.evaluations += 1
+    evaluator.seen.extreme = 0
+    loss = evaluator.evaluate()
+    if loss != loss and evaluator.seen.extreme:
         loss = np.inf
-    elif referee.verdict.solved or not loss >= referee.tally.best:
-        loss = referee.review()
+    elif evaluator.verdict.solved or not loss >= evaluator.stats.best:
+        loss = evaluator.review()
     # Under noise the best loss so far is luck. Survivors are evaluated with no bound, and the curve follows those.
-    if referee.noisy and bound == np.inf and loss < INVALID:
-        improve(referee.progress, loss)
-    spend(referee.progress, 200 + referee.tally.nanoseconds)
+    if evaluator.noisy and bound == np.inf and loss < INVALID:
+        improve(evaluator.progress, loss)
+    spend(evaluator.progress, 200 + evaluator.stats.nanoseconds)
     return min(loss, INVALID)
 
 
 class _PythonProblem:
     """The same as `CompiledProblem`, for a function that stays in Python."""
 
-    def __init__(self, call: Callable[[], Answer], tally: Any) -> None:
-        self._call, self._tally, self._answer = call, tally.base["nanoseconds"], Answer()
+    def __init__(self, call: Callable[[], Answer], stats: Any) -> None:
+        self._call, self._stats, self._answer = call, stats.base["nanoseconds"], Answer()
         self.verdict, self.evaluate = record(scalars("solved")), Callback(self._evaluate)
         self._solved = self.verdict.base["solved"]  # Arrays are quicker to write to than records.
 
     def _evaluate(self) -> float:
         start = time.perf_counter_ns()
         answer = self._answer = self._call()
-        self._solved[0], self._tally[0] = answer.get("solved", 0) > 0, time.perf_counter_ns() - start
+        self._solved[0], self._stats[0] = answer.get("solved", 0) > 0, time.perf_counter_ns() - start
         return answer["loss"]
 
     def answer(self) -> Answer:
@@ -100,8 +100,8 @@ class _CustomObjective(Objective):
         self.constant_range = tuple(settings.get("constant_range", self.constant_range))
         self._machine = new_machine(self.program, self.frame.functions, self.frame.is_circuit, progress)
         self._candidate, self._generator = Candidate(self._machine), self._stream(_SEARCH)
-        self._tally = record(scalars("nanoseconds", floats=("best",)))
-        self._tally["best"], self._best_answer = math.inf, Answer()
+        self._stats = record(scalars("nanoseconds", floats=("best",)))
+        self._stats["best"], self._best_answer = math.inf, Answer()
         self._best = np.zeros(gene_count(self.genome), np.uint32), np.zeros(len(self.genome.constants))
         with self.guarded():
             given = {**task.settings, **({"data": task.data} if self.definition.files or self.definition.load else {})}
@@ -112,7 +112,7 @@ class _CustomObjective(Objective):
                 self._problem: Any = CompiledProblem(self.definition, self._machine, self._generator, given)
             else:
                 self._problem = _PythonProblem(
-                    lambda: self._ask(self.definition.evaluate, self._generator), self._tally
+                    lambda: self._ask(self.definition.evaluate, self._generator), self._stats
                 )
 
     def _stream(self, purpose: int) -> np.random.Generator:
@@ -137,19 +137,19 @@ class _CustomObjective(Objective):
         except MemoryError:
             raise  # The worker must know that it is not to be used again.
         except Exception as error:
-            if self._machine.seen["wild"] and isinstance(error, ArithmeticError | ValueError):
+            if self._machine.seen["extreme"] and isinstance(error, ArithmeticError | ValueError):
                 return {main: math.nan}
             raise ProblemError(_gist(error)) from error
 
     def _valid(self, answer: Answer) -> Answer:
         """NaN from outputs that were not finite makes the program invalid. From others it is the problem's fault."""
-        if answer["loss"] == -math.inf or (math.isnan(answer["loss"]) and not self._machine.seen["wild"]):
+        if answer["loss"] == -math.inf or (math.isnan(answer["loss"]) and not self._machine.seen["extreme"]):
             raise ProblemError(f"its loss is {'NaN' if math.isnan(answer['loss']) else '-inf'}, and must be a number")
         return {"loss": math.inf} if math.isnan(answer["loss"]) else answer
 
     def _draw(self, generator: np.random.Generator | None = None) -> Answer:
         """One more answer on the decoded program, from the search's own stream unless another is given."""
-        state, self._machine.seen["wild"] = self._generator.bit_generator.state, 0
+        state, self._machine.seen["extreme"] = self._generator.bit_generator.state, 0
         if generator:
             self._generator.bit_generator.state = generator.bit_generator.state
         self._problem.evaluate()
@@ -174,8 +174,8 @@ class _CustomObjective(Objective):
     def _review(self) -> float:
         answer = self._valid(checked(self._problem.answer()))
         solved = bool(answer.get("solved")) and (not self.noisy or self._holds_up())
-        if solved or answer["loss"] < self._tally["best"]:
-            self._tally["best"], self._best_answer = answer["loss"], answer
+        if solved or answer["loss"] < self._stats["best"]:
+            self._stats["best"], self._best_answer = answer["loss"], answer
             self._best[0][:], self._best[1][:] = packed(self.genome), self.genome.constants
             if not self.noisy:
                 improve(self.progress, answer["loss"])
@@ -188,11 +188,11 @@ class _CustomObjective(Objective):
         asking = self._problem.evaluate, Callback(self._review), self._problem.verdict, self._machine.seen
         with self.guarded():
             return Closure(
-                _loss, _Referee(self.decode, self.program, *asking, self._tally, self.noisy, self.progress), LOSS
+                _loss, _Evaluator(self.decode, self.program, *asking, self._stats, self.noisy, self.progress), LOSS
             )
 
     def elites(self) -> list[tuple[Array, Array, float]]:
-        return [(*self._best, float(self._tally["best"]))] if self._best_answer else []
+        return [(*self._best, float(self._stats["best"]))] if self._best_answer else []
 
     def values(self) -> Mapping[str, float]:
         return {name: value for name, value in self._best_answer.items() if name not in ("loss", "solved")}
@@ -206,7 +206,7 @@ class _CustomObjective(Objective):
         if self.definition.test is None:
             return {}
         decode(genome, self.program)
-        self._machine.seen["wild"] = 0
+        self._machine.seen["extreme"] = 0
         scores = self._ask(self.definition.test, self._stream(_TEST), "score")
         return {f"test_{name}": value for name, value in scores.items()}
 
@@ -230,7 +230,7 @@ class _CustomObjective(Objective):
 
     def arrays(self) -> dict[str, Array]:
         rest = np.array(json.dumps([self._generator.bit_generator.state, self._best_answer]))
-        return {"genes": self._best[0], "constants": self._best[1], "tally": self._tally.base, "rest": rest}
+        return {"genes": self._best[0], "constants": self._best[1], "stats": self._stats.base, "rest": rest}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         self._generator.bit_generator.state, self._best_answer = json.loads(str(saved["rest"]))

@@ -1,4 +1,4 @@
-"""Evaluating a formula, and keeping the best one of each length."""
+"""Evaluating a formula, with a memo of losses and the Pareto front of loss and length."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The loss of a program: its mean squared error, after linear scaling, as a share of the target's variance."""
+"""A program's loss: its mean squared error after linear scaling (Keijzer, 2003), over the target's variance."""
 
 import numpy as np
 

@@ -38,9 +38,7 @@ _REUSE_ROWS = 1000
 
 
 @dataclass(frozen=True)
-class _Found:
-    """A formula of the front."""
-
+class _FrontEntry:
     length: int
     formula: Expression
     scaling: tuple[float, float] | None
@@ -156,21 +154,21 @@ class FormulaObjective(Objective):
     def arrays(self) -> dict[str, Array]:
         return {f"front.{name}": array for name, array in self.evaluator.front.fields().items()}
 
-    def _found(self, length: int) -> _Found:
+    def _found(self, length: int) -> _FrontEntry:
         front = self.evaluator.front
         genome = load(copy_of(self.genome), front.genes[length], front.constants[length])
         formula = self.frame.expression(genome)
         scales = self.settings["linear_scaling"]
         scaling = scores.linear_scaling(formula.values(self.train.x), self.train.y) if scales else None
-        return _Found(length, formula, scaling, genome)
+        return _FrontEntry(length, formula, scaling, genome)
 
-    def _error(self, found: _Found) -> float:
+    def _error(self, found: _FrontEntry) -> float:
         return scores.squared_error(found.predict(self.train.x), self.train.y)
 
     def _is_exact(self, error: float) -> bool:
         return error <= 1.01 * EXACT * self.evaluator.variance  # NumPy may round otherwise than the search did.
 
-    def _front(self) -> list[_Found]:
+    def _front(self) -> list[_FrontEntry]:
         """Each formula that NumPy finds better than all shorter ones; the training mean if no candidate was valid."""
         candidates = [(found, self._error(found)) for found in map(self._found, front_lengths(self.evaluator.front))]
         valid = [
@@ -179,10 +177,10 @@ class FormulaObjective(Objective):
             if error < np.inf and (self._is_exact(error) or not scores.has_undefined_part(found.formula, self.train.x))
         ]
         features = self.frame.features
-        mean = _Found(2, Expression(features, (float(self.train.y.mean()),), (features,)), None, None)
+        mean = _FrontEntry(2, Expression(features, (float(self.train.y.mean()),), (features,)), None, None)
         return [found for found, _ in pareto_front(valid, lambda pair: (pair[0].length, pair[1]))] or [mean]
 
-    def _scores(self, found: _Found) -> dict[str, Any]:
+    def _scores(self, found: _FrontEntry) -> dict[str, Any]:
         train_r2, test_r2 = (scores.r_squared(found.predict(rows.x), rows.y) for rows in (self.train, self.test))
         return {"length": found.length, "train_r2": train_r2, "test_r2": test_r2, "expression": found.text}
 

@@ -1,4 +1,4 @@
-"""One call of the kernel: a circuit goes in, and the best and the last one that the moves reached come out."""
+"""One call of the annealing kernel, which takes a circuit and gives the best and the last that its moves reached."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from cgpcore.circuits.number import Number
 from cgpcore.compiler.arrays import Array, aligned, record
 from cgpcore.compiler.intrinsics import LANES
 from cgpcore.compiler.structs import Closure
-from cgpcore.searches.drift.kernels import errors, timing
+from cgpcore.searches.drift.kernels import errors
 from cgpcore.searches.drift.kernels.annealing import Extensions, absent, anneal
+from cgpcore.searches.drift.kernels.timing import find_negative_slack, find_required_time
 from cgpcore.searches.drift.kernels.wide_gates import find_wide_gate
 from cgpcore.searches.drift.kernels.workspace import BEST, LAST, OUTPUTS_CARE, STATE, Workspace
 from cgpcore.searches.drift.sample import SampledRows
@@ -20,7 +21,7 @@ from cgpcore.searches.drift.sample import SampledRows
 _EXTENSION = types.float64()
 
 
-class Schedule(NamedTuple):
+class Cooling(NamedTuple):
     """A number of moves, over which the temperature goes in a straight line."""
 
     moves: int
@@ -28,11 +29,11 @@ class Schedule(NamedTuple):
     last: float
 
 
-class Deadlines(NamedTuple):
-    """Levels: those at which the inputs arrive, and the highest that the outputs may have."""
+class Timing(NamedTuple):
+    """The inputs' arrival times and the outputs' required times, in levels. One number stands for all."""
 
     arrivals: list[int] | int
-    due: list[int] | int
+    required_times: list[int] | int
 
 
 class ErrorLimits(NamedTuple):
@@ -62,19 +63,19 @@ def bytes_needed(circuit: Circuit, rows: SampledRows) -> int:
 
 
 def _extensions(space: Workspace, library: GateLibrary, timed: bool, limits: ErrorLimits | None) -> Extensions:
-    loosen = objection = deadline = lateness = wide = Closure(absent, space, _EXTENSION)
+    relax = exceeds = required = slack = wide = Closure(absent, space, _EXTENSION)
     if limits:
         number, bits = limits.number, len(limits.number.outputs)
         planes, left = aligned(LANES * (bits + 1), np.uint64), np.array([limits.left], np.int64)
         order = np.array([*number.outputs, *number.others(len(space.outputs))], np.int64)
         sign, worst = bits - 1 if number.is_signed else -1, min(limits.worst, 2**bits - 1)
         tolerance = errors.Tolerance(space, planes, order, bits, sign, worst, left, limits.price)
-        loosen, objection = (Closure(each, tolerance, _EXTENSION) for each in (errors.loosen, errors.objection))
+        relax, exceeds = (Closure(f, tolerance, _EXTENSION) for f in (errors.relax_care_set, errors.exceeds_bounds))
     if timed:
-        deadline, lateness = (Closure(each, space, _EXTENSION) for each in (timing.find_deadline, timing.find_lateness))
+        required, slack = (Closure(each, space, _EXTENSION) for each in (find_required_time, find_negative_slack))
     if library.allowed & (1 << MUX | 1 << MAJ):
         wide = Closure(find_wide_gate, space, _EXTENSION)
-    return Extensions(loosen, objection, deadline, lateness, wide)
+    return Extensions(relax, exceeds, required, slack, wide)
 
 
 class Annealer:
@@ -93,9 +94,7 @@ class Annealer:
         columns[-_table_columns(circuit, rows) :, : LANES * rows.quads] = rows.outputs
         return self._values[:size]
 
-    def _workspace(
-        self, circuit: Circuit, rows: SampledRows, library: GateLibrary, deadlines: Deadlines | None
-    ) -> Workspace:
+    def _workspace(self, circuit: Circuit, rows: SampledRows, library: GateLibrary, timing: Timing | None) -> Workspace:
         capacity, stride, first_gate = _capacity(circuit), _stride(rows), circuit.first_gate
         state, nodes = record(STATE), np.arange(capacity, dtype=np.uint32)
         state.nodes = first_gate + len(circuit)
@@ -104,9 +103,9 @@ class Annealer:
         gates[first_gate : state.nodes] = circuit.gates
         uses = np.bincount(np.append(circuit.gates[:, :CODE], circuit.outputs) >> 1, minlength=capacity)
         uses[:first_gate] = 2**30
-        levels, due = np.zeros(capacity, np.int64), np.full(len(circuit.outputs), 2**30)
-        if deadlines:
-            levels[1:first_gate], due[:] = deadlines
+        levels, required_times = np.zeros(capacity, np.int64), np.full(len(circuit.outputs), 2**30)
+        if timing:
+            levels[1:first_gate], required_times[:] = timing
         return Workspace(
             state=state,
             rng=self.rng,
@@ -116,8 +115,8 @@ class Annealer:
             order=nodes,
             spare=nodes[::-1].copy(),
             uses=uses,
-            cone=np.zeros(capacity, np.uint32),
-            in_cone=np.zeros(capacity, np.uint8),
+            tfo=np.zeros(capacity, np.uint32),
+            in_tfo=np.zeros(capacity, np.uint8),
             values=self._columns(circuit, rows),
             quads=rows.quads,
             sampled=rows.sampled,
@@ -128,7 +127,7 @@ class Annealer:
             allowed=library.allowed,
             free_inverters=library.free_inverters,
             levels=levels,
-            due=due,
+            required_times=required_times,
             literals=np.zeros((4, capacity), np.uint32),
             literal_counts=np.zeros(4, np.int64),
             probes=aligned(LANES * capacity, np.uint64),
@@ -145,20 +144,15 @@ class Annealer:
         circuit: Circuit,
         rows: SampledRows,
         library: GateLibrary,
-        schedule: Schedule,
-        deadlines: Deadlines | None = None,
+        schedule: Cooling,
+        timing: Timing | None = None,
         limits: ErrorLimits | None = None,
     ) -> tuple[Circuit, Circuit]:
         """The best circuit and the last. Without `limits` their outputs are the given one's on all rows that matter."""
-        space = self._workspace(circuit, rows, library, deadlines)
+        space = self._workspace(circuit, rows, library, timing)
         cooling = (schedule.first - schedule.last) / schedule.moves
-        anneal(
-            space,
-            _extensions(space, library, deadlines is not None, limits),
-            schedule.moves,
-            float(schedule.first),
-            cooling,
-        )
+        extensions = _extensions(space, library, timing is not None, limits)
+        anneal(space, extensions, schedule.moves, float(schedule.first), cooling)
         if rows.sampled < rows.quads:
             columns = space.values.reshape(-1, LANES * space.stride)[:, : LANES * rows.quads]
             rows.inputs[:], rows.outputs[:] = columns[: circuit.first_gate], columns[-len(rows.outputs) :]

@@ -1,11 +1,11 @@
-"""Lowering a circuit's depth, by writing the logic on its longest paths as balanced sums of products.
+"""SOP balancing (Mishchenko, Brayton, Jang and Kravets, 2011), with one growing cut for each gate.
 
-This is the idea of Mishchenko, Brayton, Jang and Kravets (2011), with one growing cut for each gate.
+It lowers the depth by writing the logic on critical paths as balanced sums of products.
 """
 
 from cgpcore.circuits.builder import Builder, rebuilt
 from cgpcore.circuits.circuit import AND, Circuit
-from cgpcore.circuits.covers import Cover, flat, irredundant_cover
+from cgpcore.circuits.covers import Cover, flat, isop
 from cgpcore.circuits.specification import counting_inputs
 
 _MOST_LEAVES = 6
@@ -40,7 +40,7 @@ def _earliest(builder: Builder, literal: int) -> int:
             break
         on = _table(builder, literal, leaves, inner)
         for sign, rows in enumerate((on, on ^ 2**2 ** len(leaves) - 1) if len(inner) > 1 else ()):
-            cover = irredundant_cover(rows, rows, [2 * leaf for leaf in leaves], 2**_MOST_LEAVES)
+            cover = isop(rows, rows, [2 * leaf for leaf in leaves], 2**_MOST_LEAVES)
             if _level(builder, cover) < builder.levels[best >> 1]:
                 best = flat(builder, cover) ^ sign
     return best
@@ -49,7 +49,7 @@ def _earliest(builder: Builder, literal: int) -> int:
 def balanced(circuit: Circuit, has_xor: bool) -> Circuit:
     """With free inverters. A gate is rewritten if it comes too late for a depth of three quarters of the present."""
     circuit, builder = rebuilt(circuit, has_xor), Builder(circuit.inputs, has_xor=has_xor)
-    latest, nodes, rewritten = circuit.latest_levels(3 * circuit.depth // 4), [0, *builder.inputs], 0
+    latest, nodes, rewritten = circuit.required_times(3 * circuit.depth // 4), [0, *builder.inputs], 0
     for a, b, _, code in circuit.gates.tolist():
         literal = builder.gate(code, nodes[a >> 1] ^ (a & 1), nodes[b >> 1] ^ (b & 1))
         if builder.levels[literal >> 1] > latest[len(nodes)] and rewritten < _MOST_REWRITTEN:

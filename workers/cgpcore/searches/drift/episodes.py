@@ -10,9 +10,9 @@ from cgpcore.circuits.circuit import Circuit
 from cgpcore.circuits.goal import Goal
 from cgpcore.circuits.specification import Specification, counting_inputs
 from cgpcore.compiler.arrays import Array
-from cgpcore.searches.drift.annealer import Annealer, Deadlines, ErrorLimits, Schedule, bytes_needed
+from cgpcore.searches.drift.annealer import Annealer, Cooling, ErrorLimits, Timing, bytes_needed
 from cgpcore.searches.drift.sample import SampledRows, every_row
-from cgpcore.searches.drift.windows import Patchwork, Window
+from cgpcore.searches.drift.windows import Partition, Window
 
 MOST_BYTES = 2**29
 LONGEST_WORK = 30 * 10**6
@@ -24,7 +24,7 @@ _MOVES_A_GATE = 20
 _WINDOW_TEMPERATURES = (0.4, 0.1)
 _COVERED = 0.25
 """Once this share of the gates is in windows, what is left between them makes poor ones."""
-_WORK_A_GATE_OF_PATCHWORK = 4000
+_WORK_A_GATE_OF_PARTITION = 4000
 _WORK_A_GATE_OF_WINDOW = 25_000
 _LEAST_MOVES = 100
 
@@ -40,7 +40,7 @@ def work_of_move(gates: int, rows: SampledRows | None) -> int:
 
 
 class Episodes:
-    """Runs episodes, and books their moves as a search's iterations and evaluations."""
+    """Runs episodes, and counts their moves as a search's iterations and evaluations."""
 
     def __init__(self, rows: Specification | None, goal: Goal, rng: Array, counts: Any) -> None:
         self.rows, self._library, self._counts = rows, goal.library, counts
@@ -51,7 +51,7 @@ class Episodes:
         """The kernel's generator moves on with every move, and so gives each episode other draws."""
         return Random(int(self._annealer.rng[0]))
 
-    def _booked(self, moves: int) -> int:
+    def _charged(self, moves: int) -> int:
         counts = self._counts
         moves = int(min(moves, counts.max_evaluations - counts.evaluations, counts.max_iterations - counts.iterations))
         counts.evaluations += moves
@@ -78,18 +78,18 @@ class Episodes:
     ) -> Episode:
         assert self.sample
         each = work_of_move(len(circuit), self.sample)
-        schedule = Schedule(self._booked(max(_LEAST_MOVES, work // each)), *temperatures)
-        deadlines = None if depth is None else Deadlines(0, depth)
-        best, last = self._annealer.run(circuit, self.sample, self._library, schedule, deadlines, limits)
+        schedule = Cooling(self._charged(max(_LEAST_MOVES, work // each)), *temperatures)
+        timing = None if depth is None else Timing(0, depth)
+        best, last = self._annealer.run(circuit, self.sample, self._library, schedule, timing, limits)
         self.sample.adapt(self._annealer.refuted / schedule.moves)
         return Episode(best, last, schedule.moves * each)
 
-    def _improved(self, window: Window, rows: SampledRows, moves: int, timetable: list[int] | None) -> Circuit:
-        old, deadlines = window.circuit, None
-        if timetable:
-            deadlines = Deadlines(*([timetable[node] for node in nodes] for nodes in (window.leaves, window.roots)))
-        schedule = Schedule(moves, *_WINDOW_TEMPERATURES)
-        new, _ = self._annealer.run(old, rows, self._library, schedule, deadlines)
+    def _improved(self, window: Window, rows: SampledRows, moves: int, time_budget: list[int] | None) -> Circuit:
+        old, timing = window.circuit, None
+        if time_budget:
+            timing = Timing(*([time_budget[node] for node in nodes] for nodes in (window.leaves, window.roots)))
+        schedule = Cooling(moves, *_WINDOW_TEMPERATURES)
+        new, _ = self._annealer.run(old, rows, self._library, schedule, timing)
         inputs, true = counting_inputs(old.inputs), 2**2**old.inputs - 1
         if new.simulate(inputs, true) != old.simulate(inputs, true):
             raise RuntimeError("a window has changed its function; please report this as a fault of cgplab")
@@ -97,17 +97,17 @@ class Episodes:
 
     def in_windows(self, circuit: Circuit, work: int, depth: int | None) -> Episode:
         random, spent = self.random(), 0
-        patchwork = Patchwork(circuit, random)
-        timetable = None if depth is None else _timetable(circuit, depth, random.random())
-        while spent < max(work, _WORK_A_GATE_OF_PATCHWORK * len(circuit)) and patchwork.covered < _COVERED:
-            if (window := patchwork.cut(random.choice(_LEAVES), _GATES_A_WINDOW)) is None:
+        partition = Partition(circuit, random)
+        time_budget = None if depth is None else _time_budget(circuit, depth, random.random())
+        while spent < max(work, _WORK_A_GATE_OF_PARTITION * len(circuit)) and partition.covered < _COVERED:
+            if (window := partition.cut(random.choice(_LEAVES), _GATES_A_WINDOW)) is None:
                 continue
             gates, rows = len(window.circuit), every_row(len(window.leaves))
-            if not (moves := self._booked(_MOVES_A_GATE * gates)):
+            if not (moves := self._charged(_MOVES_A_GATE * gates)):
                 break
-            patchwork.replace(window, self._improved(window, rows, moves, timetable))
+            partition.replace(window, self._improved(window, rows, moves, time_budget))
             spent += moves * work_of_move(gates, rows) + _WORK_A_GATE_OF_WINDOW * gates
-        joined = patchwork.joined()
+        joined = partition.joined()
         return Episode(joined, joined, max(spent, 1))
 
     def run(self, circuit: Circuit, work: int, temperatures: tuple[float, float], depth: int | None) -> Episode:
@@ -116,11 +116,11 @@ class Episodes:
         return self.on_table(circuit, work, temperatures, depth)
 
 
-def _timetable(circuit: Circuit, depth: int, share: float) -> list[int]:
-    """A level for each node, this share of the way from its earliest to its latest.
+def _time_budget(circuit: Circuit, depth: int, share: float) -> list[int]:
+    """Slack budgeting: a level for each node, this share of the way from its arrival time to its required time.
 
-    Windows are changed side by side, so each must keep to one common timetable, and not spend the same slack twice.
+    Windows are changed side by side, so all must keep to one budget, and not spend the same slack twice.
     """
-    levels = zip(circuit.levels, circuit.latest_levels(depth), strict=True)
+    levels = zip(circuit.levels, circuit.required_times(depth), strict=True)
     sixteenths = round(16 * share)
-    return [earliest + sixteenths * max(0, latest - earliest) // 16 for earliest, latest in levels]
+    return [arrival + sixteenths * max(0, required - arrival) // 16 for arrival, required in levels]

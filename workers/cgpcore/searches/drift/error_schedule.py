@@ -1,4 +1,4 @@
-"""Approximate circuits. From an exact one, the allowed error rises rung by rung, and gates are saved."""
+"""Approximate logic synthesis: from an exact circuit the allowed error rises in stages, and gates are saved."""
 
 import math
 from typing import Any, NamedTuple
@@ -12,15 +12,15 @@ from cgpcore.runs.archive import pareto_front
 from cgpcore.searches.drift.annealer import ErrorLimits
 from cgpcore.searches.drift.episodes import LONGEST_WORK, Episodes, work_of_move
 
-_STANDING = scalars("climb", "spent", "length")
+_STATE = scalars("sweep", "spent", "length")
 
 _FIRST_WORK, _FIRST_MOVES_A_GATE = 3e8, 100
 _DOUBLINGS = 20
-_RUNGS, _TOP = 3, 0.3
+_DOUBLINGS_OF_BOUND, _FULL_BOUND_FROM = 3, 0.3
 _FIRST_PRICE, _FALL_OF_PRICE = 0.1, 30
 """At first, the usual error of a circuit at the bound costs this share of its gates."""
-_HEAT = 0.5
-_EPISODES_A_CLIMB = 20
+_TEMPERATURE = 0.5
+_EPISODES_A_SWEEP = 20
 
 
 class Approximation(NamedTuple):
@@ -48,8 +48,8 @@ def measured(circuit: Circuit, rows: Specification, number: Number) -> Approxima
     return Approximation(circuit, worst, sum(plane.bit_count() << bit for bit, plane in enumerate(planes)))
 
 
-class Ladder:
-    """A climb spends the error first where it saves most, as the price of error falls. Each climb is longer."""
+class ErrorSchedule:
+    """A *sweep* lowers the price of error, and so spends it first where it saves most. Each is twice as long."""
 
     def __init__(self, exact: Circuit, goal: Goal, episodes: Episodes, number: Number) -> None:
         assert episodes.rows
@@ -60,10 +60,10 @@ class Ladder:
         self._current = measured(exact, self._rows, self._number)
         self.front = [self._current]
         """By rising error, each circuit that is better than all more accurate ones."""
-        self.standing: Any = record(_STANDING)
+        self.state: Any = record(_STATE)
 
     def circuits(self) -> list[Circuit]:
-        """With `standing`, the whole state."""
+        """With `state`, the whole state."""
         return [each.circuit for each in (self._current, *self.front)]
 
     def restore(self, circuits: list[Circuit]) -> None:
@@ -81,36 +81,36 @@ class Ladder:
         self.front = pareto_front(by_total, lambda each: (self._error(each), self._goal.rank(each.circuit)))
         return True
 
-    def _begin_climb(self, exact: Circuit) -> None:
+    def _begin_sweep(self, exact: Circuit) -> None:
         self._current = measured(exact, self._rows, self._number)
         first = min(_FIRST_WORK, _FIRST_MOVES_A_GATE * len(exact) * work_of_move(len(exact), self._episodes.sample))
-        self.standing.length = max(1, first * 2 ** min(self.standing.climb, _DOUBLINGS))
+        self.state.length = max(1, first * 2 ** min(self.state.sweep, _DOUBLINGS))
 
     def _limits(self, progress: float) -> ErrorLimits:
-        """The bounds double from rung to rung, and the top rung has most of the climb."""
-        halvings = max(0, math.ceil(_RUNGS * (1 - progress / _TOP)))
+        """The bounds double from stage to stage, and have their full size for most of the sweep."""
+        halvings = max(0, math.ceil(_DOUBLINGS_OF_BOUND * (1 - progress / _FULL_BOUND_FROM)))
         worst, total = self._worst >> halvings, self._total >> halvings
         usual_total = max(1, min(self._total, self._worst * self._rows.rows // 3)) / 2**halvings
-        falling = max(0.0, (progress - _TOP) / (1 - _TOP))
+        falling = max(0.0, (progress - _FULL_BOUND_FROM) / (1 - _FULL_BOUND_FROM))
         price = _FIRST_PRICE * len(self._current.circuit) / usual_total / _FALL_OF_PRICE**falling
         return ErrorLimits(worst, total - self._current.total, price, self._number)
 
     def step(self, exact: Circuit) -> int:
         """Run an episode. Returns its work."""
-        standing, episodes = self.standing, self._episodes
-        if standing.spent == 0:
-            self._begin_climb(exact)
-        circuit, progress = self._current.circuit, float(standing.spent / standing.length)
-        work = min(LONGEST_WORK, 1 + int(standing.length) // _EPISODES_A_CLIMB)
-        depth = self._goal.deadline(circuit, pressing=False)
+        state, episodes = self.state, self._episodes
+        if state.spent == 0:
+            self._begin_sweep(exact)
+        circuit, progress = self._current.circuit, float(state.spent / state.length)
+        work = min(LONGEST_WORK, 1 + int(state.length) // _EPISODES_A_SWEEP)
+        depth = self._goal.required_time(circuit, tighten=False)
         if not episodes.fits_whole(circuit):
             episode = episodes.in_windows(circuit, work, depth)
         else:
-            heat = _HEAT * (1 - 0.7 * progress)
-            episode = episodes.on_table(circuit, work, (heat, heat / 2), depth, self._limits(progress))
+            temperature = _TEMPERATURE * (1 - 0.7 * progress)
+            episode = episodes.on_table(circuit, work, (temperature, temperature / 2), depth, self._limits(progress))
         self._current = measured(episode.last, self._rows, self._number)
         self.offer(episode.best)
-        standing.spent += episode.work
-        if standing.spent >= standing.length:
-            standing.climb, standing.spent = standing.climb + 1, 0
+        state.spent += episode.work
+        if state.spent >= state.length:
+            state.sweep, state.spent = state.sweep + 1, 0
         return episode.work

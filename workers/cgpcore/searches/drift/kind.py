@@ -21,7 +21,7 @@ from cgpcore.runs.parts import Kind, Parts
 from cgpcore.runs.search import Outcome, Search
 from cgpcore.runs.settings import Setting, SettingError, Settings
 from cgpcore.searches.drift.episodes import MOST_BYTES
-from cgpcore.searches.drift.prepared_task import subject_of
+from cgpcore.searches.drift.prepared_task import prepared
 from cgpcore.searches.drift.search import Drift
 from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
@@ -55,7 +55,7 @@ SETTINGS = (
 def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | None:
     if settings["start"] == "none":
         return None
-    goal, table = Goal.of(settings), subject_of(task).table
+    goal, table = Goal.of(settings), prepared(task).table
     try:
         expression = parse(settings["start"], len(task.input_names))
     except ExpressionError as error:
@@ -96,7 +96,7 @@ def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None
             f"and this circuit has {inputs:,} and {outputs:,}",
         )
     if _given_start(task, settings) is None or goal.is_approximate:
-        subject_of(task).first_circuit(goal.library)
+        prepared(task).first_circuit(goal.library)
 
 
 def _start(task: TruthTable | Netlist, settings: Settings, seed: int, parts: Parts) -> Search:
@@ -123,7 +123,7 @@ def _merged(outcomes: Sequence[Outcome], settings: Settings) -> Outcome:
 
 def _memory(task: Any, settings: Settings) -> int:
     """The values of a circuit that is searched on its whole table, and a large circuit's lists."""
-    rows = 64 * len(subject_of(task).table.inputs)
+    rows = 64 * len(prepared(task).table.inputs)
     return min(MOST_BYTES, 2000 * rows) + 2**20 + 3000 * len(getattr(task, "circuit", ()))
 
 

@@ -16,7 +16,7 @@ from cgpcore.tasks.truth_table import TruthTable
 _MOST_INPUTS_TO_REBUILD = 16
 
 
-class Subject:
+class PreparedTask:
     def __init__(self, task: TruthTable | Netlist) -> None:
         table = table_to_check(task)
         self.table = TruthTable(table.inputs, table.outputs, table.care, table.input_names, table.output_names)
@@ -54,12 +54,12 @@ class Subject:
         raise SettingError("functions", f"no circuit of these gates was found for this function; add {lacking}")
 
 
-_SUBJECTS: WeakKeyDictionary[TruthTable | Netlist, Subject] = WeakKeyDictionary()
+_PREPARED: WeakKeyDictionary[TruthTable | Netlist, PreparedTask] = WeakKeyDictionary()
 _LOCK = threading.Lock()
 
 
-def subject_of(task: TruthTable | Netlist) -> Subject:
+def prepared(task: TruthTable | Netlist) -> PreparedTask:
     with _LOCK:
-        if task not in _SUBJECTS:
-            _SUBJECTS[task] = Subject(task)
-        return _SUBJECTS[task]
+        if task not in _PREPARED:
+            _PREPARED[task] = PreparedTask(task)
+        return _PREPARED[task]

@@ -1,4 +1,4 @@
-"""The rows as the kernel has them, with those that have refuted moves gathered at the front."""
+"""Simulation patterns for the kernel: all rows, with a sample at the front that gathers counterexamples."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +14,7 @@ _FEW_REFUTED, _MANY_REFUTED = 0.1, 0.25
 
 @dataclass(frozen=True, eq=False)
 class SampledRows:
-    """Each signal is a line of whole quads."""
+    """Both tables are signals × words of 64 rows, in whole quads of four words."""
 
     inputs: Array
     """The constant 0, and the inputs."""

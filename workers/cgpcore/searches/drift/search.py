@@ -15,83 +15,74 @@ from cgpcore.runs.curve import POINTS, point_of
 from cgpcore.runs.search import CONVERGED, SOLVED, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.drift.episodes import Episodes
-from cgpcore.searches.drift.error_schedule import Ladder
-from cgpcore.searches.drift.prepared_task import subject_of
-from cgpcore.searches.drift.race import Race
+from cgpcore.searches.drift.error_schedule import ErrorSchedule
+from cgpcore.searches.drift.halving import SuccessiveHalving
+from cgpcore.searches.drift.prepared_task import prepared
 from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
 
-_TALLY = scalars("exact_work", "approximate_work", "improved_at")
+_WORK = scalars("exact_work", "approximate_work", "improved_at")
 _APPROXIMATE_WORK_TO_EXACT = 4
 _LEAST_PATIENCE, _PATIENCE_PER_GATE_TO_THE_FOURTH = 20_000, 100
 _FRONT_ENTRIES = 24
 
 
-def _as_array(circuits: list[Circuit]) -> Array:
-    packed = [circuit.packed() for circuit in circuits]
-    return np.concatenate([[len(packed)], np.cumsum([len(each) for each in packed]), *packed]).astype(np.uint32)
-
-
-def _as_circuits(numbers: Array) -> list[Circuit]:
-    count = int(numbers[0])
-    return [Circuit.unpacked(each) for each in np.split(numbers[1 + count :], numbers[1:count])]
-
-
 class Drift(Search):
     def __init__(self, task: TruthTable | Netlist, settings: Settings, seed: int, start: Circuit | None) -> None:
         super().__init__(seed)
-        self._task, self._subject, self.goal = task, subject_of(task), Goal.of(settings)
-        self._patient, subject, goal = settings["stop_when_stuck"], self._subject, self.goal
-        episodes = Episodes(subject.rows if subject.is_whole else None, goal, self.rng, self.counts)
+        self._task, self._prepared, self.goal = task, prepared(task), Goal.of(settings)
+        self._may_give_up, shared, goal = settings["stop_when_stuck"], self._prepared, self.goal
+        episodes = Episodes(shared.rows if shared.is_whole else None, goal, self.rng, self.counts)
         self._sample = episodes.sample
-        is_exact = start is not None and (not goal.is_approximate or subject.rows.is_met_by(start))
-        first = start if start is not None and is_exact else subject.first_circuit(goal.library)
-        self._race = Race([first], subject.recipes, goal, episodes, settings["temperature"], seed)
-        self._ladder = Ladder(first, goal, episodes, number_of(task)) if goal.is_approximate else None
-        if self._ladder and start is not None:
-            self._ladder.offer(start)
-        self._tally = record(_TALLY)
+        is_exact = start is not None and (not goal.is_approximate or shared.rows.is_met_by(start))
+        first = start if start is not None and is_exact else shared.first_circuit(goal.library)
+        self._halving = SuccessiveHalving([first], shared.recipes, goal, episodes, settings["temperature"], seed)
+        self._errors = ErrorSchedule(first, goal, episodes, number_of(task)) if goal.is_approximate else None
+        if self._errors and start is not None:
+            self._errors.offer(start)
+        self._work = record(_WORK)
         self._history = np.zeros((POINTS, 3), np.int64)
         """Evaluations, gates and depth at the last improvement within each point of a curve."""
 
     @property
     def best(self) -> Circuit:
-        return self._ladder.front[-1].circuit if self._ladder else self._race.best
+        return self._errors.front[-1].circuit if self._errors else self._halving.best
 
     def preview(self) -> dict[str, Any]:
         return {"rank": self.goal.rank(self.best), "gates": len(self.best), "depth": self.best.depth}
 
     def _step(self) -> None:
-        tally, exact = self._tally, self._race.best
-        is_warm = self._race.standing.rounds or self._race.standing.race
-        if self._ladder and is_warm and tally.approximate_work < _APPROXIMATE_WORK_TO_EXACT * tally.exact_work:
-            tally.approximate_work += self._ladder.step(exact)
+        work, exact = self._work, self._halving.best
+        has_had_a_round = self._halving.state.rounds or self._halving.state.restart
+        if self._errors and has_had_a_round and work.approximate_work < _APPROXIMATE_WORK_TO_EXACT * work.exact_work:
+            work.approximate_work += self._errors.step(exact)
             return
-        tally.exact_work += self._race.step()
-        if self._ladder and self._race.best is not exact:
-            self._ladder.offer(self._race.best)
+        work.exact_work += self._halving.step()
+        if self._errors and self._halving.best is not exact:
+            self._errors.offer(self._halving.best)
 
     def advance(self, effort: int) -> None:
         """One step, whatever the effort, since none is long."""
         counts, before = self.counts, self.goal.rank(self.best)
         if counts.evaluations >= counts.max_evaluations or counts.iterations >= counts.max_iterations:
             return
-        if len(self.best) or (self._ladder and len(self._race.best)):
+        if len(self.best) or (self._errors and len(self._halving.best)):
             self._step()
         if self.goal.rank(self.best) < before or counts.loss == math.inf:
             evaluations = max(1, int(counts.evaluations))
             self._history[point_of(evaluations)] = evaluations, len(self.best), self.best.depth
-            self._tally.improved_at = counts.evaluations
+            self._work.improved_at = counts.evaluations
         if counts.loss == math.inf:
             counts.loss, self.progress.curve[0] = 0.0, (1, 0.0)
         patience = _LEAST_PATIENCE + _PATIENCE_PER_GATE_TO_THE_FOURTH * len(self.best) ** 4
-        if not len(self._race.best) or (self._patient and counts.evaluations - self._tally.improved_at > patience):
+        is_stuck = self._may_give_up and counts.evaluations - self._work.improved_at > patience
+        if is_stuck or not len(self._halving.best):
             counts.status = SOLVED if self.best.depth <= self.goal.max_depth else CONVERGED
 
     def _checked(self, circuit: Circuit) -> dict[str, Any]:
-        expression, table, goal = as_expression(circuit, self.goal.library), self._subject.table, self.goal
+        expression, table, goal = as_expression(circuit, self.goal.library), self._prepared.table, self.goal
         entry: dict[str, Any] = {"gates": len(circuit), "depth": circuit.depth, "expression": stored_text(expression)}
-        if self._ladder:
+        if self._errors:
             errors = checking.errors(expression, table, number_of(self._task))
             entry |= {"worst_error": errors.worst, "mean_error": errors.mean}
             is_right = errors.are_within(goal)
@@ -106,8 +97,8 @@ class Drift(Search):
         expression, history = extra.pop("expression"), self._history[self._history[:, 0] > 0]
         extra["outputs"] = self._task.output_names
         extra["history"] = dict(zip(("evaluations", "gates", "depth"), history.T.tolist(), strict=True))
-        if self._ladder:
-            front = self._ladder.front
+        if self._errors:
+            front = self._errors.front
             spread = np.unique(np.linspace(0, len(front) - 1, _FRONT_ENTRIES).round().astype(int))
             extra["front"] = [self._checked(front[i].circuit) for i in spread]
         if isinstance(self._task, Netlist) and self._task.module:
@@ -123,20 +114,23 @@ class Drift(Search):
             "extra": extra,
         }
 
-    def _parts(self) -> dict[str, Race | Ladder]:
-        return {"race": self._race} | ({"ladder": self._ladder} if self._ladder else {})
+    def _parts(self) -> dict[str, SuccessiveHalving | ErrorSchedule]:
+        return {"halving": self._halving} | ({"errors": self._errors} if self._errors else {})
 
     def arrays(self) -> dict[str, Array]:
-        standings = {f"{name}_standing": part.standing.base for name, part in self._parts().items()}
+        states = {f"{name}_state": part.state.base for name, part in self._parts().items()}
         sample = self._sample.arrays() if self._sample else {}
-        return {"tally": self._tally.base, "history": self._history, **standings, **sample}
+        return {"work": self._work.base, "history": self._history, **states, **sample}
 
     def state(self) -> dict[str, Array]:
         """Circuits change their size, so they are no live arrays."""
-        return super().state() | {name: _as_array(part.circuits()) for name, part in self._parts().items()}
+        parts = self._parts().items()
+        circuits = {f"{name}.{i}": c.packed() for name, part in parts for i, c in enumerate(part.circuits())}
+        return super().state() | circuits
 
     def restore(self, saved: dict[str, Array]) -> None:
         for name, array in super().state().items():
             array[...] = saved[name]
         for name, part in self._parts().items():
-            part.restore(_as_circuits(saved[name]))
+            count = sum(key.startswith(f"{name}.") for key in saved)
+            part.restore([Circuit.unpacked(saved[f"{name}.{i}"]) for i in range(count)])

@@ -1,4 +1,4 @@
-"""Improving a large circuit in windows: parts with so few inputs that each is a small truth table."""
+"""Windowing: a large circuit is improved in parts with so few inputs that each has a small truth table."""
 
 import heapq
 from collections import Counter
@@ -10,7 +10,7 @@ import numpy as np
 from cgpcore.circuits.circuit import CODE, Circuit
 
 _MOST_READERS = 24
-_RELUCTANCE_TO_GO_FORWARD = 0.3
+_FANOUT_PENALTY = 0.3
 
 
 class Window(NamedTuple):
@@ -21,7 +21,7 @@ class Window(NamedTuple):
     circuit: Circuit
 
 
-class Patchwork:
+class Partition:
     """Cuts windows that share no gate out of a circuit, and then puts all their replacements in at once."""
 
     def __init__(self, circuit: Circuit, random: Random) -> None:
@@ -66,8 +66,8 @@ class Patchwork:
                         a, b, c = sources[other]
                         added = 3 - (other in signals) - (a in signals) - (b in signals) - (c in signals)
                         if added <= 0 or other == node or node == gate:
-                            reluctance = _RELUCTANCE_TO_GO_FORWARD * (added > 0 and other != node)
-                            heapq.heappush(waiting, (added + reluctance + draw(), other))
+                            penalty = _FANOUT_PENALTY * (added > 0 and other != node)
+                            heapq.heappush(waiting, (added + penalty + draw(), other))
         return gates, signals - gates - {0}
 
     @property

@@ -1,1 +1,1 @@
-"""The algorithms. Each works on a genome and calls an objective, without knowing which."""
+"""The evolutionary algorithms and annealing. Each varies a genome and calls an objective, without knowing which."""

@@ -31,11 +31,11 @@ ANNEALING_SETTINGS = (
 _STAGE = 500  # The iterations between two steps down in temperature, and between two fits of the constants.
 
 
-class _Walk(Struct):
+class _Chain(Struct):
     genes: Array
     constants: Array
     current: Any
-    """The graph that the walk is at: its packed genes, its constants, and its loss, hash and size."""
+    """The graph that the Markov chain is at: its packed genes, its constants, and its loss, hash and size."""
     editor: Editor
     program: Program
     decode: Closure
@@ -48,43 +48,47 @@ class _Walk(Struct):
 
 
 @inline
-def _size(walk: _Walk) -> int:
-    return walk.program.totals.length if walk.limits_length else walk.program.totals.nodes
+def _size(chain: _Chain) -> int:
+    return chain.program.totals.length if chain.limits_length else chain.program.totals.nodes
 
 
 @inline
-def _move_to_program(walk: _Walk) -> None:
-    walk.encode(walk.program)
-    pack(walk.editor.genome, walk.genes, walk.constants)
-    walk.current.hash, walk.current.size = walk.program.totals.hash, _size(walk)
+def _move_to_program(chain: _Chain) -> None:
+    chain.encode(chain.program)
+    pack(chain.editor.genome, chain.genes, chain.constants)
+    chain.current.hash, chain.current.size = chain.program.totals.hash, _size(chain)
 
 
 @kernel
-def _anneal(walk: _Walk, temperature: float, iterations: int) -> None:
+def _anneal(chain: _Chain, temperature: float, iterations: int) -> None:
     """Go on at one temperature, up to this count of iterations."""
-    genome, used, current, counts = walk.editor.genome, walk.editor.used, walk.current, walk.progress.counts
-    walk.decode(walk.program)
-    _move_to_program(walk)
-    while counts.iterations < iterations and has_effort(walk.progress):
-        unpack(genome, walk.genes, walk.constants)
-        if walk.noisy:
-            walk.decode(walk.program)
-            current.loss = walk.loss_of_program(np.inf)
+    genome, used, current, counts = chain.editor.genome, chain.editor.used, chain.current, chain.progress.counts
+    chain.decode(chain.program)
+    _move_to_program(chain)
+    while counts.iterations < iterations and has_effort(chain.progress):
+        unpack(genome, chain.genes, chain.constants)
+        if chain.noisy:
+            chain.decode(chain.program)
+            current.loss = chain.loss_of_program(np.inf)
         used.nodes_taken, used.constants_taken = used.nodes, used.constants
-        for _ in range(1 + (below(walk.rng, 4) == 0)):
-            edit(walk.editor, walk.rng)
-        walk.decode(walk.program)
-        fits = walk.limits_length or walk.program.totals.nodes + SPARE <= genome.nodes_end - genome.inputs
-        if fits and (walk.program.totals.hash != current.hash or current.loss >= INVALID) and may_go_on(walk.progress):
+        for _ in range(1 + (below(chain.rng, 4) == 0)):
+            edit(chain.editor, chain.rng)
+        chain.decode(chain.program)
+        fits = chain.limits_length or chain.program.totals.nodes + SPARE <= genome.nodes_end - genome.inputs
+        if (
+            fits
+            and (chain.program.totals.hash != current.hash or current.loss >= INVALID)
+            and may_go_on(chain.progress)
+        ):
             # Metropolis' rule on log loss + temperature × size, drawn first so that the evaluation can stop early.
-            allowance = temperature * (exponential(walk.rng) - (_size(walk) - current.size))
+            allowance = temperature * (exponential(chain.rng) - (_size(chain) - current.size))
             bound = min(current.loss * np.exp(allowance if current.loss >= 0 else -allowance), 0.5 * INVALID)
-            loss = walk.loss_of_program(bound)
+            loss = chain.loss_of_program(bound)
             if loss <= bound:
                 current.loss = loss
-                _move_to_program(walk)
+                _move_to_program(chain)
         counts.iterations += 1
-        spend(walk.progress, 300)
+        spend(chain.progress, 300)
 
 
 class Annealing(GraphSearch):
@@ -94,7 +98,7 @@ class Annealing(GraphSearch):
         super().__init__(objective, task, settings, seed, parts)
         own, current = self.objective, record(scalars("hash", "size", floats=("loss",)))
         current["loss"], editor = INVALID, new_editor(self.genome, own.constant_range)
-        self.walk = _Walk(
+        self.chain = _Chain(
             genes=np.zeros(gene_count(self.genome), np.uint32),
             constants=np.zeros(len(self.genome.constants)),
             current=current,
@@ -114,7 +118,7 @@ class Annealing(GraphSearch):
         return Shape((settings.get("nodes") or settings["max_length"]) + SPARE)
 
     def _move_to(self, genes: Array, constants: Array, loss: float) -> None:
-        self.walk.genes[:], self.walk.constants[:], self.walk.current["loss"] = genes, constants, loss
+        self.chain.genes[:], self.chain.constants[:], self.chain.current["loss"] = genes, constants, loss
 
     def _loss_of_genome(self) -> float:
         self.objective.decode(self.objective.program)
@@ -129,25 +133,25 @@ class Annealing(GraphSearch):
         return loss
 
     def work(self) -> None:
-        settings, walk, done = self.settings, self.walk, int(self.counts["iterations"])
+        settings, chain, done = self.settings, self.chain, int(self.counts["iterations"])
         if self.counts["evaluations"] == 0 and (text := self.settings[START.name]) != START.default:
             self.start_from(self.objective.starting_point(text, self.objective.frame, settings))
             return
         cycle, stage = settings["cycle"], done % settings["cycle"] // _STAGE * _STAGE
         stage_ends = done - done % cycle + min(stage + _STAGE, cycle)
-        load(self.genome, walk.genes, walk.constants)
-        _anneal(walk, settings["temperature"] * settings["cooling"] ** -(stage / cycle), stage_ends)
+        load(self.genome, chain.genes, chain.constants)
+        _anneal(chain, settings["temperature"] * settings["cooling"] ** -(stage / cycle), stage_ends)
         if self.counts["iterations"] < stage_ends:
             return
         if stage_ends % cycle == 0 and (elites := self.objective.elites()):
             self._move_to(*elites[below(self.rng, len(elites))])
         if self.objective.refines:
-            load(self.genome, walk.genes, walk.constants)
-            walk.current["loss"] = self.objective.refine(walk.current["loss"])
-            walk.constants[:] = self.genome.constants
+            load(self.genome, chain.genes, chain.constants)
+            chain.current["loss"] = self.objective.refine(chain.current["loss"])
+            chain.constants[:] = self.genome.constants
 
     def survivors(self) -> Sequence[Genome]:
-        return [load(copy_of(self.genome), self.walk.genes, self.walk.constants)]
+        return [load(copy_of(self.genome), self.chain.genes, self.chain.constants)]
 
     def columns(self, genome: Genome) -> dict[str, Any]:
         """An edit leaves its new nodes after those that read them, so the genes are put in order."""
@@ -157,4 +161,4 @@ class Annealing(GraphSearch):
         return super().columns(load(blank, packed(blank)))
 
     def own_arrays(self) -> dict[str, Array]:
-        return {"genes": self.walk.genes, "constants": self.walk.constants, "current": self.walk.current.base}
+        return {"genes": self.chain.genes, "constants": self.chain.constants, "current": self.chain.current.base}

@@ -1,4 +1,4 @@
-"""CGP-Classic. A generation has one elite, tournaments, and mutation until the expression changes."""
+"""CGP-Classic: a generation has one elite, tournament selection, and mutation until the expression changes."""
 
 from typing import Any
 
@@ -16,13 +16,13 @@ from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import Progress, has_effort, spend
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.evolution.base import GraphSearch
-from cgpcore.searches.evolution.individuals import Coding, Individuals, express
+from cgpcore.searches.evolution.individuals import Encoding, Individuals, express
 from cgpcore.searches.evolution.options import grid
 from cgpcore.searches.evolution.population import Population, tournament_winner
 from cgpcore.searches.evolution.schedule import Generations
 
 
-class _Breeder(Struct):
+class _State(Struct):
     genome: Genome
     program: Program
     decode: Closure
@@ -47,39 +47,39 @@ def _mutate_an_active_gene(genome: Genome, rng: Array) -> None:
 
 
 @kernel
-def _breed(breeder: _Breeder, parents: Individuals, children: Individuals, at: Any) -> None:
-    genome, program = breeder.genome, breeder.program
-    while at.individual < len(children.loss) and has_effort(breeder.progress):
-        i, parent = at.individual, tournament_winner(parents.loss, breeder.tournament, breeder.rng)
+def _breed(state: _State, parents: Individuals, children: Individuals, at: Any) -> None:
+    genome, program = state.genome, state.program
+    while at.individual < len(children.loss) and has_effort(state.progress):
+        i, parent = at.individual, tournament_winner(parents.loss, state.tournament, state.rng)
         unpack(genome, parents.genes[parent], parents.constants[parent])
-        breeder.decode(program)
+        state.decode(program)
         original = program.totals.hash
         while program.totals.hash == original:
-            _mutate_an_active_gene(genome, breeder.rng)
-            breeder.decode(program)
+            _mutate_an_active_gene(genome, state.rng)
+            state.decode(program)
         pack(genome, children.genes[i], children.constants[i])
-        children.loss[i] = breeder.loss_of_program(np.inf)
+        children.loss[i] = state.loss_of_program(np.inf)
         at.individual += 1
-        spend(breeder.progress, 5 * genome.genes.size + 10 * breeder.tournament)
+        spend(state.progress, 5 * genome.genes.size + 10 * state.tournament)
 
 
 class _ClassicPopulation(Population):
-    def __init__(self, search: GraphSearch, coding: Coding, size: int) -> None:
-        super().__init__(search, coding, size)
+    def __init__(self, search: GraphSearch, encoding: Encoding, size: int) -> None:
+        super().__init__(search, encoding, size)
         objective = search.objective
-        judging = objective.program, objective.decode, objective.loss_of_program
-        self._breeder = _Breeder(search.genome, *judging, search.settings["tournament"], search.progress, search.rng)
+        evaluation = objective.program, objective.decode, objective.loss_of_program
+        self._state = _State(search.genome, *evaluation, search.settings["tournament"], search.progress, search.rng)
 
     def breed(self) -> None:
         if self.at["individual"] == 0:
             elite = self.parents.loss.argmin()
             for name, array in self.children.fields().items():
                 array[0] = getattr(self.parents, name)[elite]
-            if self.coding.noisy:
-                express(self.coding, self.children, 0)
-                self.children.loss[0] = self.coding.loss(np.inf)
+            if self.encoding.noisy:
+                express(self.encoding, self.children, 0)
+                self.children.loss[0] = self.encoding.loss(np.inf)
             self.at["individual"] = 1
-        _breed(self._breeder, self.parents, self.children, self.at)
+        _breed(self._state, self.parents, self.children, self.at)
 
     def refined_below(self) -> Array:
         """Only a child that beats the elite is worth it: most are worse than their parents."""

@@ -1,4 +1,4 @@
-"""The (1+λ) strategy with neutral drift."""
+"""The (1+λ) evolution strategy with neutral drift (Miller and Thomson, 2000)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from cgpcore.compiler.rng import uniform
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import undo
 from cgpcore.graph.genome import Genome, Shape, count_uses, draw_genes
-from cgpcore.objectives.brood import PARENT, Brood, Children, changes_of, loss_as_own_child, new_children
+from cgpcore.objectives.children import PARENT, Children, ChildScorer, changes_of, loss_as_own_child, new_children
 from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import Progress, has_effort, may_go_on
@@ -36,7 +36,7 @@ class _State(Struct):
     offspring: int
     mutate: Closure
     mutation_parameters: Array
-    brood: Brood
+    scorer: ChildScorer
     refine: Closure
     progress: Progress
     rng: Array
@@ -50,7 +50,7 @@ def _breed(es: _State) -> int:
         start = children.starts[made]
         count = es.mutate(es.rng, es.mutation_parameters, children.changes[start:])
         children.starts[made + 1] = start + np.uint64(count)
-        es.brood.add(made)
+        es.scorer.add(made)
         undo(es.parent.genome, changes_of(children, made))
         made += 1
     return made
@@ -71,10 +71,10 @@ def one_plus_lambda(es: _State) -> None:
     losses, moved = es.children.losses, True
     while has_effort(es.progress):
         moved |= reorder_parent(es.parent, es.progress, es.rng)
-        es.brood.begin(moved, True)
+        es.scorer.begin(moved, True)
         count, moved = _breed(es), False
         es.progress.counts.iterations += 1
-        es.brood.score(count)
+        es.scorer.score(count)
         best = _fittest(losses, count)
         if count and losses[best] <= losses[PARENT]:  # An equal child wins too, which is neutral drift.
             replace_parent(es.parent, changes_of(es.children, best))
@@ -93,7 +93,7 @@ def _reorder(settings: Settings, parts: Parts, frame: Frame) -> Reorder:
     return REORDER_BY_TIMES if by_times else reorder
 
 
-class Strategy(GraphSearch):
+class EvolutionStrategy(GraphSearch):
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(objective, task, settings, seed, parts)
         genome, mutation = self.genome, parts.mutations[settings["mutation"]]
@@ -105,7 +105,7 @@ class Strategy(GraphSearch):
             offspring=settings["offspring"],
             mutate=mutation.on(genome),
             mutation_parameters=mutation.parameters(settings),
-            brood=self.objective.brood(self.children),
+            scorer=self.objective.child_scorer(self.children),
             refine=self.objective.refine,
             progress=self.progress,
             rng=self.rng,
@@ -131,7 +131,7 @@ class Strategy(GraphSearch):
         draw_genes(genome, self.rng)
         self._first["left"] = 0 if self.write_start() else self._first["left"] - 1
         count_uses(genome)
-        best, loss = losses[PARENT], loss_as_own_child(self._state.brood, self.children, genome)
+        best, loss = losses[PARENT], loss_as_own_child(self._state.scorer, self.children, genome)
         losses[PARENT] = min(best, loss)
         if loss >= best:
             genome.genes[:] = before

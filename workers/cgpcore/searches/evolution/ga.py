@@ -16,14 +16,14 @@ from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import has_effort, spend
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.evolution.base import GraphSearch
-from cgpcore.searches.evolution.individuals import Coding, Individuals
+from cgpcore.searches.evolution.individuals import Encoding, Individuals
 from cgpcore.searches.evolution.options import levels_back
 from cgpcore.searches.evolution.population import Population, tournament_winner
 from cgpcore.searches.evolution.schedule import Generations
 
 
-class _Nursery(Struct):
-    coding: Coding
+class _State(Struct):
+    encoding: Encoding
     other: Genome
     """The second parent."""
     tournament: int
@@ -38,8 +38,8 @@ class _Nursery(Struct):
 
 
 @noinline
-def _take_parent(nursery: _Nursery, parents: Individuals, genome: Genome) -> int:
-    parent = tournament_winner(parents.loss, nursery.tournament, nursery.rng)
+def _take_parent(ga: _State, parents: Individuals, genome: Genome) -> int:
+    parent = tournament_winner(parents.loss, ga.tournament, ga.rng)
     unpack(genome, parents.genes[parent], parents.constants[parent])
     count_uses(genome)
     return parent
@@ -58,41 +58,41 @@ def _differs_actively(genome: Genome, genes: Array) -> bool:
 
 
 @kernel
-def _breed(nursery: _Nursery, parents: Individuals, children: Individuals, at: Any) -> None:
+def _breed(ga: _State, parents: Individuals, children: Individuals, at: Any) -> None:
     """As in `es`, a child whose active genes are its first parent's is not evaluated, unless the problem is noisy."""
-    coding, genome, rng = nursery.coding, nursery.coding.genome, nursery.rng
-    while at.individual < len(children.loss) and has_effort(coding.progress):
-        i, parent = at.individual, _take_parent(nursery, parents, genome)
-        if uniform(rng) < nursery.crossover_rate:
-            _take_parent(nursery, parents, nursery.other)
-            nursery.cross(nursery.other, rng, nursery.crossover_parameters)
+    encoding, genome, rng = ga.encoding, ga.encoding.genome, ga.rng
+    while at.individual < len(children.loss) and has_effort(encoding.progress):
+        i, parent = at.individual, _take_parent(ga, parents, genome)
+        if uniform(rng) < ga.crossover_rate:
+            _take_parent(ga, parents, ga.other)
+            ga.cross(ga.other, rng, ga.crossover_parameters)
             count_uses(genome)
-        nursery.mutate(rng, nursery.mutation_parameters, nursery.changes)
+        ga.mutate(rng, ga.mutation_parameters, ga.changes)
         pack(genome, children.genes[i], children.constants[i])
-        is_new = coding.noisy or _differs_actively(genome, parents.genes[parent])
-        children.loss[i] = coding.loss(np.inf) if is_new else parents.loss[parent]
+        is_new = encoding.noisy or _differs_actively(genome, parents.genes[parent])
+        children.loss[i] = encoding.loss(np.inf) if is_new else parents.loss[parent]
         at.individual += 1
-        spend(coding.progress, 100 + 5 * genome.genes.size)
+        spend(encoding.progress, 100 + 5 * genome.genes.size)
 
 
 @kernel
-def _evaluate_again(coding: Coding, parents: Individuals, at: Any) -> None:
-    while at.step < len(parents.loss) and has_effort(coding.progress):
-        unpack(coding.genome, parents.genes[at.step], parents.constants[at.step])
-        parents.loss[at.step] = coding.loss(np.inf)
+def _evaluate_again(encoding: Encoding, parents: Individuals, at: Any) -> None:
+    while at.step < len(parents.loss) and has_effort(encoding.progress):
+        unpack(encoding.genome, parents.genes[at.step], parents.constants[at.step])
+        parents.loss[at.step] = encoding.loss(np.inf)
         at.step += 1
 
 
 class _GeneticPopulation(Population):
-    def __init__(self, search: GraphSearch, coding: Coding, size: int) -> None:
+    def __init__(self, search: GraphSearch, encoding: Encoding, size: int) -> None:
         settings, genome = search.settings, search.genome
-        super().__init__(search, coding, size, settings["offspring"])
+        super().__init__(search, encoding, size, settings["offspring"])
         crossover, mutation = (
             search.parts.crossovers[settings["crossover"]],
             search.parts.mutations[settings["mutation"]],
         )
-        self._nursery = _Nursery(
-            coding=coding,
+        self._state = _State(
+            encoding=encoding,
             other=copy_of(genome),
             tournament=settings["tournament"] if settings["selection"] == "tournament" else 1,
             crossover_rate=0.0 if crossover.name == "none" else settings["crossover_rate"],
@@ -105,10 +105,10 @@ class _GeneticPopulation(Population):
         )
 
     def breed(self) -> None:
-        if self.coding.noisy and self.at["step"] < self.size and self.search.settings["selection"] != "comma":
-            _evaluate_again(self.coding, self.parents, self.at)
+        if self.encoding.noisy and self.at["step"] < self.size and self.search.settings["selection"] != "comma":
+            _evaluate_again(self.encoding, self.parents, self.at)
         else:
-            _breed(self._nursery, self.parents, self.children, self.at)
+            _breed(self._state, self.parents, self.children, self.at)
 
     def refined_below(self) -> Array:
         return np.full(len(self.children.loss), self.parents.loss.min())
@@ -124,7 +124,7 @@ class _GeneticPopulation(Population):
             array[:] = np.concatenate([getattr(self.children, name), array])[order[: self.size]]
         self.at["step"] = 0
 
-    def take_stock(self) -> None:
+    def update_statistics(self) -> None:
         """Mutation never runs dry, so only the budget or a solution ends it."""
 
     @property

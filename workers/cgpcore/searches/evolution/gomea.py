@@ -9,8 +9,8 @@ from cgpcore.objectives.objective import Frame
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.evolution.base import GraphSearch
-from cgpcore.searches.evolution.individuals import Coding
-from cgpcore.searches.evolution.linkage import learn_tree, measure_entropies, new_census, similarity
+from cgpcore.searches.evolution.individuals import Encoding
+from cgpcore.searches.evolution.linkage import learn_tree, measure_entropies, new_frequencies, similarity
 from cgpcore.searches.evolution.mixing import gene_pool_optimal_mixing, new_mixer
 from cgpcore.searches.evolution.options import grid
 from cgpcore.searches.evolution.population import Population
@@ -18,12 +18,12 @@ from cgpcore.searches.evolution.schedule import Generations
 
 
 class _GomeaPopulation(Population):
-    def __init__(self, search: GraphSearch, coding: Coding, size: int) -> None:
-        super().__init__(search, coding, size)
+    def __init__(self, search: GraphSearch, encoding: Encoding, size: int) -> None:
+        super().__init__(search, encoding, size)
         mix_constants, truncate = search.settings.get("mix_constants", False), search.settings.get("truncate", "none")
-        self.mixer = new_mixer(coding, mix_constants, None if truncate == "none" else truncate)
-        self._census = new_census(coding, coding.genes, size)
-        self._initial_entropy = np.zeros((coding.genes, coding.genes))
+        self.mixer = new_mixer(encoding, mix_constants, None if truncate == "none" else truncate)
+        self._frequencies = new_frequencies(encoding, encoding.genes, size)
+        self._initial_entropy = np.zeros((encoding.genes, encoding.genes))
         self._trees = np.zeros(1, np.int64)
         self._pairs_done = 0
 
@@ -35,15 +35,19 @@ class _GomeaPopulation(Population):
         if self._trees[0] == self.at["generation"]:
             self._learn_linkage()
         else:
-            gene_pool_optimal_mixing(self.coding, self.mixer, self.parents, self.children, self.at, self.search.rng)
+            gene_pool_optimal_mixing(self.encoding, self.mixer, self.parents, self.children, self.at, self.search.rng)
 
     def _learn_linkage(self) -> None:
         genes, constants, effort = self.parents.genes, self.parents.constants, self.search.progress.pace["effort"]
-        self._pairs_done = measure_entropies(self.coding, genes, constants, self._census, self._pairs_done, effort)
+        self._pairs_done = measure_entropies(
+            self.encoding, genes, constants, self._frequencies, self._pairs_done, effort
+        )
         if self._pairs_done < 0:
             if self.at["generation"] == 0:
-                self._initial_entropy[:] = self._census.entropy
-            learn_tree(similarity(self._census.entropy, self._initial_entropy), self.search.rng, self.mixer.subsets)
+                self._initial_entropy[:] = self._frequencies.entropy
+            learn_tree(
+                similarity(self._frequencies.entropy, self._initial_entropy), self.search.rng, self.mixer.subsets
+            )
             self._trees[0], self._pairs_done = self._trees[0] + 1, 0
 
     def arrays(self) -> dict[str, Array]:

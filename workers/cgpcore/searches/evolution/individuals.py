@@ -1,4 +1,4 @@
-"""Many individuals, each a line of packed genes or of trees' symbols, which are evaluated in the one genome."""
+"""A population's arrays: individuals × packed genes or trees' symbols. Each is evaluated in the one genome."""
 
 from typing import Any
 
@@ -17,8 +17,8 @@ from cgpcore.runs.search import Progress, has_effort, spend
 _TRIES = 8
 
 
-class Coding(Struct):
-    """What an individual's genes mean, and what judges them."""
+class Encoding(Struct):
+    """How an individual's genes are decoded, and the objective that evaluates them."""
 
     genome: Genome
     genes: int
@@ -32,9 +32,9 @@ class Coding(Struct):
     progress: Progress
 
 
-def new_coding(objective: Objective) -> Coding:
+def new_encoding(objective: Objective) -> Encoding:
     genome, places = objective.genome, objective.shape.tree_size
-    return Coding(
+    return Encoding(
         genome=genome,
         genes=places or gene_count(genome),
         is_tree=places > 0,
@@ -53,9 +53,9 @@ class Individuals(Struct):
     loss: Array
 
 
-def empty_individuals(coding: Coding, size: int) -> Individuals:
-    genes = np.zeros((size, coding.genes), np.uint16 if coding.genome.nodes_end < 2**16 else np.uint32)
-    return Individuals(genes, np.zeros((size, len(coding.genome.constants))), np.full(size, np.inf))
+def empty_individuals(encoding: Encoding, size: int) -> Individuals:
+    genes = np.zeros((size, encoding.genes), np.uint16 if encoding.genome.nodes_end < 2**16 else np.uint32)
+    return Individuals(genes, np.zeros((size, len(encoding.genome.constants))), np.full(size, np.inf))
 
 
 @inline
@@ -68,20 +68,20 @@ def copy_individual(source: Individuals, i: int, target: Individuals, j: int) ->
 
 
 @kernel
-def express(coding: Coding, individuals: Individuals, i: int) -> None:
+def express(encoding: Encoding, individuals: Individuals, i: int) -> None:
     """Put an individual into the genome."""
-    if coding.is_tree:
-        unpack_trees(coding.genome, individuals.genes[i], individuals.constants[i])
+    if encoding.is_tree:
+        unpack_trees(encoding.genome, individuals.genes[i], individuals.constants[i])
     else:
-        unpack(coding.genome, individuals.genes[i], individuals.constants[i])
+        unpack(encoding.genome, individuals.genes[i], individuals.constants[i])
 
 
 @inline
-def mark_active(coding: Coding, genes: Array, active: Array) -> None:
+def mark_active(encoding: Encoding, genes: Array, active: Array) -> None:
     """Set `active` for each gene of the individual that the genome holds, and after those for each of its constants."""
-    genome, width = coding.genome, coding.genome.genes.shape[1]
+    genome, width = encoding.genome, encoding.genome.genes.shape[1]
     count_uses(genome)
-    if coding.is_tree:
+    if encoding.is_tree:
         mark_trees(genome, genes, active)
     else:
         for gene in range(genes.size):
@@ -115,32 +115,32 @@ def _draw_grid(genome: Genome, longest: int, rng: Array) -> None:
 
 
 @kernel
-def initialise(coding: Coding, new: Individuals, at: Any, longest: int, rng: Array) -> None:
+def initialise(encoding: Encoding, new: Individuals, at: Any, longest: int, rng: Array) -> None:
     """Draw and evaluate individuals from `at.individual` on. Trees are by turns full and grown."""
-    genome = coding.genome
-    while at.individual < len(new.loss) and has_effort(coding.progress):
+    genome = encoding.genome
+    while at.individual < len(new.loss) and has_effort(encoding.progress):
         genes, constants = new.genes[at.individual], new.constants[at.individual]
-        if coding.is_tree:
+        if encoding.is_tree:
             draw_trees(genome, genes, at.individual % 2 == 0, rng)
         else:
             _draw_grid(genome, longest, rng)
             pack(genome, genes, constants)
         for i in range(constants.size):
-            constants[i] = coding.low + (coding.high - coding.low) * uniform(rng)
-        express(coding, new, at.individual)
-        new.loss[at.individual] = coding.loss(np.inf)
+            constants[i] = encoding.low + (encoding.high - encoding.low) * uniform(rng)
+        express(encoding, new, at.individual)
+        new.loss[at.individual] = encoding.loss(np.inf)
         at.individual += 1
-        spend(coding.progress, 10 * genes.size)
+        spend(encoding.progress, 10 * genes.size)
 
 
 @kernel
-def refine_improved(coding: Coding, individuals: Individuals, earlier: Array, at: Any) -> None:
+def refine_improved(encoding: Encoding, individuals: Individuals, earlier: Array, at: Any) -> None:
     """From `at.individual` on, fit the constants of each individual that is better than its `earlier` loss."""
-    while at.individual < len(earlier) and has_effort(coding.progress):
+    while at.individual < len(earlier) and has_effort(encoding.progress):
         i = at.individual
         if individuals.loss[i] < earlier[i]:
-            express(coding, individuals, i)
-            individuals.loss[i] = coding.refine(individuals.loss[i])
-            for constant in range(coding.genome.constants.size):
-                individuals.constants[i, constant] = coding.genome.constants[constant]
+            express(encoding, individuals, i)
+            individuals.loss[i] = encoding.refine(individuals.loss[i])
+            for constant in range(encoding.genome.constants.size):
+                individuals.constants[i, constant] = encoding.genome.constants[constant]
         at.individual += 1

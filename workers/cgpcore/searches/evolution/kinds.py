@@ -18,7 +18,7 @@ from cgpcore.searches.evolution import options
 from cgpcore.searches.evolution.annealing import ANNEALING_SETTINGS, Annealing
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.classic import Classic
-from cgpcore.searches.evolution.es import Strategy
+from cgpcore.searches.evolution.es import EvolutionStrategy
 from cgpcore.searches.evolution.ga import GeneticAlgorithm
 from cgpcore.searches.evolution.gomea import GridGomea, TreeGomea
 from cgpcore.searches.evolution.options import LEVELS_BACK, NODES, RECORD, START, TOURNAMENT, operator_choice
@@ -211,7 +211,7 @@ def stepped_algorithm(name: str, step: Step, own: tuple[Setting, ...]) -> Algori
 
 
 ALGORITHMS = (
-    Algorithm("es", Strategy, _of_strategy, _check_strategy),
+    Algorithm("es", EvolutionStrategy, _of_strategy, _check_strategy),
     Algorithm("ga", GeneticAlgorithm, _of_genetic_algorithm, _check_genetic_algorithm, has_population=True),
     Algorithm("cgp-gomea", GridGomea, _of_grid_gomea, _check_grid, has_population=True),
     Algorithm("gp-gomea", TreeGomea, _of_tree_gomea, has_population=True),

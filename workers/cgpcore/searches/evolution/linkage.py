@@ -7,7 +7,7 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import uniform
 from cgpcore.compiler.structs import Struct
-from cgpcore.searches.evolution.individuals import Coding
+from cgpcore.searches.evolution.individuals import Encoding
 
 CONSTANT_BINS = 100
 
@@ -22,54 +22,59 @@ class Subsets(Struct):
     stops: Array
 
 
-class Census(Struct):
-    """A population's genes as they are counted."""
+class Frequencies(Struct):
+    """Counts of the values of a population's genes."""
 
     symbols: Array
-    """A line for each gene, with its values numbered from 0."""
+    """Genes × individuals, with each gene's values numbered from 0."""
     distinct: Array
     counts: Array
     gains: Array
     """What c·log c gains from a count of c to c + 1. In whole numbers, so that sums don't depend on their order."""
     entropy: Array
-    """Joint entropies of all pairs; single genes' on the diagonal."""
+    """Genes × genes: the joint entropies of all pairs, with single genes' on the diagonal."""
 
 
-def new_census(coding: Coding, genes: int, size: int) -> Census:
-    values = coding.genome.nodes_end + len(coding.genome.arity) + CONSTANT_BINS
+def new_frequencies(encoding: Encoding, genes: int, size: int) -> Frequencies:
+    values = encoding.genome.nodes_end + len(encoding.genome.arity) + CONSTANT_BINS
     counted = np.arange(size + 1.0)
     gains = np.diff(np.rint(counted * np.log(np.maximum(counted, 1)) * _FIXED_POINT).astype(np.int64))
     counts = np.zeros(max(values, min(values, size) ** 2), np.uint32)
-    return Census(
+    return Frequencies(
         np.empty((genes, size), np.uint16), np.zeros(genes, np.int64), counts, gains, np.zeros((genes, genes))
     )
 
 
 @inline
-def _number_values(coding: Coding, genes: Array, constants: Array, gene: int, census: Census) -> None:
+def _number_values(encoding: Encoding, genes: Array, constants: Array, gene: int, frequencies: Frequencies) -> None:
     """In a tree, each bin of constants is a value of its own."""
-    genome, numbers, distinct, largest = coding.genome, census.counts, 0, 0
+    genome, numbers, distinct, largest = encoding.genome, frequencies.counts, 0, 0
     constant = genome.arity.size + genome.inputs - genome.constants.size
     for individual in range(len(genes)):
         value = signed(genes[individual, gene])
-        if coding.is_tree and value == constant and coding.high > coding.low:
-            share = (constants[individual, gene] - coding.low) / (coding.high - coding.low)
+        if encoding.is_tree and value == constant and encoding.high > encoding.low:
+            share = (constants[individual, gene] - encoding.low) / (encoding.high - encoding.low)
             value += int(min(max(share * CONSTANT_BINS, 0.0), CONSTANT_BINS - 1.0))
         if numbers[value] == 0:
             distinct, largest = distinct + 1, max(largest, value)
             numbers[value] = distinct
-        census.symbols[gene, individual] = numbers[value] - 1
+        frequencies.symbols[gene, individual] = numbers[value] - 1
     numbers[: largest + 1] = 0
-    census.distinct[gene] = distinct
+    frequencies.distinct[gene] = distinct
 
 
 @inline
-def _joint_entropy(census: Census, i: int, j: int) -> float:
-    a, b, counts, width = census.symbols[i], census.symbols[j], census.counts, np.uint32(census.distinct[j])
-    cells, total = census.distinct[i] * census.distinct[j], 0
+def _joint_entropy(frequencies: Frequencies, i: int, j: int) -> float:
+    a, b, counts, width = (
+        frequencies.symbols[i],
+        frequencies.symbols[j],
+        frequencies.counts,
+        np.uint32(frequencies.distinct[j]),
+    )
+    cells, total = frequencies.distinct[i] * frequencies.distinct[j], 0
     for k in range(a.size):
         cell = np.uint32(a[k] * width + b[k])
-        total += census.gains[counts[cell]]
+        total += frequencies.gains[counts[cell]]
         counts[cell] += 1
     if cells < 8 * a.size:
         counts[:cells] = 0
@@ -80,20 +85,24 @@ def _joint_entropy(census: Census, i: int, j: int) -> float:
 
 
 @kernel
-def measure_entropies(coding: Coding, genes: Array, constants: Array, census: Census, done: int, effort: int) -> int:
-    """Go on from pair number `done`. Returns where to go on next time, or -1 when `census.entropy` is complete."""
-    count, entropy = genes.shape[1], census.entropy
+def measure_entropies(
+    encoding: Encoding, genes: Array, constants: Array, frequencies: Frequencies, done: int, effort: int
+) -> int:
+    """Go on from pair number `done`. Returns where to go on next time, or -1 when `frequencies.entropy` is complete."""
+    count, entropy = genes.shape[1], frequencies.entropy
     i, back = divmod(done, count)
     while i < count:
         if effort <= 0:
             return int(i * count + back)
         j = i - back
         if back == 0:
-            _number_values(coding, genes, constants, i, census)
-        if census.distinct[i] == 1 or census.distinct[j] == 1:  # A converged gene adds nothing to the other's entropy.
+            _number_values(encoding, genes, constants, i, frequencies)
+        if (
+            frequencies.distinct[i] == 1 or frequencies.distinct[j] == 1
+        ):  # A converged gene adds nothing to the other's entropy.
             joint = 0.0 if back == 0 else entropy[i, i] + entropy[j, j]
         else:
-            joint = _joint_entropy(census, i, j)
+            joint = _joint_entropy(frequencies, i, j)
             effort -= 2 * len(genes)
         entropy[i, j] = entropy[j, i] = joint
         effort -= 10 if back else 10 * len(genes)

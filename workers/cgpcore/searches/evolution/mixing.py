@@ -9,7 +9,7 @@ from cgpcore.compiler.jit import inline, kernel
 from cgpcore.compiler.rng import below, shuffle
 from cgpcore.compiler.structs import Struct
 from cgpcore.runs.search import has_effort, may_go_on, spend
-from cgpcore.searches.evolution.individuals import Coding, Individuals, copy_individual, express, mark_active
+from cgpcore.searches.evolution.individuals import Encoding, Individuals, copy_individual, express, mark_active
 from cgpcore.searches.evolution.linkage import Subsets, new_subsets
 
 
@@ -24,8 +24,8 @@ class Mixer(Struct):
     old_constants: Array
 
 
-def new_mixer(coding: Coding, mix_constants: bool, truncate: int | None) -> Mixer:
-    genes, constants = coding.genes, len(coding.genome.constants)
+def new_mixer(encoding: Encoding, mix_constants: bool, truncate: int | None) -> Mixer:
+    genes, constants = encoding.genes, len(encoding.genome.constants)
     subsets = new_subsets(genes, constants if mix_constants else 0)
     order = np.arange(len(subsets.starts), dtype=np.uint32)
     steps = min(truncate or len(order), len(order))
@@ -34,7 +34,7 @@ def new_mixer(coding: Coding, mix_constants: bool, truncate: int | None) -> Mixe
 
 
 @inline
-def _take(
+def _donate(
     mixer: Mixer, subset: Array, genes: Array, constants: Array, donors: Individuals, donor: int, own: bool
 ) -> bool:
     """Copy a subset from the donor, and tell whether an active gene changed. With `own`, genes carry constants."""
@@ -56,7 +56,7 @@ def _take(
 
 
 @inline
-def _give_back(mixer: Mixer, subset: Array, genes: Array, constants: Array, own: bool) -> None:
+def _undo(mixer: Mixer, subset: Array, genes: Array, constants: Array, own: bool) -> None:
     if subset[0] >= genes.size:
         constants[subset[0] - genes.size] = mixer.old_constants[0]
         return
@@ -68,34 +68,34 @@ def _give_back(mixer: Mixer, subset: Array, genes: Array, constants: Array, own:
 
 @kernel
 def gene_pool_optimal_mixing(
-    coding: Coding, mixer: Mixer, donors: Individuals, clones: Individuals, at: Any, rng: Array
+    encoding: Encoding, mixer: Mixer, donors: Individuals, clones: Individuals, at: Any, rng: Array
 ) -> None:
     """Clone each individual, and for each subset try a random donor's genes, keeping them unless they are worse."""
-    subsets, progress, own = mixer.subsets, coding.progress, coding.is_tree and coding.genome.constants.size > 0
+    subsets, progress, own = mixer.subsets, encoding.progress, encoding.is_tree and encoding.genome.constants.size > 0
     while at.individual < len(clones.loss) and has_effort(progress):
         i = at.individual
         if at.step == 0:
             copy_individual(donors, i, clones, i)
             shuffle(rng, mixer.order, mixer.steps)
         genes, constants = clones.genes[i], clones.constants[i]
-        express(coding, clones, i)
-        if at.step == 0 and coding.noisy:
-            clones.loss[i] = coding.loss(np.inf)
+        express(encoding, clones, i)
+        if at.step == 0 and encoding.noisy:
+            clones.loss[i] = encoding.loss(np.inf)
             if not may_go_on(progress):
                 return
-        mark_active(coding, genes, mixer.active)
+        mark_active(encoding, genes, mixer.active)
         while at.step < mixer.steps:
             number = mixer.order[at.step]
             subset = subsets.genes[subsets.starts[number] : subsets.stops[number]]
             at.step += 1
-            if _take(mixer, subset, genes, constants, donors, below(rng, len(donors.loss)), own):
-                express(coding, clones, i)
-                loss = coding.loss(clones.loss[i])
+            if _donate(mixer, subset, genes, constants, donors, below(rng, len(donors.loss)), own):
+                express(encoding, clones, i)
+                loss = encoding.loss(clones.loss[i])
                 if loss <= clones.loss[i]:
                     clones.loss[i] = loss
-                    mark_active(coding, genes, mixer.active)
+                    mark_active(encoding, genes, mixer.active)
                 else:
-                    _give_back(mixer, subset, genes, constants, own)
+                    _undo(mixer, subset, genes, constants, own)
                 if not has_effort(progress):
                     return
         at.individual, at.step = i + 1, 0

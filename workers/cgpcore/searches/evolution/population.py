@@ -12,13 +12,13 @@ from cgpcore.graph.packed import packed
 from cgpcore.objectives.objective import INVALID
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.es import draw_constants
-from cgpcore.searches.evolution.individuals import Coding, Individuals, empty_individuals, initialise, refine_improved
+from cgpcore.searches.evolution.individuals import Encoding, Individuals, empty_individuals, initialise, refine_improved
 from cgpcore.searches.evolution.options import START
 
 _MEAN_PATIENCE, _BEST_PATIENCE = 5, 100
 
 _INITIALISING, _BREEDING, _REFINING = range(3)
-_CURSOR = scalars("phase", "individual", "step", "generation", "mean_stood", "best_stood", floats=("mean", "best"))
+_CURSOR = scalars("phase", "individual", "step", "generation", "mean_stalled", "best_stalled", floats=("mean", "best"))
 
 
 @inline
@@ -33,9 +33,9 @@ def tournament_winner(loss: Array, size: int, rng: Array) -> int:
 class Population(ABC):
     """`parents` are the last complete generation, and `children` the one being made."""
 
-    def __init__(self, search: GraphSearch, coding: Coding, size: int, offspring: int | None = None) -> None:
-        self.search, self.coding, self.size = search, coding, size
-        self.parents, self.children = empty_individuals(coding, size), empty_individuals(coding, offspring or size)
+    def __init__(self, search: GraphSearch, encoding: Encoding, size: int, offspring: int | None = None) -> None:
+        self.search, self.encoding, self.size = search, encoding, size
+        self.parents, self.children = empty_individuals(encoding, size), empty_individuals(encoding, offspring or size)
         self.at = record(_CURSOR)
 
     @abstractmethod
@@ -62,7 +62,7 @@ class Population(ABC):
             parents.genes[0], parents.constants[0] = packed(search.genome), search.genome.constants
             parents.loss[0], self.at["individual"] = objective.loss(np.inf), 1
         longest = search.settings["max_length"] - 1 if search.settings.get("initialization") == "capped" else 0
-        initialise(self.coding, parents, self.at, longest, search.rng)
+        initialise(self.encoding, parents, self.at, longest, search.rng)
 
     def advance(self) -> bool:
         """Tells whether a generation has ended."""
@@ -72,7 +72,7 @@ class Population(ABC):
         elif phase == _BREEDING:
             self.breed()
         else:
-            refine_improved(self.coding, self.children, self.refined_below(), at)
+            refine_improved(self.encoding, self.children, self.refined_below(), at)
         if at["individual"] < (self.size if phase == _INITIALISING else len(self.children.loss)):
             return False
         ended = phase == (_REFINING if self.search.objective.refines else _BREEDING)
@@ -81,17 +81,17 @@ class Population(ABC):
             at["generation"] += 1
             self.search.counts["iterations"] += 1
         if ended or phase == _INITIALISING:
-            self.take_stock()
+            self.update_statistics()
         at["phase"], at["individual"] = _BREEDING if ended else phase + 1, 0
         return bool(ended)
 
-    def take_stock(self) -> None:
+    def update_statistics(self) -> None:
         at, losses, tolerance = self.at, self.parents.loss, self.search.objective.tolerance
         valid = losses[losses < INVALID]
         # With fewer than two valid individuals the others count too, so that getting shorter is progress.
         mean, best = (valid / len(valid) if len(valid) > 1 else losses / len(losses)).sum(), losses.min()
-        at.mean_stood = at.mean_stood + 1 if abs(mean - at["mean"]) <= tolerance else 0
-        at.best_stood = at.best_stood + 1 if abs(best - at.best) <= tolerance else 0
+        at.mean_stalled = at.mean_stalled + 1 if abs(mean - at["mean"]) <= tolerance else 0
+        at.best_stalled = at.best_stalled + 1 if abs(best - at.best) <= tolerance else 0
         at["mean"], at.best = mean, best
 
     @property
@@ -103,7 +103,7 @@ class Population(ABC):
     def converged(self) -> bool:
         at = self.at
         uniform = self.mean - at.best <= self.search.objective.tolerance
-        return bool(uniform or at.mean_stood >= _MEAN_PATIENCE or at.best_stood >= _BEST_PATIENCE)
+        return bool(uniform or at.mean_stalled >= _MEAN_PATIENCE or at.best_stalled >= _BEST_PATIENCE)
 
     def arrays(self) -> dict[str, Array]:
         groups: dict[str, Individuals] = {"parents": self.parents, "children": self.children}

@@ -17,8 +17,8 @@ from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below
 from cgpcore.compiler.structs import Struct
 from cgpcore.graph.genome import Genome, draw_node, list_active, set_gene
+from cgpcore.objectives.circuits.fitness import Fitness, note_wrong_bits
 from cgpcore.objectives.circuits.simulation import errors, gate_of_quads, load_inputs, run_gates, simulate
-from cgpcore.objectives.circuits.tally import Tally, note_wrong_bits
 from cgpcore.runs.search import has_effort, spend
 from cgpcore.variation.operators import WHEN_ACTIVE_SET_CHANGES
 from cgpcore.variation.parent import Parent, reorder_parent
@@ -27,9 +27,9 @@ _ALL = np.uint64(2**64 - 1)
 _SCRAMBLE = 0x9E3779B1  # A prime, so its multiples visit every quad of the table, far apart.
 
 
-class Probe(Struct):
+class Workspace(Struct):
     parent: Parent
-    tally: Tally
+    fitness: Fitness
     demand: Array
     """For each quad of rows, the value wanted on the wire and then the binary digits of what the other value costs."""
     digits: Array
@@ -40,12 +40,12 @@ class Probe(Struct):
     marks: Array
 
 
-def new_probe(parent: Parent, tally: Tally) -> Probe:
-    slots, quads = len(parent.genome.genes), len(tally.table.inputs)
+def new_workspace(parent: Parent, fitness: Fitness) -> Workspace:
+    slots, quads = len(parent.genome.genes), len(fitness.table.inputs)
     width = LANES * ((slots - parent.genome.nodes_end).bit_length() + 2)
-    return Probe(
+    return Workspace(
         parent,
-        tally,
+        fitness,
         aligned(quads * width, np.uint64).reshape(-1, width),
         np.zeros(quads, np.int64),
         np.zeros(slots, np.uint32),
@@ -82,40 +82,40 @@ def _to_sign_and_size(counter: Array, digits: int) -> int:
 
 
 @inline
-def _list_downstream(probe: Probe, slot: int) -> int:
-    """List in `probe.needed` the active gates that depend on `slot`."""
-    genes, simulator, count = probe.parent.genome.genes, probe.tally.simulator, 0
-    probe.marks[:] = 0
-    probe.marks[slot] = 1
+def _list_downstream(space: Workspace, slot: int) -> int:
+    """List in `space.needed` the active gates that depend on `slot`."""
+    genes, simulator, count = space.parent.genome.genes, space.fitness.simulator, 0
+    space.marks[:] = 0
+    space.marks[slot] = 1
     for node in simulator.order[: simulator.listed.active]:
-        depends = probe.marks[genes[node, 1]] | probe.marks[genes[node, 2]]
-        probe.marks[node] |= depends
-        probe.needed[count] = node
+        depends = space.marks[genes[node, 1]] | space.marks[genes[node, 2]]
+        space.marks[node] |= depends
+        space.needed[count] = node
         count += depends
     return count
 
 
 @inline
-def _find_demand(probe: Probe, slot: int, field: int) -> int:
-    """Fill `probe.demand`, and return the cost of the wire's present source."""
-    simulator, table = probe.tally.simulator, probe.tally.table
+def _find_demand(space: Workspace, slot: int, field: int) -> int:
+    """Fill `space.demand`, and return the cost of the wire's present source."""
+    simulator, table = space.fitness.simulator, space.fitness.table
     genes, end, values = simulator.genome.genes, simulator.genome.nodes_end, simulator.values
-    downstream, digits, cost = _list_downstream(probe, slot), probe.demand.shape[1] // LANES - 1, 0
+    downstream, digits, cost = _list_downstream(space, slot), space.demand.shape[1] // LANES - 1, 0
     for quad in range(len(table.inputs)):
-        counter = probe.demand[quad]  # The wrong bits with the wire at 1, less those with it at 0.
+        counter = space.demand[quad]  # The wrong bits with the wire at 1, less those with it at 0.
         counter[:] = 0
         simulate(simulator, table, quad)
         for level in (np.uint64(0), _ALL):
             if slot < end:
                 other = load(values, genes[slot, 3 - field])
                 store(values, slot, gate_of_quads(simulator.masks, genes[slot, 0], splat(level), other))
-                run_gates(simulator, probe.needed, 0, downstream, end)
+                run_gates(simulator, space.needed, 0, downstream, end)
             for output in range(end, len(genes)):
-                if output == slot or probe.marks[genes[output, 1]]:
+                if output == slot or space.marks[genes[output, 1]]:
                     got = splat(level) if output == slot else load(values, genes[output, 1])
                     _count(counter, digits, errors(table, quad, output - end, got), level == 0)
-        probe.digits[quad] = _to_sign_and_size(counter, digits)
-        cost += _cost(counter, probe.digits[quad], load(values, genes[slot, field]))
+        space.digits[quad] = _to_sign_and_size(counter, digits)
+        cost += _cost(counter, space.digits[quad], load(values, genes[slot, field]))
     return cost
 
 
@@ -129,62 +129,62 @@ def _cost(demand: Array, digits: int, value: Any) -> int:
 
 
 @inline
-def _list_needed(genome: Genome, probe: Probe, candidates: int, end: int) -> int:
-    """List in `probe.needed` the gates that the remaining candidates depend on."""
-    marks, count = probe.marks, 0
+def _list_needed(genome: Genome, space: Workspace, candidates: int, end: int) -> int:
+    """List in `space.needed` the gates that the remaining candidates depend on."""
+    marks, count = space.marks, 0
     marks[:end] = 0
-    for source in probe.candidates[:candidates]:
+    for source in space.candidates[:candidates]:
         marks[source] = 1
     for node in range(end - 1, genome.inputs - 1, -1):
         marks[genome.genes[node, 1]] |= marks[node]
         marks[genome.genes[node, 2]] |= marks[node]
     for node in range(genome.inputs, end):
-        probe.needed[count] = node
+        space.needed[count] = node
         count += marks[node]
     return count
 
 
 @inline
-def _best_source(probe: Probe, end: int, bound: int, rng: Array) -> int:
+def _best_source(space: Workspace, end: int, bound: int, rng: Array) -> int:
     """The cheapest source before slot `end`, at random among equals. One that costs more than `bound` drops out."""
-    simulator, table = probe.tally.simulator, probe.tally.table
+    simulator, table = space.fitness.simulator, space.fitness.table
     genome, values, quads = simulator.genome, simulator.values, len(table.inputs)
     for source in range(end):
-        probe.candidates[source], probe.costs[source], probe.needed[source] = source, 0, genome.inputs + source
+        space.candidates[source], space.costs[source], space.needed[source] = source, 0, genome.inputs + source
     candidates, listed, needed = end, end, end - genome.inputs
     for step in range(quads):
         quad = step * _SCRAMBLE % quads
-        demand, digits = probe.demand[quad], probe.digits[quad]
+        demand, digits = space.demand[quad], space.digits[quad]
         if digits == 0:
             continue
         if 2 * candidates < listed:
-            needed, listed = _list_needed(genome, probe, candidates, end), candidates
+            needed, listed = _list_needed(genome, space, candidates, end), candidates
         load_inputs(simulator, table, quad)
-        run_gates(simulator, probe.needed, 0, needed, end)
+        run_gates(simulator, space.needed, 0, needed, end)
         kept = np.uint64(0)
         for i in range(candidates):
-            source = probe.candidates[i]
-            probe.costs[source] += _cost(demand, digits, load(values, source))
-            probe.candidates[kept] = source
-            kept += np.uint64(probe.costs[source] <= bound)
+            source = space.candidates[i]
+            space.costs[source] += _cost(demand, digits, load(values, source))
+            space.candidates[kept] = source
+            kept += np.uint64(space.costs[source] <= bound)
         candidates = signed(kept)
     ties = 0
     for i in range(candidates):
-        source = probe.candidates[i]
-        if probe.costs[source] < bound:
-            bound, ties = probe.costs[source], 0
-        probe.candidates[ties] = source
-        ties += probe.costs[source] == bound
-    return signed(probe.candidates[below(rng, ties)])
+        source = space.candidates[i]
+        if space.costs[source] < bound:
+            bound, ties = space.costs[source], 0
+        space.candidates[ties] = source
+        ties += space.costs[source] == bound
+    return signed(space.candidates[below(rng, ties)])
 
 
 @kernel
-def rewire(probe: Probe, rng: Array) -> None:
-    tally, genome, progress = probe.tally, probe.parent.genome, probe.tally.progress
-    order, outputs = tally.simulator.order, len(genome.genes) - genome.nodes_end
-    while tally.best.wrong > 0 and has_effort(progress):
-        reorder_parent(probe.parent, progress, rng)
-        active = tally.simulator.listed.active = list_active(genome, order)
+def rewire(space: Workspace, rng: Array) -> None:
+    fitness, genome, progress = space.fitness, space.parent.genome, space.fitness.progress
+    order, outputs = fitness.simulator.order, len(genome.genes) - genome.nodes_end
+    while fitness.best.wrong > 0 and has_effort(progress):
+        reorder_parent(space.parent, progress, rng)
+        active = fitness.simulator.listed.active = list_active(genome, order)
         pick = below(rng, active + outputs)
         slot = signed(order[pick]) if pick < active else genome.nodes_end + pick - active
         field = 1 + below(rng, 2) if pick < active else 1
@@ -192,12 +192,12 @@ def rewire(probe: Probe, rng: Array) -> None:
         for node in range(genome.inputs, end):
             if genome.uses[node] == 0:
                 draw_node(genome, node, rng)
-        present = _find_demand(probe, slot, field)
-        source = _best_source(probe, end, present, rng)
+        present = _find_demand(space, slot, field)
+        source = _best_source(space, end, present, rng)
         on, off = set_gene(genome, slot, field, source)
-        probe.parent.flags.happened = WHEN_ACTIVE_SET_CHANGES * (on + off > 0)
+        space.parent.flags.happened = WHEN_ACTIVE_SET_CHANGES * (on + off > 0)
         progress.counts.iterations += 1
         progress.counts.evaluations += 1
-        if probe.costs[source] < present:
-            note_wrong_bits(tally, tally.best.wrong - present + probe.costs[source])
-        spend(progress, 10 * len(genome.genes) * len(tally.table.inputs))
+        if space.costs[source] < present:
+            note_wrong_bits(fitness, fitness.best.wrong - present + space.costs[source])
+        spend(progress, 10 * len(genome.genes) * len(fitness.table.inputs))

@@ -1,4 +1,4 @@
-"""One population run to convergence, or ever larger ones interleaved."""
+"""One population run to convergence, or the interleaved multistart scheme (after Harik and Lobo, 1999)."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import CONVERGED, RUNNING
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.evolution.base import GraphSearch
-from cgpcore.searches.evolution.individuals import express, new_coding
+from cgpcore.searches.evolution.individuals import express, new_encoding
 from cgpcore.searches.evolution.population import Population
 
 _SMALLEST, LARGEST_AUTOMATIC = 64, 2**15
@@ -32,12 +32,12 @@ class Generations(GraphSearch):
 
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(objective, task, settings, seed, parts)
-        self.coding, self._interleaved = new_coding(self.objective), settings["population"] == "auto"
+        self.encoding, self._interleaved = new_encoding(self.objective), settings["population"] == "auto"
         self.populations: list[Population] = []
         self._turn, self._next_size = 0, _SMALLEST if self._interleaved else settings["population"]
 
     def _populate(self, size: int) -> Population:
-        return self.new_population(self, self.coding, size)
+        return self.new_population(self, self.encoding, size)
 
     def work(self) -> None:
         if self._turn == len(self.populations):
@@ -52,10 +52,10 @@ class Generations(GraphSearch):
             self.counts.status = CONVERGED
 
     def _pass_turn(self, current: Population) -> None:
-        hands_on = current.at.generation % _TURNS == 0
+        passes_turn = current.at.generation % _TURNS == 0
         ended = [smaller for smaller in self.populations[: self._turn] if smaller.mean > current.mean]
         ended += [current] if current.converged else []
-        self._turn = self._turn + 1 - len(ended) if hands_on else 0
+        self._turn = self._turn + 1 - len(ended) if passes_turn else 0
         self.populations = [population for population in self.populations if population not in ended]
 
     @property
@@ -68,13 +68,13 @@ class Generations(GraphSearch):
         parents, genomes = min((each.parents for each in self.populations), key=lambda each: each.loss.min()), []
         for i in np.argsort(parents.loss, kind="stable")[: _SURVIVORS_SHOWN if self.objective.noisy else 1]:
             if parents.loss[i] < np.inf:
-                express(self.coding, parents, i)
+                express(self.encoding, parents, i)
                 count_uses(self.genome)
                 genomes.append(copy_of(self.genome))
         return genomes
 
     def columns(self, genome: Genome) -> dict[str, Any]:
-        return tree_columns(genome) if self.coding.is_tree else super().columns(genome)
+        return tree_columns(genome) if self.encoding.is_tree else super().columns(genome)
 
     def own_arrays(self) -> dict[str, Array]:
         own = {f"{i}.{name}": array for i, each in enumerate(self.populations) for name, array in each.arrays().items()}

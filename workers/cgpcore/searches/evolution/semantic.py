@@ -15,14 +15,14 @@ from cgpcore.compiler.jit import kernel
 from cgpcore.compiler.rng import below
 from cgpcore.expressions.functions import TWO_INPUT_GATES
 from cgpcore.graph.genome import copy_of, list_active
+from cgpcore.objectives.circuits.fitness import note_wrong_bits
 from cgpcore.objectives.circuits.objective import CircuitObjective
 from cgpcore.objectives.circuits.simulation import Quads, Simulator, errors, output_quad, quads_of, simulate
-from cgpcore.objectives.circuits.tally import note_wrong_bits
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.settings import SettingError, Settings
-from cgpcore.searches.evolution.es import Strategy
+from cgpcore.searches.evolution.es import EvolutionStrategy
 from cgpcore.searches.evolution.options import levels_back
-from cgpcore.searches.evolution.rewiring import new_probe, rewire
+from cgpcore.searches.evolution.rewiring import new_workspace, rewire
 from cgpcore.tasks.truth_table import TruthTable
 from cgpcore.variation.mutation import single
 from cgpcore.variation.operators import Mutation, OwnSearch
@@ -51,54 +51,54 @@ def _find_errors(simulator: Simulator, table: Quads, wrong_rows: Array) -> int:
     return wrong
 
 
-class _OnAllRows(Strategy):
+class _OnAllRows(EvolutionStrategy):
     objective: CircuitObjective
 
     def __init__(self, task: TruthTable, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(CircuitObjective, task, settings, seed, parts)
-        self.tally = self.objective.tally
-        self.probe = new_probe(self.parent, self.tally)
+        self.fitness = self.objective.fitness
+        self.space = new_workspace(self.parent, self.fitness)
 
     def evolve(self) -> None:
-        if self.tally.best["wrong"] > 0:
+        if self.fitness.best["wrong"] > 0:
             self.rewire()
         else:
             super().evolve()
 
     def rewire(self) -> None:
-        rewire(self.probe, self.rng)
+        rewire(self.space, self.rng)
 
 
 class _OnASample(_OnAllRows):
     def __init__(self, task: TruthTable, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(task, settings, seed, parts)
-        self._wrong_rows = np.zeros(LANES * len(self.tally.table.inputs), np.uint64)
+        self._wrong_rows = np.zeros(LANES * len(self.fitness.table.inputs), np.uint64)
         self._rows, self._round = np.zeros(_MOST_ROWS, np.uint64), record(_ROUND)
-        self._walker = new_parent(copy_of(self.genome), parts.reorders[settings["reorder"]], settings)
-        self._on_sample = self.tally.replace(
-            simulator=self.tally.simulator.replace(genome=self._walker.genome),
+        self._current = new_parent(copy_of(self.genome), parts.reorders[settings["reorder"]], settings)
+        self._on_sample = self.fitness.replace(
+            simulator=self.fitness.simulator.replace(genome=self._current.genome),
             progress=self.progress.replace(counts=record(self.counts.dtype), curve=self.progress.curve.copy()),
-            best=record(self.tally.best.dtype),
+            best=record(self.fitness.best.dtype),
             minimize=True,
         )
 
     def rewire(self) -> None:
         if self._round["rows_added"] == 0:
-            self._walker.genome.genes[:], self._walker.genome.uses[:] = self.genome.genes, self.genome.uses
+            self._current.genome.genes[:], self._current.genome.uses[:] = self.genome.genes, self.genome.uses
             self._next_round()
         counts, own = self.counts, self._on_sample.progress.counts
         own.base[:] = counts.base
         own["max_iterations"] = min(counts["max_iterations"], self._round["ends_at"])
-        rewire(self.probe, self.rng)
+        rewire(self.space, self.rng)
         counts["iterations"], counts["evaluations"] = own["iterations"], own["evaluations"]
         if self._on_sample.best["wrong"] == 0 or counts["iterations"] == self._round["ends_at"]:
             self._next_round()
 
     def _next_round(self) -> None:
-        wrong = _find_errors(self._on_sample.simulator, self.tally.table, self._wrong_rows)
-        if wrong < self.tally.best["wrong"]:
-            self.genome.genes[:], self.genome.uses[:] = self._walker.genome.genes, self._walker.genome.uses
-            note_wrong_bits(self.tally, wrong)
+        wrong = _find_errors(self._on_sample.simulator, self.fitness.table, self._wrong_rows)
+        if wrong < self.fitness.best["wrong"]:
+            self.genome.genes[:], self.genome.uses[:] = self._current.genome.genes, self._current.genome.uses
+            note_wrong_bits(self.fitness, wrong)
         if wrong:
             candidates = np.flatnonzero(np.unpackbits(self._wrong_rows.view(np.uint8), bitorder="little"))
             at = self._round["rows_added"] % _MOST_ROWS  # A full sample gives up its oldest rows.
@@ -112,13 +112,13 @@ class _OnASample(_OnAllRows):
     def _load_sample(self) -> None:
         task, (word, bit) = self.objective.task, divmod(self._rows[: self._round["rows_added"]], 64)
         rows = [words[word] >> bit[:, None] & 1 == 1 for words in (task.inputs, task.outputs, task.care)]
-        tally = self._on_sample.replace(table=quads_of(TruthTable.from_rows(*rows)))
-        self.probe = new_probe(self._walker, tally)
-        tally.best["wrong"] = _find_errors(tally.simulator, tally.table, np.zeros(_MOST_ROWS // 64, np.uint64))
+        fitness = self._on_sample.replace(table=quads_of(TruthTable.from_rows(*rows)))
+        self.space = new_workspace(self._current, fitness)
+        fitness.best["wrong"] = _find_errors(fitness.simulator, fitness.table, np.zeros(_MOST_ROWS // 64, np.uint64))
 
     def own_arrays(self) -> dict[str, Array]:
-        walker = {f"walker.{name}": array for name, array in parent_arrays(self._walker).items()}
-        return super().own_arrays() | walker | {"rows": self._rows, "round": self._round.base}
+        current = {f"current.{name}": array for name, array in parent_arrays(self._current).items()}
+        return super().own_arrays() | current | {"rows": self._rows, "round": self._round.base}
 
     def restore(self, saved: dict[str, Array]) -> None:
         super().restore(saved)
@@ -126,7 +126,7 @@ class _OnASample(_OnAllRows):
             self._load_sample()
 
 
-def _start(task: TruthTable, *arguments: Any) -> Strategy:
+def _start(task: TruthTable, *arguments: Any) -> EvolutionStrategy:
     return (_OnASample if 64 * len(task.inputs) > _LONGEST_WHOLE else _OnAllRows)(task, *arguments)
 
 

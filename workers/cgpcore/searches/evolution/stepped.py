@@ -31,11 +31,11 @@ COUNT = Setting(
 _PARENTS_KNOWN = 64
 
 
-class _Over(BaseException):
+class _RunEnded(BaseException):
     """Ends a step from within when the run is over. No `except Exception` of the user's catches it."""
 
 
-class Workbench:
+class Problem:
     """What a step gets as `problem`. Genes are a function and its sources for each node, then each output's source."""
 
     def __init__(self, search: GraphSearch, counts_all: bool) -> None:
@@ -72,7 +72,7 @@ class Workbench:
         """The loss of the genes, lower being better. The best that are ever evaluated are the run's result."""
         genome = self._loaded(genes)
         if not may_go_on(self._search.progress):
-            raise _Over
+            raise _RunEnded
         return float(self._search.objective.loss(np.inf)) if self._counts_all else self._loss_unless_known(genome)
 
     def _loss_unless_known(self, genome: Genome) -> float:
@@ -114,7 +114,7 @@ class Workbench:
         return packed(genome).astype(np.int64)
 
 
-Step = Callable[[Workbench, dict[str, Any], np.random.Generator, Any], bool | None]
+Step = Callable[[Problem, dict[str, Any], np.random.Generator, Any], bool | None]
 
 
 def _check_state(state: dict[str, Any]) -> None:
@@ -134,7 +134,7 @@ class SteppedSearch(GraphSearch):
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(objective, task, settings, seed, parts)
         draw_constants(self.objective, self.rng)
-        self._problem = Workbench(self, settings[COUNT.name] == "all")
+        self._problem = Problem(self, settings[COUNT.name] == "all")
         self._namespace, self._generator = SimpleNamespace(**settings), np.random.default_rng(seed)
         self._own: dict[str, Any] = {}
 
@@ -143,7 +143,7 @@ class SteppedSearch(GraphSearch):
         return Shape(settings["nodes"])
 
     def work(self) -> None:
-        with suppress(_Over):
+        with suppress(_RunEnded):
             converged = type(self).step(self._problem, self._own, self._generator, self._namespace)
             if not isinstance(converged, bool | np.bool_ | None):
                 raise RuleError(f"a search returns True once it has converged, or nothing, and not {converged!r:.40}")

@@ -12,10 +12,10 @@ from cgpcore.compiler.intrinsics import is_empty, lane, load, ones, prefer_small
 from cgpcore.compiler.jit import inline, kernel, noinline, signed
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Struct
-from cgpcore.searches.drift.kernels.confirming import has_changed, learn_row
+from cgpcore.searches.drift.kernels.validation import add_counterexample, has_changed
 from cgpcore.searches.drift.kernels.workspace import OFF, ON, OUTPUTS_CARE, Workspace, inversion, scratch
 
-_LOOSENED_SHARE = 0.5
+_RELAXED_SHARE = 0.5
 _HALVINGS = 4
 
 
@@ -83,13 +83,13 @@ def _sum(tolerance: Tolerance) -> int:
 
 
 @kernel
-def loosen(tolerance: Tolerance) -> float:
+def relax_care_set(tolerance: Tolerance) -> float:
     """For some moves, let the pivot change on each row whose error would stay within a limit."""
     prefer_small_code()
     space = tolerance.space
-    space.state.loosened = uniform(space.rng) < _LOOSENED_SHARE
+    space.state.relaxed = uniform(space.rng) < _RELAXED_SHARE
     limit = tolerance.worst >> max(0, below(space.rng, 2 * _HALVINGS) - _HALVINGS)
-    for q in range(space.sampled * space.state.loosened):
+    for q in range(space.sampled * space.state.relaxed):
         _find_errors(tolerance, q, True)
         beyond = _beyond(tolerance, limit)
         for which in range(ON, OFF + 1):
@@ -98,8 +98,8 @@ def loosen(tolerance: Tolerance) -> float:
 
 
 @kernel
-def objection(tolerance: Tolerance) -> float:
-    """1 if the move passes a bound, or adds more error than it can pay for. Else the error is booked."""
+def exceeds_bounds(tolerance: Tolerance) -> float:
+    """1 if the move passes a bound, or adds more error than it can pay for. Else the error is taken from `left`."""
     prefer_small_code()
     space, added, changed = tolerance.space, 0, False
     for bit in range(len(space.outputs)):
@@ -112,9 +112,9 @@ def objection(tolerance: Tolerance) -> float:
         beyond = _beyond(tolerance, tolerance.worst)
         for word in range(0 if is_empty(beyond) else 4):
             if lane(beyond, word):
-                learn_row(space, 4 * q + word, np.uint64(lane(beyond, word)))
+                add_counterexample(space, 4 * q + word, np.uint64(lane(beyond, word)))
                 return 1.0
-    if added > tolerance.left[0] or added * tolerance.price > space.state.slack:
+    if added > tolerance.left[0] or added * tolerance.price > space.state.gate_budget:
         return 1.0
     tolerance.left[0] -= added
     return 0.0

@@ -1,4 +1,7 @@
-"""Finding other gates that are 1 and 0 on the rows where the pivot must be."""
+"""Resubstitution: one or two gates over divisors that are 1 on the pivot's on-set and 0 on its off-set.
+
+The divisors are compared by simulation, as in Lee, Riener, Mishchenko, Brayton and De Micheli (2022).
+"""
 
 import numpy as np
 
@@ -14,8 +17,8 @@ from cgpcore.searches.drift.kernels.workspace import (
     TOO_LATE,
     Workspace,
     allows,
+    divisor_cost,
     literal_quad,
-    price,
     scratch,
     write_gate,
 )
@@ -40,7 +43,7 @@ def _find_spots(space: Workspace, column: int) -> int:
 
 
 @noinline
-def _find_covering(space: Workspace, which: int) -> int:
+def _find_unate_divisors(space: Workspace, which: int) -> int:
     """List the literals that are true on all rows of a scratch column. Returns their number, or -1 if it has no rows.
 
     The rows are in random order, so the first pass rules out most divisors. Each pass tests two more quads, and the
@@ -117,7 +120,7 @@ def _probe(space: Workspace, which: int, count: int) -> int:
 def _find_and(space: Workspace, node: int, which: int, above: int, to_beat: float) -> float:
     """An AND of two literals that cover the column `which`, or one such literal alone. For OFF it is inverted."""
     prefer_small_code()
-    count, inverted, found = _find_covering(space, which), which & 1, space.literals
+    count, inverted, found = _find_unate_divisors(space, which), which & 1, space.literals
     if count < 0 and above == 0:
         write_gate(space, node, WIRE, inverted, 0, 0)
         return -TOO_LATE
@@ -131,11 +134,11 @@ def _find_and(space: Workspace, node: int, which: int, above: int, to_beat: floa
             odd = 0 if space.free_inverters else (a ^ inverted if i == j else a) & 1
             if i == j:
                 code, first, second = WIRE + odd, a ^ inverted ^ odd, 0
-                cost = price(space, a, above + odd) - (0 if odd else _WIRE_BONUS)
+                cost = divisor_cost(space, a, above + odd) - (0 if odd else _WIRE_BONUS)
                 usable = allows(space, code) and (odd == 1 or above == 0)
             else:
                 code, first, second = 2 * odd + inverted, a ^ odd, b ^ odd
-                cost = price(space, a, above + 1) + price(space, b, above + 1)
+                cost = divisor_cost(space, a, above + 1) + divisor_cost(space, b, above + 1)
                 usable = allows(space, code) and (space.free_inverters or (a ^ b) & 1 == 0)
             cost += uniform(space.rng)
             is_new = not (_is_old(space, node, first, second) and code == space.gates[0, CODE])
@@ -146,7 +149,7 @@ def _find_and(space: Workspace, node: int, which: int, above: int, to_beat: floa
 
 
 @inline
-def _folded(space: Workspace, column: int, spots: int) -> np.uint64:
+def _signature_hash(space: Workspace, column: int, spots: int) -> np.uint64:
     """A hash of a column on the rows in `probes`. The hash of an XOR is the XOR of the hashes."""
     quad = splat(np.uint64(0))
     for i in range(spots):
@@ -183,18 +186,18 @@ def _find_xor(space: Workspace, node: int, which: int, above: int, to_beat: floa
             store(space.probes, spots, rows)
             space.spots[spots] = q
             spots += 1
-    wanted = _folded(space, on, spots)
-    inverting = wanted ^ _folded(space, on + space.stride, spots)
+    wanted = _signature_hash(space, on, spots)
+    inverting = wanted ^ _signature_hash(space, on + space.stride, spots)
     for i in range(1, space.state.divisors):
         a = signed(space.order[i])
-        key = _folded(space, a * space.stride, spots)
+        key = _signature_hash(space, a * space.stride, spots)
         partner = min(key ^ wanted, key ^ wanted ^ inverting)
         j = space.buckets[_bucket(space, partner)]  # It may be left from an earlier move; then its key will not fit.
         space.keys[i] = key = min(key, key ^ inverting)
         space.buckets[_bucket(space, key)] = i
         if (space.keys[j] == partner) & (j < i) & (j > 0):
             b = signed(space.order[j])
-            cost = price(space, 2 * a, above + 1) + price(space, 2 * b, above + 1) + uniform(space.rng)
+            cost = divisor_cost(space, 2 * a, above + 1) + divisor_cost(space, 2 * b, above + 1) + uniform(space.rng)
             if cost < to_beat and not _is_old(space, node, 2 * a, 2 * b):
                 code = _xor_code(space, a, b, which)
                 if code >= 0 and allows(space, code):
@@ -217,7 +220,7 @@ def find_gate(space: Workspace, node: int, above: int) -> bool:
 
 
 @noinline
-def nearby(space: Workspace) -> int:
+def nearby_divisor(space: Workspace) -> int:
     """A divisor, most often one that the pivot read, or one that such a gate reads."""
     node = signed(space.gates[0, below(space.rng, 2)] >> 1)
     if node >= space.first_gate and below(space.rng, 2):
@@ -241,14 +244,17 @@ def _useful_literal(space: Workspace, side: int) -> int:
 
 
 @inline
-def find_two_gates(space: Workspace, pivot: int, feeder: int) -> bool:
-    """Draw the pivot's code and one of its inputs, and look for a gate that can be the other input."""
+def find_two_gates(space: Workspace, pivot: int, inner: int) -> bool:
+    """Draw the pivot's code and one of its inputs, and look for an `inner` gate that can be the other input."""
     ons, covering = space.literal_counts[ON], space.literal_counts[ON] + space.literal_counts[OFF]
     draw, side, odd = below(space.rng, 12), 0, 0
     if draw == 0 and not space.free_inverters:
         code, literal = NOT, 0
     elif (draw < 4 or covering == 0) and space.allowed >> XOR & 3:
-        code, literal = XOR + (draw & 1 if space.allowed >> XOR & 3 == 3 else allows(space, XNOR)), 2 * nearby(space)
+        code, literal = (
+            XOR + (draw & 1 if space.allowed >> XOR & 3 == 3 else allows(space, XNOR)),
+            2 * nearby_divisor(space),
+        )
     elif covering > 0:
         old = signed(space.gates[0, CODE])
         if old < XOR and below(space.rng, 4) == 0:  # Keep one input, and make the other anew for this reader alone.
@@ -260,7 +266,7 @@ def find_two_gates(space: Workspace, pivot: int, feeder: int) -> bool:
         code = 2 * odd + side
     else:
         return False
-    if not allows(space, code) or price(space, literal, 1) >= TOO_LATE:
+    if not allows(space, code) or divisor_cost(space, literal, 1) >= TOO_LATE:
         return False
     values = space.values
     for q in range(space.sampled):
@@ -272,5 +278,5 @@ def find_two_gates(space: Workspace, pivot: int, feeder: int) -> bool:
             true, false = true ^ swapped, false ^ swapped
         store(values, scratch(space, INNER_ON + odd) + q, true)
         store(values, scratch(space, INNER_OFF - odd) + q, false)
-    write_gate(space, pivot, code, 2 * feeder, literal ^ odd, 0)
-    return find_gate(space, feeder, 1)
+    write_gate(space, pivot, code, 2 * inner, literal ^ odd, 0)
+    return find_gate(space, inner, 1)

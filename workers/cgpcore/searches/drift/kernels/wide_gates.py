@@ -4,7 +4,7 @@ from cgpcore.circuits.circuit import MAJ, MUX
 from cgpcore.compiler.intrinsics import is_empty, load, prefer_small_code, store
 from cgpcore.compiler.jit import kernel, noinline, signed
 from cgpcore.compiler.rng import below
-from cgpcore.searches.drift.kernels.resubstitution import nearby
+from cgpcore.searches.drift.kernels.resubstitution import nearby_divisor
 from cgpcore.searches.drift.kernels.workspace import (
     INNER_OFF,
     INNER_ON,
@@ -13,8 +13,8 @@ from cgpcore.searches.drift.kernels.workspace import (
     TOO_LATE,
     Workspace,
     allows,
+    divisor_cost,
     literal_quad,
-    price,
     scratch,
     write_gate,
 )
@@ -41,8 +41,8 @@ def _equal_where_unlike(space: Workspace, a: int, b: int) -> int:
             if not is_empty(load(values, on + q) & ~value | load(values, off + q) & value):
                 break
             q += 1
-        if q == space.sampled and price(space, literal, 1) < to_beat:
-            found, to_beat = literal, price(space, literal, 1)
+        if q == space.sampled and divisor_cost(space, literal, 1) < to_beat:
+            found, to_beat = literal, divisor_cost(space, literal, 1)
     return found
 
 
@@ -62,9 +62,9 @@ def find_wide_gate(space: Workspace) -> float:
     """Draw a multiplexer's select or two inputs of a majority gate, and look for the others."""
     prefer_small_code()
     for _ in range(_TRIES):
-        a, b, c = 2 * nearby(space), 2 * nearby(space), -1
+        a, b, c = 2 * nearby_divisor(space), 2 * nearby_divisor(space), -1
         code = MUX if below(space.rng, 2) else MAJ
-        if not allows(space, code) or max(price(space, a, 1), price(space, b, 1)) >= TOO_LATE:
+        if not allows(space, code) or max(divisor_cost(space, a, 1), divisor_cost(space, b, 1)) >= TOO_LATE:
             continue
         if code == MUX:
             b = _equal_where_unlike(space, a, 0)

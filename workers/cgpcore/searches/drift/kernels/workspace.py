@@ -11,22 +11,22 @@ from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.compiler.structs import Struct
 
 STATE = scalars(
-    *("nodes", "divisors", "cone_size", "spares", "pivot", "latest", "fewest", "refuted", "loosened"),
-    floats=("haste", "slack", "lateness"),
+    *("nodes", "divisors", "tfo_size", "spares", "pivot", "required_time", "fewest", "refuted", "relaxed"),
+    floats=("delay_penalty", "gate_budget", "negative_slack"),
 )
 
 # Columns beyond those of the nodes. ON and OFF have the rows on which the pivot must be 1 and 0, and the next two the
-# same for a gate that feeds it.
+# same for the inner gate of a two-gate replacement.
 ON, OFF, INNER_ON, INNER_OFF, OUTPUTS_CARE = range(5)
 BEST, LAST = range(2)
 TOO_LATE = 1e6
 
 
 class Workspace(Struct):
-    """A *column* holds one signal on all rows. It is `quads` long, and is addressed by the quad at which it starts.
+    """A *column* holds one signal on all rows, in `quads` vectors of 256 rows, and is addressed by its first quad.
 
-    The gate that a move replaces is the *pivot*. Its *cone* is the pivot and all that it feeds, and every other node
-    is a *divisor*: a signal that the replacement may read.
+    The gate that a move replaces is the *pivot*. Its *transitive fanout*, `tfo`, is the pivot and all that depends on
+    it. Every other node is a *divisor*: a signal that the replacement may read.
     """
 
     unchecked = True
@@ -35,14 +35,14 @@ class Workspace(Struct):
     rng: Array
     first_gate: int
     gates: Array
-    """As in a `Circuit`, but with a line for every node, and in no order."""
+    """Nodes × 4, as in a `Circuit`, but with a line for every node, and in no order."""
     outputs: Array
     order: Array
     """The nodes in use, each after those that it reads. During a move it starts with the divisors."""
     spare: Array
     uses: Array
-    cone: Array
-    in_cone: Array
+    tfo: Array
+    in_tfo: Array
 
     values: Array
     quads: int
@@ -52,7 +52,7 @@ class Workspace(Struct):
     """From `OUTPUTS_CARE` on: for each output the rows that matter, and then perhaps for each its right values."""
     stride: int
     column: Array
-    """For each node its own column or, in the cone, a second one with its values after a change of the pivot."""
+    """For each node its own column or, in the `tfo`, a second one with its values after a change of the pivot."""
     scratch: int
     """The column `ON`."""
 
@@ -61,8 +61,7 @@ class Workspace(Struct):
     free_inverters: bool
 
     levels: Array
-    due: Array
-    """The highest level of each output."""
+    required_times: Array
 
     literals: Array
     literal_counts: Array
@@ -119,7 +118,7 @@ def simulate(space: Workspace, node: int, to: int, quads: int) -> None:
 
 @noinline
 def count_uses(space: Workspace, gate: int, change: int) -> int:
-    """Add 1 or -1 to the uses of all that a gate reads. Returns how many gates come into use, or fall out of it."""
+    """Reference (1) or dereference (-1) what a gate reads. Counts the rest of its maximum fanout-free cone (MFFC)."""
     prefer_small_code()
     stack, waiting, crossed = space.stack, 1, 0
     stack[0] = gate
@@ -138,11 +137,11 @@ def count_uses(space: Workspace, gate: int, change: int) -> int:
 
 
 @inline
-def price(space: Workspace, literal: int, gates_above: int) -> float:
-    """Roughly what it costs to read a divisor: a gate that the move would otherwise free, or a missed deadline."""
+def divisor_cost(space: Workspace, literal: int, gates_above: int) -> float:
+    """Roughly what reading a divisor costs: a gate of the pivot's MFFC that must stay, or a missed required time."""
     level = space.levels[literal >> 1]
-    late = level + gates_above > space.state.latest
-    return float((space.uses[literal >> 1] == 0) + TOO_LATE * late + space.state.haste * level)
+    late = level + gates_above > space.state.required_time
+    return float((space.uses[literal >> 1] == 0) + TOO_LATE * late + space.state.delay_penalty * level)
 
 
 @inline

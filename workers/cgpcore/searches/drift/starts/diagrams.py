@@ -1,4 +1,4 @@
-"""Circuits that expand a full table by one input after another, and share equal cofactors."""
+"""Circuits from decision diagrams: Shannon or Davio expansion by one input after another, sharing equal cofactors."""
 
 from collections.abc import Sequence
 
@@ -72,7 +72,7 @@ def diagram(
     return [made.function(len(signals), on, care)[0] for on, care in zip(table.on, table.care, strict=True)]
 
 
-def thrifty_expansions(table: Specification) -> list[int]:
+def greedy_expansions(table: Specification) -> list[int]:
     """For each input from the top down, the expansion that leaves the fewest different functions."""
     functions, expansions = set(table.on), []
     for level in reversed(range(len(table.inputs))):

@@ -1,4 +1,4 @@
-"""Orders of the inputs under which a table has a small decision diagram."""
+"""Variable orders under which a table has a small binary decision diagram."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from cgpcore.compiler.arrays import Array
 _DENSE_PAIRS = 2**16
 
 
-class _Bottom(NamedTuple):
+class _PartialOrder(NamedTuple):
     """The lowest levels of a diagram."""
 
     nodes: int
@@ -19,7 +19,7 @@ class _Bottom(NamedTuple):
     """For each output and value of the other inputs, a literal that stands for the function of those in `order`."""
 
 
-def _extended(bottom: _Bottom, position: int, chosen: int) -> _Bottom:
+def _extended(bottom: _PartialOrder, position: int, chosen: int) -> _PartialOrder:
     """With one more level, for the input at this position among those that are left."""
     halves = bottom.cofactors.reshape(-1, 2, 2**position)
     low, high = halves[:, 0].ravel(), halves[:, 1].ravel()
@@ -31,7 +31,7 @@ def _extended(bottom: _Bottom, position: int, chosen: int) -> _Bottom:
     else:
         pairs, number = np.unique(keys, return_inverse=True)
     nodes = bottom.nodes + int(np.count_nonzero(pairs // span != pairs % span))
-    return _Bottom(nodes, (*bottom.order, chosen), 2 * number.astype(np.int32) + sign)
+    return _PartialOrder(nodes, (*bottom.order, chosen), 2 * number.astype(np.int32) + sign)
 
 
 def good_orders(table: Specification, width: int) -> list[tuple[int, ...]]:
@@ -40,9 +40,9 @@ def good_orders(table: Specification, width: int) -> list[tuple[int, ...]]:
     The nodes of a level depend on the set of inputs below it, not on their order (Friedman and Supowit, 1990).
     """
     inputs = range(len(table.inputs))
-    beam = [_Bottom(0, (), np.concatenate([as_bits(on, table.rows) for on in table.on]).astype(np.int32))]
+    beam = [_PartialOrder(0, (), np.concatenate([as_bits(on, table.rows) for on in table.on]).astype(np.int32))]
     for _ in inputs:
-        best: dict[object, _Bottom] = {}
+        best: dict[object, _PartialOrder] = {}
         for bottom in beam:
             for position, chosen in enumerate(i for i in inputs if i not in bottom.order):
                 longer = _extended(bottom, position, chosen)
@@ -50,11 +50,11 @@ def good_orders(table: Specification, width: int) -> list[tuple[int, ...]]:
                 if key not in best or longer.nodes < best[key].nodes:
                     best[key] = longer
                 if len(best) > width:
-                    del best[max(best, key=lambda key: _promise(best[key]))]
-        beam = sorted(best.values(), key=_promise)
+                    del best[max(best, key=lambda key: _estimated_size(best[key]))]
+        beam = sorted(best.values(), key=_estimated_size)
     return [bottom.order for bottom in beam]
 
 
-def _promise(bottom: _Bottom) -> int:
+def _estimated_size(bottom: _PartialOrder) -> int:
     """The nodes so far, and the different functions that the levels above must tell apart."""
     return bottom.nodes + int(bottom.cofactors.max()) // 2

@@ -11,8 +11,8 @@ from cgpcore.circuits.circuit import MOST_GATES, Circuit
 from cgpcore.circuits.libraries import GateLibrary
 from cgpcore.circuits.specification import MOST_INPUTS, Specification
 from cgpcore.searches.drift.starts import sums
-from cgpcore.searches.drift.starts.diagrams import POSITIVE_DAVIO, diagram, thrifty_expansions
-from cgpcore.searches.drift.starts.halves import halves
+from cgpcore.searches.drift.starts.bidecomposition import bidecomposed
+from cgpcore.searches.drift.starts.diagrams import POSITIVE_DAVIO, diagram, greedy_expansions
 from cgpcore.searches.drift.starts.orders import good_orders
 from cgpcore.searches.drift.starts.trees import trees
 
@@ -51,14 +51,12 @@ class Recipes:
     def _shannon(self, order: Sequence[int] | None, builder: Builder) -> list[int]:
         return diagram(builder, *self._ordered(order))
 
-    def _davio(self, order: Sequence[int] | None, thrifty: bool, builder: Builder) -> list[int]:
+    def _davio(self, order: Sequence[int] | None, greedy: bool, builder: Builder) -> list[int]:
         signals, table = self._ordered(order)
-        return diagram(
-            builder, signals, table, thrifty_expansions(table) if thrifty else [POSITIVE_DAVIO] * len(signals)
-        )
+        return diagram(builder, signals, table, greedy_expansions(table) if greedy else [POSITIVE_DAVIO] * len(signals))
 
-    def _halves(self, order: Sequence[int] | None, builder: Builder) -> list[int]:
-        return halves(builder, *self._ordered(order))
+    def _bidecomposed(self, order: Sequence[int] | None, builder: Builder) -> list[int]:
+        return bidecomposed(builder, *self._ordered(order))
 
     def _products(self, order: Sequence[int] | None, shallow: bool, builder: Builder) -> list[int]:
         signals, table = self._ordered(order)
@@ -115,13 +113,13 @@ class Recipes:
             others += self._parities, partial(self._products, None, False)
         return next((made for each in others if (made := self.made(each, library, MOST_GATES)) is not None), None)
 
-    def all(self, gates: int, shallow: bool, race: int, seed: int) -> list[Recipe]:
-        """Those for a race, in a table known to need no more than these gates. Later races take other orders."""
+    def all(self, gates: int, shallow: bool, restart: int, seed: int) -> list[Recipe]:
+        """Those to try on a table that is known to need no more than these gates. Restarts take other orders."""
         if len(self._rows.inputs) > MOST_INPUTS:
             return []
         order = None
-        if race:
-            random = Random(f"{seed} {race}")
+        if restart:
+            random = Random(f"{seed} {restart}")
             order = list(random.choice(self._orders))
             for _ in range(random.randrange(len(order))):
                 order.insert(random.randrange(len(order)), order.pop(random.randrange(len(order))))
@@ -130,9 +128,9 @@ class Recipes:
             self._reordered_polynomial,
             *(partial(self._counting, count) for count in (sums.counted, sums.sorted_bits)),
             partial(self._shannon, order),
-            *(partial(self._davio, order, thrifty) for thrifty in (True, False)),
+            *(partial(self._davio, order, greedy) for greedy in (True, False)),
             partial(self._products, order, shallow),
         ]
         if gates * self._table.rows <= _GATES_TIMES_ROWS:
-            recipes += [self._trees, partial(self._halves, order)]
+            recipes += [self._trees, partial(self._bidecomposed, order)]
         return recipes

@@ -9,7 +9,7 @@ from cgpcore.circuits.specification import Specification
 _COMPARED = 200
 
 
-def _disorder(ones: int, rows: int) -> float:
+def _impurity(ones: int, rows: int) -> float:
     """Gini's impurity, times the rows."""
     return ones * (rows - ones) / rows
 
@@ -17,13 +17,13 @@ def _disorder(ones: int, rows: int) -> float:
 def _best_split(signals: Mapping[int, int], on: int, care: int) -> int:
     ones, rows = on.bit_count(), care.bit_count()
 
-    def disorder(literal: int) -> float:
+    def impurity(literal: int) -> float:
         high_ones, high_rows = (on & signals[literal]).bit_count(), (care & signals[literal]).bit_count()
         if high_rows in (0, rows):
             return math.inf
-        return _disorder(high_ones, high_rows) + _disorder(ones - high_ones, rows - high_rows)
+        return _impurity(high_ones, high_rows) + _impurity(ones - high_ones, rows - high_rows)
 
-    return min(signals, key=disorder)
+    return min(signals, key=impurity)
 
 
 def trees(builder: Builder, signals: Mapping[int, int], rows: Specification, chained: bool = False) -> list[int]:

@@ -1,4 +1,4 @@
-"""A move is found on a sample of the rows. Here it is tried on all of them.
+"""A move is found on a sample of the rows, and validated here on all of them by event-driven simulation.
 
 A change seldom travels far before other signals mask it, so this costs little beside finding the move.
 """
@@ -18,10 +18,10 @@ def has_changed(space: Workspace, node: int) -> bool:
 
 @inline
 def propagate(space: Workspace) -> None:
-    """Give each node of the cone whose values change a second column with the new ones."""
+    """Give each node of the transitive fanout whose values change a second column with the new ones."""
     gates, values = space.gates, space.values
-    for i in range(space.state.cone_size):
-        node = signed(space.cone[i])
+    for i in range(space.state.tfo_size):
+        node = signed(space.tfo[i])
         space.column[node] = own = node * space.stride
         is_touched = i == 0
         for field in range(3):
@@ -36,7 +36,7 @@ def propagate(space: Workspace) -> None:
 
 
 @noinline
-def learn_row(space: Workspace, word: int, rows: np.uint64) -> None:
+def add_counterexample(space: Workspace, word: int, rows: np.uint64) -> None:
     """Swap the first of these rows of a word, which has refuted a move, with a random one of the sample."""
     prefer_small_code()
     values, nodes, one = space.values, space.state.nodes, np.uint64(1)
@@ -45,7 +45,7 @@ def learn_row(space: Workspace, word: int, rows: np.uint64) -> None:
     space.state.refuted += 1
     for i in range(nodes + space.table_columns):
         if i < nodes:
-            node = space.order[i] if i < space.state.divisors else space.cone[i - space.state.divisors]
+            node = space.order[i] if i < space.state.divisors else space.tfo[i - space.state.divisors]
             start = 4 * node * space.stride
         else:
             start = 4 * scratch(space, OUTPUTS_CARE + i - nodes)
@@ -63,14 +63,14 @@ def changes_an_output(space: Workspace) -> bool:
         for word in range(4 * space.quads * has_changed(space, node)):
             rows = (values[own + word] ^ values[second + word]) & values[care + word]
             if rows:
-                learn_row(space, word, rows)
+                add_counterexample(space, word, rows)
                 return True
     return False
 
 
 @inline
 def take_new_values(space: Workspace) -> None:
-    for i in range(space.state.cone_size):
-        node = space.cone[i]
+    for i in range(space.state.tfo_size):
+        node = space.tfo[i]
         for q in range(space.quads * has_changed(space, node)):
             store(space.values, node * space.stride + q, load(space.values, space.column[node] + q))

@@ -12,7 +12,7 @@ from cgpcore.objectives.circuits.simulation import Quads, Simulator, errors, out
 from cgpcore.runs.search import SOLVED, Progress, improve, spend
 
 
-class Tally(Struct):
+class Fitness(Struct):
     simulator: Simulator
     table: Quads
     words: int
@@ -23,10 +23,10 @@ class Tally(Struct):
     """The fewest wrong bits so far, the iteration at which they came to 0, and the least loss."""
 
 
-class Examiner(Struct):
+class Evaluator(Struct):
     """For scoring one circuit at a time."""
 
-    tally: Tally
+    fitness: Fitness
     decode: Closure
     program: Program
     best_genes: Array
@@ -39,22 +39,27 @@ def loss_when_correct(gates: int) -> float:
 
 
 @small
-def note_wrong_bits(tally: Tally, wrong: int) -> None:
+def note_wrong_bits(fitness: Fitness, wrong: int) -> None:
     """Take note of a circuit with fewer than any before."""
-    tally.best.wrong = wrong
-    improve(tally.progress, wrong / tally.bits)
+    fitness.best.wrong = wrong
+    improve(fitness.progress, wrong / fitness.bits)
     if wrong == 0:
-        tally.best.solved_at = tally.progress.counts.iterations
-        if not tally.minimize:
-            tally.progress.counts.status = SOLVED
+        fitness.best.solved_at = fitness.progress.counts.iterations
+        if not fitness.minimize:
+            fitness.progress.counts.status = SOLVED
 
 
 @kernel
-def circuit_loss(examiner: Examiner, bound: float) -> float:
+def circuit_loss(evaluator: Evaluator, bound: float) -> float:
     """Wrong bits only add up, so it gives up once they are over the bound."""
-    tally, program = examiner.tally, examiner.program
-    simulator, table, genome, counts = tally.simulator, tally.table, tally.simulator.genome, tally.progress.counts
-    examiner.decode(program)
+    fitness, program = evaluator.fitness, evaluator.program
+    simulator, table, genome, counts = (
+        fitness.simulator,
+        fitness.table,
+        fitness.simulator.genome,
+        fitness.progress.counts,
+    )
+    evaluator.decode(program)
     gates = simulator.listed.active = program.totals.nodes
     for i in range(gates):
         simulator.order[i] = program.steps[genome.inputs + i].slot
@@ -64,14 +69,14 @@ def circuit_loss(examiner: Examiner, bound: float) -> float:
         simulate(simulator, table, quad)
         for output in range(len(genome.genes) - genome.nodes_end):
             wrong += total(ones(errors(table, quad, output, output_quad(simulator, output))))
-        if wrong > 0 and wrong / tally.bits > bound and wrong > tally.best.wrong:
+        if wrong > 0 and wrong / fitness.bits > bound and wrong > fitness.best.wrong:
             break
-    spend(tally.progress, 100 + (gates + genome.inputs) * (10 + 2 * quad))
+    spend(fitness.progress, 100 + (gates + genome.inputs) * (10 + 2 * quad))
     # A run's first genomes are judged by their errors alone.
-    loss = loss_when_correct(gates) if wrong == 0 and tally.minimize and counts.iterations else wrong / tally.bits
-    if wrong < tally.best.wrong:
-        note_wrong_bits(tally, wrong)
-    if loss < tally.best.loss:
-        tally.best.loss = loss
-        pack(genome, examiner.best_genes, genome.constants)
+    loss = loss_when_correct(gates) if wrong == 0 and fitness.minimize and counts.iterations else wrong / fitness.bits
+    if wrong < fitness.best.wrong:
+        note_wrong_bits(fitness, wrong)
+    if loss < fitness.best.loss:
+        fitness.best.loss = loss
+        pack(genome, evaluator.best_genes, genome.constants)
     return loss

@@ -36,9 +36,9 @@ def changes_of(children: Children, child: int) -> Array:
     return children.changes[children.starts[child] : children.starts[child + 1]]
 
 
-class Brood(Struct):
+class ChildScorer(Struct):
     begin: Closure
-    """`begin(moved, survived)`: the genome holds the parent. Its active nodes may have moved since the last brood, and
+    """`begin(moved, survived)`: the genome holds the parent. Its active nodes may have moved since the last call, and
     it may have been scored before."""
     add: Closure
     """`add(child)`: the genome holds this child. One with no active change is not evaluated, and equals its parent."""
@@ -46,16 +46,16 @@ class Brood(Struct):
     """`score(count)`: the genome holds the parent again. Completes `losses` for the first `count` children."""
 
 
-def loss_as_own_child(brood: Brood, children: Children, genome: Genome) -> float:
+def loss_as_own_child(scorer: ChildScorer, children: Children, genome: Genome) -> float:
     """The loss of a genome that is no parent's child, or some number that is over `losses[PARENT]` if it is.
 
     It is scored as a child of itself whose first output has changed, so no other way of scoring need be compiled.
     """
     output = genome.nodes_end
     children.changes[0], children.starts[1] = (output, 1, genome.genes[output, 1]), 1
-    brood.begin(True, False)
-    brood.add(0)
-    brood.score(1)
+    scorer.begin(True, False)
+    scorer.add(0)
+    scorer.score(1)
     return float(children.losses[0])
 
 
@@ -69,25 +69,25 @@ class _OneByOne(Struct):
 
 
 @kernel
-def _begin(brood: _OneByOne, moved: bool, survived: bool) -> None:
-    if brood.noisy and survived:
-        brood.children.losses[PARENT] = brood.loss(np.inf)
-    brood.best.loss = brood.children.losses[PARENT]
+def _begin(scorer: _OneByOne, moved: bool, survived: bool) -> None:
+    if scorer.noisy and survived:
+        scorer.children.losses[PARENT] = scorer.loss(np.inf)
+    scorer.best.loss = scorer.children.losses[PARENT]
 
 
 @kernel
-def _add(brood: _OneByOne, child: int) -> None:
-    changes, losses = changes_of(brood.children, child), brood.children.losses
-    losses[child] = brood.loss(brood.best.loss) if touches_an_active_gene(brood.genome, changes) else losses[PARENT]
-    brood.best.loss = min(brood.best.loss, losses[child])
-    spend(brood.progress, 50 + 20 * len(changes))
+def _add(scorer: _OneByOne, child: int) -> None:
+    changes, losses = changes_of(scorer.children, child), scorer.children.losses
+    losses[child] = scorer.loss(scorer.best.loss) if touches_an_active_gene(scorer.genome, changes) else losses[PARENT]
+    scorer.best.loss = min(scorer.best.loss, losses[child])
+    spend(scorer.progress, 50 + 20 * len(changes))
 
 
 @kernel
-def _score(brood: _OneByOne, count: int) -> None:
+def _score(scorer: _OneByOne, count: int) -> None:
     pass
 
 
-def one_by_one(children: Children, genome: Genome, loss: Closure, progress: Progress, noisy: bool) -> Brood:
+def one_by_one(children: Children, genome: Genome, loss: Closure, progress: Progress, noisy: bool) -> ChildScorer:
     state = _OneByOne(children, genome, loss, progress, noisy, record(scalars(floats=("loss",))))
-    return Brood(Closure(_begin, state, BEGIN), Closure(_add, state, CHILD), Closure(_score, state, CHILD))
+    return ChildScorer(Closure(_begin, state, BEGIN), Closure(_add, state, CHILD), Closure(_score, state, CHILD))

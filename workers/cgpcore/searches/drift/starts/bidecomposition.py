@@ -18,15 +18,15 @@ Split = tuple[list[int], list[int]]
 _COMPARED = 300
 
 
-class _Halver:
+class _Decomposer:
     def __init__(self, builder: Builder, signals: Sequence[int], table: Specification) -> None:
         self._builder, self._signals, self._true = builder, signals, table.true
         self._high, self._low = table.inputs, [values ^ table.true for values in table.inputs]
         self._given: list[Made] = [(0, 0), *zip(signals, table.inputs, strict=True)]
         self._recent: list[Made] = []
 
-    def _spread(self, rows: int, inputs: Sequence[int]) -> int:
-        """The rows that differ from one of these in those inputs alone."""
+    def _exists(self, rows: int, inputs: Sequence[int]) -> int:
+        """Existential quantification: the rows that differ from one of these in those inputs alone."""
         for i in inputs:
             rows |= (rows & self._high[i]) >> 2**i | (rows & self._low[i]) << 2**i
         return rows
@@ -35,7 +35,7 @@ class _Halver:
         """The cofactor in which those inputs are 0."""
         for i in inputs:
             rows &= self._low[i]
-        return self._spread(rows, inputs)
+        return self._exists(rows, inputs)
 
     def _widest(self, support: list[int], fits: Callable[[list[int], list[int]], bool]) -> Split:
         """Grown from the first pair of inputs that can be kept apart."""
@@ -52,10 +52,10 @@ class _Halver:
         return [], []
 
     def _or_split(self, on: int, off: int, support: list[int]) -> Split:
-        single = {i: self._spread(off, [i]) for i in support}
+        single = {i: self._exists(off, [i]) for i in support}
 
         def fits(first: list[int], second: list[int]) -> bool:
-            return not on & self._spread(single[first[0]], first[1:]) & self._spread(single[second[0]], second[1:])
+            return not on & self._exists(single[first[0]], first[1:]) & self._exists(single[second[0]], second[1:])
 
         return self._widest(support, fits)
 
@@ -72,7 +72,7 @@ class _Halver:
                 return (literal ^ 1, values ^ self._true) if wrong else (literal, values)
         needed = []
         for i in support:
-            wide_on, wide_off = self._spread(on, [i]), self._spread(off, [i])
+            wide_on, wide_off = self._exists(on, [i]), self._exists(off, [i])
             if wide_on & wide_off:
                 needed.append(i)
             else:
@@ -93,21 +93,21 @@ class _Halver:
             return self._builder.xor(a, b), x ^ y
         if way == 1:
             on, off = off, on
-        first_off, second_off = self._spread(off, second), self._spread(off, first)
-        a, x = self.function(self._spread(on & second_off, second), first_off, support)
-        b, y = self.function(self._spread(on & ~x, first), second_off, support)
+        first_off, second_off = self._exists(off, second), self._exists(off, first)
+        a, x = self.function(self._exists(on & second_off, second), first_off, support)
+        b, y = self.function(self._exists(on & ~x, first), second_off, support)
         return self._builder.or_(a, b) ^ way, (x | y) ^ (self._true * way)
 
     def _expanded(self, on: int, off: int, support: list[int]) -> Made:
-        """Where there are no halves, by Shannon's expansion on the last input."""
+        """Where there is no bi-decomposition, by Shannon's expansion on the last input."""
         *others, i = support
         (a, x), (b, y) = (
-            self.function(self._spread(on & rows, [i]), self._spread(off & rows, [i]), others)
+            self.function(self._exists(on & rows, [i]), self._exists(off & rows, [i]), others)
             for rows in (self._high[i], self._low[i])
         )
         return self._builder.mux(self._signals[i], a, b), x & self._high[i] | y & self._low[i]
 
 
-def halves(builder: Builder, signals: Sequence[int], table: Specification) -> list[int]:
-    halver, inputs = _Halver(builder, signals, table), list(range(len(signals)))
-    return [halver.function(on, care & ~on, inputs)[0] for on, care in zip(table.on, table.care, strict=True)]
+def bidecomposed(builder: Builder, signals: Sequence[int], table: Specification) -> list[int]:
+    decomposer, inputs = _Decomposer(builder, signals, table), list(range(len(signals)))
+    return [decomposer.function(on, care & ~on, inputs)[0] for on, care in zip(table.on, table.care, strict=True)]
