@@ -80,9 +80,6 @@ class Builder:
     def any_of(self, literals: Iterable[int]) -> int:
         return self._tree(self.or_, literals, 0)
 
-    def parity_of(self, literals: Iterable[int]) -> int:
-        return self._tree(self.xor, literals, 0)
-
     def gate(self, code: int, a: int = 0, b: int = 0, c: int = 0) -> int:
         """Any gate of a `Circuit`."""
         if code <= OR:

@@ -102,12 +102,3 @@ class Circuit:
                 value = a & b | literals[third] & (a | b)
             literals += (value ^ true, value) if code & 1 else (value, value ^ true)
         return [literals[output] for output in self.outputs.tolist()]
-
-    def packed(self) -> Array:
-        """As one array, for a checkpoint."""
-        return np.concatenate([[self.inputs, len(self)], self.gates.ravel(), self.outputs]).astype(np.uint32)
-
-    @classmethod
-    def unpacked(cls, numbers: Array) -> "Circuit":
-        end = 2 + (CODE + 1) * int(numbers[1])
-        return cls.of(int(numbers[0]), numbers[2:end], numbers[end:])

@@ -61,7 +61,7 @@ class GateLibrary:
         return circuit if self.has(circuit) else _Mapper(self, rebuilt(circuit, self.has_xor)).circuit()
 
 
-AIG, XAIG = GateLibrary.named(["aig"]), GateLibrary.named(["xaig"])
+XAIG = GateLibrary.named(["xaig"])
 
 
 class _Mapper:

@@ -5,7 +5,7 @@ import pytest
 
 from cgpcore.circuits.builder import Builder
 from cgpcore.circuits.goal import Goal
-from cgpcore.circuits.libraries import AIG, XAIG, GateLibrary
+from cgpcore.circuits.libraries import XAIG, GateLibrary
 from cgpcore.circuits.number import Number
 from cgpcore.compiler.rng import generator
 from cgpcore.runs.search import new_progress
@@ -22,6 +22,7 @@ LIBRARIES += ["and or not mux maj"]
 every_library = pytest.mark.parametrize(
     "library", [GateLibrary.named(each.split()) for each in LIBRARIES], ids=LIBRARIES
 )
+AIG = GateLibrary.named(["aig"])
 ROWS = all_rows(11)
 HOT = Cooling(3000, 1.5, 0.1)
 

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from cgpcore.circuits.builder import Builder
-from cgpcore.circuits.libraries import AIG, XAIG
+from cgpcore.circuits.libraries import XAIG, GateLibrary
 from cgpcore.searches.drift.starts import sums
 from cgpcore.searches.drift.starts.orders import good_orders
 from cgpcore.searches.drift.starts.recipes import Recipes
 from naive_circuits import all_rows, numbers, outputs_of, random_circuit, random_function, specification
 
+AIG = GateLibrary.named(["aig"])
 ROWS = all_rows(8)
 MIXED = ROWS[:, [5, 0, 3, 6, 1, 7, 2, 4]]
 

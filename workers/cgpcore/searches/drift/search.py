@@ -124,13 +124,15 @@ class Drift(Search):
 
     def state(self) -> dict[str, Array]:
         """Circuits change their size, so they are no live arrays."""
-        parts = self._parts().items()
-        circuits = {f"{name}.{i}": c.packed() for name, part in parts for i, c in enumerate(part.circuits())}
-        return super().state() | circuits
+        state = super().state()
+        for name, part in self._parts().items():
+            for i, circuit in enumerate(part.circuits()):
+                state[f"{name}.{i}.gates"], state[f"{name}.{i}.outputs"] = circuit.gates, circuit.outputs
+        return state
 
     def restore(self, saved: dict[str, Array]) -> None:
         for name, array in super().state().items():
             array[...] = saved[name]
         for name, part in self._parts().items():
-            count = sum(key.startswith(f"{name}.") for key in saved)
-            part.restore([Circuit.unpacked(saved[f"{name}.{i}"]) for i in range(count)])
+            names = [key.removesuffix(".gates") for key in saved if key.startswith(name) and key.endswith(".gates")]
+            part.restore([Circuit.of(self.best.inputs, saved[f"{at}.gates"], saved[f"{at}.outputs"]) for at in names])

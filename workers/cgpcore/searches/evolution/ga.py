@@ -87,10 +87,8 @@ class _GeneticPopulation(Population):
     def __init__(self, search: GraphSearch, encoding: Encoding, size: int) -> None:
         settings, genome = search.settings, search.genome
         super().__init__(search, encoding, size, settings["offspring"])
-        crossover, mutation = (
-            search.parts.crossovers[settings["crossover"]],
-            search.parts.mutations[settings["mutation"]],
-        )
+        crossover = search.parts.crossovers[settings["crossover"]]
+        mutation = search.parts.mutations[settings["mutation"]]
         self._state = _State(
             encoding=encoding,
             other=copy_of(genome),
