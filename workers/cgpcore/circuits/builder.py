@@ -1,4 +1,4 @@
-"""Building a circuit of ANDs and XORs with free inverters, gate by gate. No gate is made twice."""
+"""Building an XOR-AND-inverter graph (XAIG) gate by gate, with structural hashing so that no gate is made twice."""
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
@@ -79,9 +79,6 @@ class Builder:
 
     def any_of(self, literals: Iterable[int]) -> int:
         return self._tree(self.or_, literals, 0)
-
-    def parity_of(self, literals: Iterable[int]) -> int:
-        return self._tree(self.xor, literals, 0)
 
     def gate(self, code: int, a: int = 0, b: int = 0, c: int = 0) -> int:
         """Any gate of a `Circuit`."""
