@@ -1,4 +1,4 @@
-"""The sets of gates that a circuit may be made of, and putting a circuit into one."""
+"""The sets of gates that a circuit may be made of, and technology mapping into one, gate by gate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ class GateLibrary:
         return circuit if self.has(circuit) else _Mapper(self, rebuilt(circuit, self.has_xor)).circuit()
 
 
-AIG, XAIG = GateLibrary.named(["aig"]), GateLibrary.named(["xaig"])
+XAIG = GateLibrary.named(["xaig"])
 
 
 class _Mapper:
