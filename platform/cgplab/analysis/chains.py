@@ -1,8 +1,9 @@
 """Whether Markov chains can be trusted, and their intervals. Arrays are chains × draws × quantities."""
 
 import numpy as np
-from scipy.special import ndtri
-from scipy.stats import rankdata
+import scipy
+
+from cgplab.analysis.order import ranks_by
 
 MASS = 0.95
 
@@ -11,8 +12,8 @@ def _normalised_halves(draws: np.ndarray) -> np.ndarray:
     """Each chain cut in two, with normal scores of the ranks in place of the values (Vehtari et al., 2021)."""
     half = draws.shape[1] // 2
     halves = np.concatenate([draws[:, :half], draws[:, half : 2 * half]])
-    ranks = rankdata(halves.reshape(-1, draws.shape[2]), axis=0)
-    return np.asarray(ndtri((ranks - 3 / 8) / (len(ranks) + 1 / 4))).reshape(halves.shape)
+    ranks = np.apply_along_axis(ranks_by, 0, halves.reshape(-1, draws.shape[2]))
+    return np.asarray(scipy.special.ndtri((ranks - 3 / 8) / (len(ranks) + 1 / 4))).reshape(halves.shape)
 
 
 def _variances(halves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

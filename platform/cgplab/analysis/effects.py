@@ -1,15 +1,16 @@
 """How large a difference is, apart from whether it is significant."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import bdtr, ndtri
-from scipy.stats import rankdata
+import scipy
 
+from cgplab.analysis.order import ranks_by
 from cgplab.analysis.runtimes import TAIL
 
-_JUST_INSIDE = 1e-9
+_STEPS = 2**40
+"""Into which bisection divides the chances from 0 to 1."""
 
 
 class Superiority(NamedTuple):
@@ -25,20 +26,22 @@ def superiority(first: np.ndarray, second: np.ndarray) -> Superiority:
     errors of the estimate, so it keeps a width when one sample lies wholly above the other.
     """
     m, n = len(first), len(second)
-    chance = float((rankdata(np.concatenate([first, second]))[:m].mean() - (m + 1) / 2) / n)
+    chance = float((ranks_by(np.concatenate([first, second]))[:m].mean() - (m + 1) / 2) / n)
 
-    def excess(value: float) -> float:
+    def standard_errors_above(step: int) -> float:
+        value = step / _STEPS
         shape = (1 - value) / (2 - value) + value / (1 + value)
         variance = value * (1 - value) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
-        return float(abs(value - chance) + ndtri(TAIL) * np.sqrt(variance))
+        return float((value - chance) / variance**0.5)
 
-    low = brentq(excess, 0, chance - _JUST_INSIDE) if chance > _JUST_INSIDE else 0.0
-    high = brentq(excess, chance + _JUST_INSIDE, 1) if chance < 1 - _JUST_INSIDE else 1.0
+    z = float(scipy.special.ndtri(1 - TAIL))
+    low = bisect(range(1, _STEPS), -z, key=standard_errors_above) / _STEPS
+    high = (bisect(range(1, _STEPS), z, key=standard_errors_above) + 1) / _STEPS
     return Superiority(chance, low, high)
 
 
 def median_interval(values: np.ndarray) -> tuple[float, float] | None:
     """Two of the values that enclose the true median with 95% confidence or more. Fewer than six values have none."""
-    outside = int((bdtr(np.arange(len(values)), len(values), 0.5) <= TAIL).sum())
+    outside = int((scipy.special.bdtr(np.arange(len(values)), len(values), 0.5) <= TAIL).sum())
     ordered = np.sort(values)
     return (float(ordered[outside - 1]), float(ordered[-outside])) if outside else None

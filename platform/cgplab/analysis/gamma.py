@@ -7,7 +7,7 @@ uniform from m/(1000 var y) to m/(0.001 var y), where y are the runs that ended 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincc, gammaln
+import scipy
 
 from cgplab.analysis.chains import MASS
 
@@ -64,7 +64,7 @@ def _log_density(efforts: Efforts, mean_upper: float, log_means: np.ndarray, log
     y = efforts.finished
     mean, shape = np.exp(log_means)[:, None], np.exp(log_shapes)
     rate = shape / mean
-    density = len(y) * (shape * np.log(rate) - gammaln(shape)) + shape * np.log(y).sum() - rate * y.sum()
+    density = len(y) * (shape * np.log(rate) - scipy.special.gammaln(shape)) + shape * np.log(y).sum() - rate * y.sum()
     for point, count in zip(*_stops(efforts.stopped), strict=True):
         density += count * _log_survival(shape, rate * point)
     # The prior's 1/m for the rate and the Jacobian m·b leave b.
@@ -73,8 +73,8 @@ def _log_density(efforts: Efforts, mean_upper: float, log_means: np.ndarray, log
 
 def _log_survival(shape: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Where the survival function underflows, the first term of its expansion takes over."""
-    survival = gammaincc(shape, x)
-    far = shape * np.log(x) - x - gammaln(shape) - np.log(np.maximum(x - shape + 1, 1))
+    survival = scipy.special.gammaincc(shape, x)
+    far = shape * np.log(x) - x - scipy.special.gammaln(shape) - np.log(np.maximum(x - shape + 1, 1))
     return np.where(survival > 1e-280, np.log(np.maximum(survival, 1e-280)), far)
 
 

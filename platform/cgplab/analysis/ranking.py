@@ -4,7 +4,6 @@ A tie is no evidence for either side: the likelihood of a seed is the sum over a
 """
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from cgplab.analysis.order import Rankings
 
@@ -109,9 +108,13 @@ def chance_of_largest(weights: np.ndarray) -> np.ndarray:
 def in_order(chances: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Chances that were estimated from draws, averaged among settings that tie or that the draws have swapped."""
     _, group, sizes = np.unique(places, return_inverse=True, return_counts=True)
-    return np.asarray(
-        isotonic_regression(np.bincount(group, chances) / sizes, weights=sizes, increasing=False).x[group]
-    )
+    # Isotonic regression by its min-max formula, over the means of the groups from each first to each last.
+    sums, counts = np.append(0, np.bincount(group, chances).cumsum()), np.append(0, sizes.cumsum())
+    fitted = np.full(len(sizes), np.inf)
+    for first in range(len(sizes)):
+        means = (sums[first + 1 :] - sums[first]) / (counts[first + 1 :] - counts[first])
+        fitted[first:] = np.minimum(fitted[first:], np.maximum.accumulate(means[::-1])[::-1])
+    return np.asarray(fitted[group])
 
 
 def predicted_wins(weights: np.ndarray, seeds: int) -> np.ndarray:

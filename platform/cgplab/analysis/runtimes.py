@@ -6,7 +6,7 @@ Every function takes what each run spent (iterations, evaluations or seconds) an
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy
 
 TAIL = 0.025
 """What a 95% interval leaves out on each side."""
@@ -71,6 +71,6 @@ def expected_running_time(spent: np.ndarray, solved: np.ndarray) -> float:
 def success_interval(solved: np.ndarray) -> tuple[float, float]:
     """Clopper and Pearson's exact 95% interval for the share of runs that solve the problem."""
     successes, failures = int(solved.sum()), int((~solved).sum())
-    low = betaincinv(successes, failures + 1, TAIL) if successes else 0
-    high = betaincinv(successes + 1, failures, 1 - TAIL) if failures else 1
+    low = scipy.special.betaincinv(successes, failures + 1, TAIL) if successes else 0
+    high = scipy.special.betaincinv(successes + 1, failures, 1 - TAIL) if failures else 1
     return float(low), float(high)

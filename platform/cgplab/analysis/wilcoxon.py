@@ -1,7 +1,8 @@
 """Wilcoxon's signed-rank test on runs paired by seed, with Pratt's treatment of zeros."""
 
+import math
+
 import numpy as np
-from scipy.stats import wilcoxon
 
 from cgplab.analysis.order import ranks_by
 
@@ -28,9 +29,14 @@ def _exact_p(signed: np.ndarray) -> float:
     return min(1.0, float(2 * ways.sum() / 2 ** len(signed)))
 
 
+def _normal_p(signed: np.ndarray) -> float:
+    """Under random signs, the variance of the sum is the sum of the squares, whatever the ties and zeros."""
+    return math.erfc(abs(signed.sum()) / math.sqrt(2 * (signed**2).sum()))
+
+
 def signed_rank(first: np.ndarray, second: np.ndarray) -> tuple[float, bool]:
     """The two-sided p-value, and whether the ranks favour `first`. Higher scores are better."""
     differences = floored(first) - floored(second)
     signed = (np.sign(differences) * ranks_by(np.abs(differences)))[differences != 0]
-    p = _exact_p(signed) if len(signed) <= _MOST_EXACT else wilcoxon(differences, zero_method="pratt").pvalue
+    p = _exact_p(signed) if len(signed) <= _MOST_EXACT else _normal_p(signed)
     return float(p), bool(signed.sum() > 0)

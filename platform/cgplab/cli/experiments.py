@@ -1,5 +1,6 @@
 """The commands that work on experiments."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,7 +69,6 @@ def run(
     from cgplab.experiment.experiment import read_experiment
 
     experiment, options = read_experiment(config, overrides or ()), Options(out, address, workers, mlflow)
-    experiment = experiment
     if dry_run:
         summaries.print_plan(experiment.cells(), options.folder(experiment.name))
         return
@@ -95,7 +95,6 @@ def tune(
     from cgplab.tuning.tuner import tune_and_confirm
 
     experiment, options = read_experiment(config, overrides or ()), Options(out, address, workers, mlflow)
-    experiment = experiment
     if dry_run:
         summaries.print_tuning_plan(experiment)
         return
@@ -120,12 +119,14 @@ def report(
     ] = "builtin",
 ) -> None:
     """Write tables, statistics and figures to RESULTS/report/."""
+    gc.disable()
     with in_an_empty_folder():
         import matplotlib  # noqa: F401 (this is when it reads its settings)
+    from cgplab.reporting import page
 
-    import cgplab
-
-    print(cgplab.report(results, engine))
+    gc.freeze()  # The libraries' objects stay, so the collector need not look at them after every figure.
+    gc.enable()
+    print(page.report(results, engine))
 
 
 def ui(

@@ -1,5 +1,6 @@
 """All that a report says of which settings are better. Its tests share one risk of a false finding."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cgplab.analysis.engines import Engine
@@ -18,7 +19,8 @@ class Findings:
     suites: list[SuiteRanking]
 
 
-def findings_of(results: Results, engine: Engine) -> Findings:
+def findings_of(results: Results, engine: Engine, on_compared: Callable[[Comparison], None] | None = None) -> Findings:
+    """`on_compared` gets each comparison as soon as it is complete."""
     check_measure(results)
     contests = list(contests_of(results))
     suites = list(suites_among(contests))
@@ -26,10 +28,11 @@ def findings_of(results: Results, engine: Engine) -> Findings:
         [(max(map(len, each.costs.values()), default=0), len(each.contenders)) for each in contests],
         [(len(suite.contests), len(suite.titles)) for suite in suites],
     )
-    comparisons = {
-        contest: compared(contest, results.options, paired_level, engine)
-        for contest in tracked(contests, "Comparing the settings on each problem")
-    }
+    comparisons = {}
+    for contest in tracked(contests, "Comparing the settings on each problem"):
+        comparisons[contest] = compared(contest, results.options, paired_level, engine)
+        if on_compared:
+            on_compared(comparisons[contest])
     control = results.options.get("control")
     rankings = [ranked_suite(suite, comparisons, control, suite_level, engine) for suite in suites]
     return Findings(list(comparisons.values()), rankings)

@@ -1,7 +1,6 @@
 """The folder `report/`. It is written only when all of it is ready, so a failure leaves the last report whole."""
 
 import base64
-import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,14 +9,12 @@ from pathlib import Path
 
 from cgplab.errors import reading
 from cgplab.outputs import OutputFile
-from cgplab.reporting.figures.canvas import DPI, WIDTH, Plot
+from cgplab.reporting.figures.saving import SavedPlot
 from cgplab.reporting.tables.latex import document_of, latex_of
 from cgplab.reporting.tables.table import ReportTable, csv_of, markdown_of
 
-_MOST_PIXELS = 1300
-"""Across a PNG. The page shows no more, and the PDF has the detail."""
-_PAGE, _SUMMARY = "index.html", "summary.csv"
-_SIGNS = {_PAGE: b": cgplab report</title>", _SUMMARY: b"problem,label,kind,params,runs,solved,failed,missing,"}
+PAGE, _SUMMARY = "index.html", "summary.csv"
+_SIGNS = {PAGE: b": cgplab report</title>", _SUMMARY: b"problem,label,kind,params,runs,solved,failed,missing,"}
 _LINKED = re.compile(rb'<a href="((?:tables|figures)/[a-z0-9-]+\.[a-z]+)">')
 
 
@@ -26,11 +23,11 @@ class Picture:
     """A plot as the page shows it."""
 
     stem: str
-    caption: str
-    notes: Sequence[tuple[str, str]]
-    png: str
-    """In Base64."""
-    wide: bool
+    plot: SavedPlot
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.plot.png).decode()
 
 
 class Output:
@@ -48,7 +45,7 @@ class Output:
         if tables:
             self.add_text("tables/all.tex", document_of(tables))
 
-    def add_plots(self, subject: str, plots: Iterable[Plot]) -> list[Picture]:
+    def add_plots(self, subject: str, plots: Iterable[SavedPlot]) -> list[Picture]:
         return [self._add_plot(self._free_stem(subject, plot.name), plot) for plot in plots]
 
     def _free_stem(self, *names: str) -> str:
@@ -60,25 +57,16 @@ class Output:
             stem = f"{wanted}-{copies}"
         return stem
 
-    def _add_plot(self, stem: str, plot: Plot) -> Picture:
-        # Laying out costs more than drawing, and saving would do it twice for each file.
-        if layout := plot.figure.get_layout_engine():
-            layout.execute(plot.figure)
-        plot.figure.set_layout_engine(None)
-        dpi = min(DPI, _MOST_PIXELS / plot.figure.get_figwidth())
-        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-            content = io.BytesIO()
-            plot.figure.savefig(content, format=suffix, metadata=metadata, dpi=dpi)
-            self.files[f"{stem}.{suffix}"] = content.getvalue()
-        png = base64.b64encode(self.files[f"{stem}.png"]).decode()
-        return Picture(stem, plot.caption, plot.notes, png, plot.figure.get_figwidth() > WIDTH)
+    def _add_plot(self, stem: str, plot: SavedPlot) -> Picture:
+        self.files |= {f"{stem}.png": plot.png, f"{stem}.pdf": plot.pdf}
+        return Picture(stem, plot)
 
 
 class ReportFolder:
     """Where a report goes. Making one checks it. It replaces and removes only files that an earlier report wrote."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self.page = path, path / _PAGE
+        self._path, self.page = path, path / PAGE
         # The names of the tables and figures are not known yet, but their folders can be tried.
         for name in (*_SIGNS, "tables/.any", "figures/.any"):
             self._file(name)
@@ -92,7 +80,7 @@ class ReportFolder:
     @cached_property
     def _earlier(self) -> set[str]:
         """The tables and figures of the last report, all of which its page links to."""
-        return {name.decode() for name in _LINKED.findall(self.page.read_bytes())} if self._is_signed(_PAGE) else set()
+        return {name.decode() for name in _LINKED.findall(self.page.read_bytes())} if self._is_signed(PAGE) else set()
 
     def _is_ours(self, name: str) -> bool:
         if name in _SIGNS:
@@ -110,5 +98,5 @@ class ReportFolder:
                 (self._path / name).unlink(missing_ok=True)
         # The page comes first, so that after a crash it still names every file that is a report's.
         self._earlier |= files.keys()
-        for name in dict.fromkeys([_PAGE, *files]):
+        for name in dict.fromkeys([PAGE, *files]):
             files[name].write(output.files[name])

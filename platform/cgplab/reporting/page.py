@@ -1,24 +1,21 @@
 """`cgplab report`: from an experiment's stored runs to index.html and the files beside it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgplab.analysis.engines import Engine, engine_named
-from cgplab.progress import tracked
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.figures import overall, posteriors, progress, solutions, sweeps
-from cgplab.reporting.figures.canvas import Plot, styled
 from cgplab.reporting.findings import findings_of
 from cgplab.reporting.notation import counted
+from cgplab.reporting.notebook import ReportPath
 from cgplab.reporting.output import Output, Picture, ReportFolder
+from cgplab.reporting.pool import DrawingPool, Job
 from cgplab.reporting.provenance import caveats, provenance, unmet_requests
 from cgplab.reporting.results import Results, read_results
-from cgplab.reporting.suites import SuiteRanking
 from cgplab.reporting.summary import summary_of
 from cgplab.reporting.tables.beside import published_table, tuning_table
 from cgplab.reporting.tables.checks import check_tables, doubts_of
@@ -29,8 +26,6 @@ from cgplab.reporting.tables.overall import overall_tables
 from cgplab.reporting.tables.table import ReportTable
 from cgplab.reporting.verdict import verdict_across, verdict_on
 from cgplab.sharing.archive import opened
-
-_Subject = TypeVar("_Subject", Comparison, SuiteRanking)
 
 _FIGURES = (
     posteriors.intervals,
@@ -46,12 +41,9 @@ _SUITE_FIGURES = (overall.critical_difference, overall.runtime_distribution)
 _CHECKS = (posteriors.traces, posteriors.predictive_check)
 
 
-def _galleries(
-    output: Output, subjects: Sequence[_Subject], drawers: Sequence[Callable[[_Subject], Iterator[Plot]]], doing: str
-) -> list[tuple[str, list[Picture]]]:
+def _galleries(output: Output, subjects: Sequence[tuple[str, list[Job]]]) -> list[tuple[str, list[Picture]]]:
     return [
-        (each.title, output.add_plots(each.title, chain.from_iterable(draw(each) for draw in drawers)))
-        for each in tracked(subjects, doing)
+        (title, output.add_plots(title, (plot for job in jobs for plot in job.plots or ()))) for title, jobs in subjects
     ]
 
 
@@ -62,9 +54,18 @@ def _tables(results: Results, comparisons: Sequence[Comparison]) -> Iterator[Rep
     yield differences_table(comparisons)
 
 
-def _output_for(results: Results, fitter: Engine) -> Output:
-    findings = findings_of(results, fitter)
+def _output_for(results: Results, fitter: Engine, pool: DrawingPool) -> Output:
+    figures, check_figures = [], []
+
+    def draw(comparison: Comparison) -> None:
+        jobs = pool.submit([*_FIGURES, *_CHECKS], comparison)
+        figures.append((comparison.title, jobs[: len(_FIGURES)]))
+        check_figures.append((comparison.title, jobs[len(_FIGURES) :]))
+
+    findings = findings_of(results, fitter, draw)
     comparisons, suites = findings.comparisons, findings.suites
+    suite_figures = [(suite.title, pool.submit(_SUITE_FIGURES, suite)) for suite in suites]
+    trials = [(study["problem"], pool.submit([sweeps.trials], study)) for study in results.studies]
     tables, suite_tables, checks = (
         list(filter(len, found))
         for found in (_tables(results, comparisons), overall_tables(suites), check_tables(comparisons))
@@ -72,15 +73,7 @@ def _output_for(results: Results, fitter: Engine) -> Output:
     output = Output()
     output.add_text("summary.csv", summary_of(results, comparisons))
     output.add_tables(suite_tables + tables + checks)
-    with styled():
-        suite_figures = _galleries(output, suites, _SUITE_FIGURES, "Drawing the figures across problems")
-        figures = _galleries(output, comparisons, _FIGURES, "Drawing each problem's figures")
-        check_figures = _galleries(output, comparisons, _CHECKS, "Drawing the checks")
-        trials = [
-            picture
-            for study in tracked(results.studies, "Drawing tuning's trials")
-            for picture in output.add_plots(study["problem"], sweeps.trials(study))
-        ]
+    pool.finish()
     templates = Environment(loader=PackageLoader("cgplab.reporting"), autoescape=True, undefined=StrictUndefined)
     page = templates.get_template("index.html").render(
         results=results,
@@ -90,12 +83,12 @@ def _output_for(results: Results, fitter: Engine) -> Output:
         doubts=[(table.name, doubt) for table in checks for doubt in doubts_of(table)],
         verdicts=[*map(verdict_across, suites), *map(verdict_on, comparisons)],
         suite_tables=suite_tables,
-        suite_figures=suite_figures,
+        suite_figures=_galleries(output, suite_figures),
         tables=tables,
-        figures=figures,
-        trials=trials,
+        figures=_galleries(output, figures),
+        trials=[picture for _, pictures in _galleries(output, trials) for picture in pictures],
         checks=checks,
-        check_figures=check_figures,
+        check_figures=_galleries(output, check_figures),
         provenance=provenance(results) | {"Statistics engine": fitter.name},
     )
     output.add_text("index.html", page)
@@ -113,6 +106,7 @@ def report(path: str | PathLike[str], engine: str = "builtin") -> Path:
 
     Returns:
         The path of the page, `results/NAME/report/index.html`. For `NAME.zip` it is `NAME-report/index.html`.
+        A notebook shows it as the page itself.
 
     Raises:
         InputError: If the folder holds no experiment, a file in it is damaged, or the report cannot be written
@@ -126,6 +120,7 @@ def report(path: str | PathLike[str], engine: str = "builtin") -> Path:
     with opened(path) as folder:
         results = read_results(folder)
         destination = ReportFolder(path.with_name(f"{path.stem}-report") if path.is_file() else path / "report")
-        output = _output_for(results, fitter)
+        with DrawingPool(len({setting.cell.problem for setting in results.settings})) as pool:
+            output = _output_for(results, fitter, pool)
     destination.write(output)
-    return destination.page
+    return ReportPath(destination.page)

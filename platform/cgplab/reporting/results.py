@@ -127,7 +127,7 @@ def _read_settings(folder: Folder, cells: Sequence[Cell], columns: Sequence[str]
     starts = np.searchsorted(runs["cell"].to_numpy(), np.arange(len(cells) + 1))
     failures, settings = folder.failures(), []
     for cell, start, stop in zip(cells, starts, starts[1:], strict=False):
-        own = runs.slice(start, stop - start)
+        own = runs[start:stop].take(np.arange(stop - start))  # A mere slice would be pickled with all the runs.
         absent = cell.run_ids(sorted(set(cell.seeds) - set(own["seed"].to_pylist())))
         settings.append(SettingRuns(cell, own, [failures[run_id] for run_id in absent if run_id in failures]))
     return settings

@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.entrant import Entrant
+from cgplab.reporting.figures.font import font_families
 
 WIDTH, DPI = 6.4, 150
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#882255", "#999933", "#7b68c8")
@@ -27,6 +28,7 @@ _STYLE = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # Otherwise each drawing searches for a free place.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -53,7 +55,7 @@ class Plot:
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw and save inside this, and the user's own matplotlib settings have no say."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE, {"font.family": font_families()}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 

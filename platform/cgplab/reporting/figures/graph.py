@@ -95,7 +95,8 @@ def drawing_of(graph: Graph) -> Figure:
         fill = _SHARED_FILL if node.role == "operator" and uses[number] > 1 else _FILLS[node.role]
         box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": "#56606a", "linewidth": 0.6}
         side = {"input": "right", "output": "left"}.get(node.role, "center")
-        axes.text(x, y, short(node.label, 20), ha=side, va="center", fontsize=font, bbox=box)
+        outermost = x in (0, depth - 1)
+        axes.text(x, y, short(node.label, 20), ha=side, va="center", fontsize=font, bbox=box, in_layout=outermost)
     if looks := looks_by_name(marks):
         for label, look in looks.items():
             xs, ys = np.transpose(marks[label])

@@ -1,0 +1,99 @@
+"""Drawing figures on all cores: in a child process for each other core, and here once the statistics are done."""
+
+import gc
+import os
+import pickle
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, Self
+
+from cgplab.processes import ONE_THREAD, Channel, ChildError, ChildProcess
+from cgplab.progress import tracked
+from cgplab.quiet import in_an_empty_folder
+
+if TYPE_CHECKING:
+    from cgplab.reporting.figures.canvas import Plot
+    from cgplab.reporting.figures.saving import SavedPlot
+
+_MOST_CHILDREN = 15
+
+
+@dataclass
+class Job:
+    draw: Callable[[Any], Iterator["Plot"]]
+    subject: bytes
+    """Pickled when the job is made, so that no thread reads an object while another fills its caches."""
+    plots: list["SavedPlot"] | None = None
+
+    def run(self) -> list["SavedPlot"]:
+        from cgplab.reporting.figures.saving import saved_plots
+
+        return saved_plots(self.draw, pickle.loads(self.subject))  # noqa: S301 - This pool pickled it.
+
+
+def _serve(channel: Channel) -> None:
+    gc.disable()
+    with in_an_empty_folder():
+        import_module("matplotlib")  # This is when it reads its settings.
+    import_module("cgplab.reporting.figures.saving")
+    gc.freeze()  # The libraries' objects stay, so the collector need not look at them after every figure.
+    gc.enable()
+    channel.send("ready")
+    while True:
+        channel.send(channel.receive().run())
+
+
+class DrawingPool:
+    """Nothing waits for a child to start. If one fails, its job is done here, where any error can be seen."""
+
+    def __init__(self, subjects: int) -> None:
+        self._jobs: list[Job] = []
+        self._waiting: SimpleQueue[Job | None] = SimpleQueue()
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        count = min(cores - 1, subjects, _MOST_CHILDREN)
+        self._children = [ChildProcess(_serve, ONE_THREAD) for _ in range(count)]
+        for child in self._children:
+            threading.Thread(target=self._feed, args=[child], daemon=True).start()
+
+    def _feed(self, child: ChildProcess) -> None:
+        job = None
+        try:
+            with suppress(ChildError):
+                child.receive()
+                while job := self._waiting.get():
+                    child.send(job)
+                    job.plots = child.receive()
+        finally:
+            if job:
+                self._waiting.put(job)
+
+    def submit(self, drawers: Iterable[Callable[[Any], Iterator["Plot"]]], subject: Any) -> list[Job]:
+        pickled = pickle.dumps(subject, pickle.HIGHEST_PROTOCOL)
+        jobs = [Job(draw, pickled) for draw in drawers]
+        self._jobs += jobs
+        for job in jobs:
+            self._waiting.put(job)
+        return jobs
+
+    def finish(self) -> None:
+        """Afterwards every job has its plots."""
+        for awaited in tracked(self._jobs, "Drawing the figures"):
+            while awaited.plots is None:
+                try:
+                    job = self._waiting.get(timeout=0.005)
+                except Empty:
+                    continue
+                if job:
+                    job.plots = job.run()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for child in self._children:
+            child.end()
+            self._waiting.put(None)
