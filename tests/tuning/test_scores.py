@@ -21,7 +21,7 @@ def config(problem="parity3", **algorithm):
     return {"name": "t", "seeds": 1, "budget": {"evaluations": 100}, "problems": [problem], "algorithms": [algorithm]}
 
 
-@pytest.mark.parametrize("aim", [TuningAim("iterations"), TuningAim("seconds"), UNTIL_SOLVED], ids=str)
+@pytest.mark.parametrize("aim", [TuningAim("iterations"), TuningAim("seconds")], ids=str)
 def test_trials_rank_by_unsolved_runs_then_by_the_mean_and_by_the_loss_if_none_was_solved(aim):
     figures = [(0, 9, 0), (0, 99, 0), (1, 34, 0.1), (1, 35, 0.1), (3, 100, -500), (3, 90, -1), (3, 80, 0), (3, 70, 2)]
     ordered = [Score({}, 3, *each) for each in [*figures, (1, math.inf, math.inf)]]

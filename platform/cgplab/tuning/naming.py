@@ -20,13 +20,15 @@ def stored_scores(trial: FrozenTrial) -> list[dict[str, Any]]:
     return [stored] if isinstance(stored, dict) else stored or []
 
 
-def _is_scored_alike(study: optuna.Study, suite: Suite, runs: int) -> bool:
-    """Whether each of its trials has the value that the same runs would get now."""
-    return all(
-        math.isclose(trial.values[0], suite.value([Score({}, runs, **figures) for figures in stored]), rel_tol=1e-14)
-        for trial in study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
-        if (stored := stored_scores(trial))
-    )
+def _is_scored_alike(trial: FrozenTrial, suite: Suite, runs: int) -> bool:
+    """Whether it has the value that the same runs would get now, or a solution's cost to be valued by anew."""
+    scores = [Score({}, runs, **figures) for figures in stored_scores(trial)]
+    solved = [
+        each for aim, each in zip(suite.aims, scores, strict=False) if aim.may_be_unsolvable and each.unsolved < runs
+    ]
+    if solved:
+        return all(score.mean != score.loss for score in solved)
+    return not scores or math.isclose(trial.values[0], suite.value(scores), rel_tol=1e-14)
 
 
 def _named(experiment: Experiment, names: tuple[str, ...], facts: list[Any]) -> str:
@@ -49,5 +51,5 @@ def study_name(suite: Suite, experiment: Experiment, database: Any) -> str:
         return name
     if (former := _named(experiment, names, facts)) not in stored:
         return name
-    study = optuna.load_study(study_name=former, storage=database)
-    return former if _is_scored_alike(study, suite, experiment.tuning["seeds_per_trial"]) else name
+    trials = optuna.load_study(study_name=former, storage=database).get_trials(states=(TrialState.COMPLETE,))
+    return former if all(_is_scored_alike(t, suite, experiment.tuning["seeds_per_trial"]) for t in trials) else name

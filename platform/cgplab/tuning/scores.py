@@ -15,7 +15,6 @@ from cgplab.reporting.families import family_named
 from cgplab.reporting.measures import DEPTH, UNEXPLAINED
 
 _NO_CEILING = 1e12
-_BELOW_ANY_LOSS = -1e30
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class TuningAim:
     def metric_name(self) -> str:
         """What the dashboard calls `value`."""
         if self.may_be_unsolvable:
-            return f"mean loss, or {_BELOW_ANY_LOSS:g} / cost once solved"
+            return "mean loss"
         return f"mean {self.name}" + " + penalty for unsolved runs" * (self.objective != "loss")
 
     def _values_and_losses(self, outcomes: Array) -> tuple[Array, Array]:
@@ -77,13 +76,15 @@ class TuningAim:
         return score.unsolved, score.loss if score.unsolved == score.runs else score.mean
 
     def value(self, score: Score, budget: Mapping[str, float]) -> float:
-        """`rank` as one number, for TPE: each unsolved run adds more than any mean can be."""
+        """`rank` as one number, for TPE: each unsolved run adds more than any mean can be.
+
+        Under `may_be_unsolvable` it is the plain loss, since the first solution ends that study (see phases.py).
+        """
         if self.objective == "loss" or not math.isfinite(score.mean):
             return score.mean
         ceiling = budget.get(self.objective, _NO_CEILING) + 1
         if score.unsolved < score.runs:
-            cost = score.unsolved * ceiling + score.mean
-            return _BELOW_ANY_LOSS / (1 + cost) if self.may_be_unsolvable else cost
+            return score.unsolved * ceiling + score.mean
         if self.may_be_unsolvable:
             return score.loss
         closeness = score.loss / (1 + abs(score.loss)) if math.isfinite(score.loss) else 1

@@ -7,7 +7,6 @@ simply taken over, and whatever runs of it are stored are not made again.
 import math
 import secrets
 import statistics
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,8 +19,9 @@ from cgplab.execution.campaign import Campaign, Request
 from cgplab.experiment.sections import FIRST_TUNING_SEED
 from cgplab.store.cell import Cell
 from cgplab.tuning.distributions import distributions_of, point_of
+from cgplab.tuning.heartbeats import Heartbeats
 from cgplab.tuning.naming import stored_scores, study_name
-from cgplab.tuning.roster import Roster
+from cgplab.tuning.phases import StudyPhases
 from cgplab.tuning.scores import Score
 from cgplab.tuning.storage import Storage
 from cgplab.tuning.suite import Suite, tuned_settings
@@ -51,12 +51,9 @@ class TpeStudy:
         self._storage, self._database = storage, database
         with storage.exclusive():
             name = study_name(suite, campaign.experiment, database)
-            self._study = optuna.create_study(storage=database, study_name=name, load_if_exists=True)
-            if not self._study.get_trials(deepcopy=False):
-                with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-                    self._study.set_metric_names([suite.metric_name])
+            self._phases = StudyPhases(suite, name, database, self._tuning["seeds_per_trial"])
         self._distributions = distributions_of(suite.axes)
-        self.roster = Roster(self._study, driver)
+        self.heartbeats = Heartbeats(self._phases.first, driver)
         self.held: dict[int, _Held] = {}
         self._cells: dict[int, list[Cell]] = {}
         self.finished = False
@@ -64,6 +61,10 @@ class TpeStudy:
         self._spoilt = sum(not trial.user_attrs["score"] for trial in self._ended)
         """Earlier trials with a failed run. Its cause may be mended now, so others are made in their place."""
         self._count_trials(self._study.get_trials(deepcopy=False))
+
+    @property
+    def _study(self) -> optuna.Study:
+        return self._phases.study
 
     def _count_trials(self, trials: list[FrozenTrial]) -> None:
         begun = sum(trial.state == TrialState.RUNNING or _is_scored(trial) for trial in trials)
@@ -97,7 +98,7 @@ class TpeStudy:
         held.requests.append(list(map(self._campaign.request, self._cells_of(held.trial, held.stages.pop(0)))))
 
     def _handle(self, trial: FrozenTrial) -> Trial:
-        return Trial(self._study, trial._trial_id)
+        return Trial(self._study, self._study.get_trials(deepcopy=False)[trial.number]._trial_id)
 
     def _sampler(self, number: int) -> optuna.samplers.TPESampler:
         # Seeded for each trial, so that drivers with one seed don't repeat each other and a resumed search is the same.
@@ -105,7 +106,7 @@ class TpeStudy:
         return optuna.samplers.TPESampler(seed=int(np.random.SeedSequence([seed, number]).generate_state(1)[0]))
 
     def _claim(self, trial: Trial) -> FrozenTrial:
-        trial.set_user_attr("driver", self.roster.driver)
+        trial.set_user_attr("driver", self.heartbeats.driver)
         return self._study.get_trials(deepcopy=False)[trial.number]
 
     def _finish_asking(self, trial: FrozenTrial, earlier: list[FrozenTrial]) -> None:
@@ -131,13 +132,14 @@ class TpeStudy:
     def take_trial(self) -> bool:
         """Take over an abandoned trial, or else start a new one if the study is not full. Tells whether it did."""
         with self._storage.exclusive():
+            self._phases.advance()
             trials = self._study.get_trials(deepcopy=False)
             running = [t for t in trials if t.state == TrialState.RUNNING and t.number not in self.held]
             for trial in running:
-                if self.roster.has_left(trial.user_attrs.get("driver")):
+                if self.heartbeats.has_left(trial.user_attrs.get("driver")):
                     return self._take_over(trial, trials[: trial.number])
             # A driver not yet heard may be this one, on its last host or path. A seeded search must not pass its trial.
-            doubtful = {trial.user_attrs["driver"] for trial in running} - self.roster.heard
+            doubtful = {trial.user_attrs["driver"] for trial in running} - self.heartbeats.heard
             self._count_trials(trials)
             if self._trials_left and not (doubtful and self._tuning["seed"] != "none"):
                 self._trials_left -= 1
@@ -156,8 +158,11 @@ class TpeStudy:
     def _conclude(self, held: _Held) -> None:
         outcomes = [np.concatenate([stage.outcomes for stage in stages]) for stages in zip(*held.requests, strict=True)]
         cells = self._cells_of(held.trial, self._seeds(held.trial, len(outcomes[0])))
-        scores, trial = self._suite.scores(cells, outcomes), self._handle(held.trial)
-        value = self._suite.value(scores)
+        scores = self._suite.scores(cells, outcomes)
+        if self._phases.may_advance:
+            with self._storage.exclusive():
+                self._phases.advance([scores])
+        value, trial = self._phases.suite.value(scores), self._handle(held.trial)
         if held.stages:
             trial.report(value, 0)
             if not self._is_hopeless(value):

@@ -37,7 +37,7 @@ class TrialKeeper:
 
     def _work(self) -> None:
         for study in self._studies:
-            study.roster.beat()
+            study.heartbeats.beat()
             if study.tell_finished():
                 self._not_before[study] = 0.0
         until = time.monotonic() + _ASKING_SECONDS
@@ -63,7 +63,7 @@ class TrialKeeper:
                 ) from None
             self._retry_at = time.monotonic() + _LOOK_SECONDS
             for study in self._studies:
-                study.roster.forget()
+                study.heartbeats.forget()
         else:
             if self._down_since is not None:
                 say("The Optuna database is back.")

@@ -8,7 +8,7 @@ import optuna
 BEAT_SECONDS, SILENCE_SECONDS = 5.0, 30.0
 
 
-class Roster:
+class Heartbeats:
     """A driver is gone when its note has not changed for a while by this machine's clock, so clocks may differ."""
 
     def __init__(self, study: optuna.Study, driver: str) -> None:
