@@ -31,10 +31,10 @@ def _chances_differ(chances):
 
 def _on_a_problem(comparison):
     yield verdict_on(comparison).standing == "clear"
-    yield _chances_differ([entrant.chances for entrant in comparison.placed])
-    for duel in comparison.duels + comparison.against_control:
-        yield duel.corrected_p < 0.05 or duel.outcome not in ("tie", "undecided")
-        yield not duel.effect.low <= 0.5 <= duel.effect.high
+    yield _chances_differ([ranked.chances for ranked in comparison.placed])
+    for paired_test in comparison.paired_tests + comparison.against_control:
+        yield paired_test.corrected_p < 0.05 or paired_test.outcome not in ("tie", "undecided")
+        yield not paired_test.effect.low <= 0.5 <= paired_test.effect.high
 
 
 def _across_problems(suite):

@@ -107,5 +107,5 @@ def test_a_baseline_that_fails_on_a_whole_problem_ranks_last_there(tmp_path, fai
     circuit, own = cell("ours", seeds=2), cell("ours", "adder", seeds=2)
     runs = {circuit: boolean_runs(circuit, [5, 6]), own: custom_runs(own, [7, 8])}
     write(tmp_path, runs, baselines=read(tmp_path, lines("loss,seconds", rows)), measure="loss")
-    places = [[(entrant.title, entrant.place) for entrant in each.entrants] for each in compared(tmp_path, None)]
+    places = [[(ranked.title, ranked.place) for ranked in each.ranking] for each in compared(tmp_path, None)]
     assert places == [[("rival", 1), ("ours", 2)], [("ours", 1), ("rival", 2)]]

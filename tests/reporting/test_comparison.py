@@ -50,21 +50,21 @@ def test_the_verdict_says_what_limits_it(tmp_path, iterations, said):
 
 def test_unsolved_runs_raise_the_mean_above_the_plain_one(tmp_path):
     needed = gamma(70_000)
-    measures = boolean(tmp_path, a=needed).entrants[0].numbers
+    measures = boolean(tmp_path, a=needed).ranking[0].numbers
     assert measures["mean_iterations"] > measures["mean_iterations_at_least"] == np.minimum(needed, BUDGET).mean()
 
 
 def test_a_run_that_went_on_to_minimise_counts_its_iterations_until_solved(tmp_path):
     small = cell("small", minimize=True)
     runs = [run | {"extra": json.dumps({"iterations_to_solve": 40})} for run in boolean_runs(small, [900, 900])]
-    assert compared(tmp_path, {small: runs})[0].entrants[0].numbers["mean_iterations"] == 40
+    assert compared(tmp_path, {small: runs})[0].ranking[0].numbers["mean_iterations"] == 40
 
 
 def test_runs_are_paired_by_seed_when_some_are_missing(tmp_path):
     better, worse, scores = cell("better", "boston"), cell("worse", "boston"), np.linspace(0.1, 0.9, 20)
     runs = {better: regression_runs(better, scores + 0.001)[2:], worse: regression_runs(worse, scores)[:-2]}
-    (duel,) = compared(tmp_path, runs)[0].duels
-    assert (duel.seeds, duel.won) == (16, True)
+    (paired_test,) = compared(tmp_path, runs)[0].paired_tests
+    assert (paired_test.seeds, paired_test.won) == (16, True)
 
 
 def test_the_test_score_decides_and_few_seeds_are_called_too_few(tmp_path):
@@ -98,8 +98,8 @@ def test_a_large_sweep_features_each_label_at_its_best_and_draws_the_chosen_labe
     cells = [cell(label, swept=["nodes"], nodes=nodes) for label in "ab" for nodes in range(10, 70, 10)]
     runs = {each: boolean_runs(each, gamma(3 ** (each.params["nodes"] // 10) * 10, 8)) for each in cells}
     (comparison,) = compared(tmp_path, runs, labels=["b"])
-    assert {entrant.title for entrant in comparison.featured} == {"a nodes=10", "b nodes=10"}
-    assert [entrant.title for entrant in comparison.drawn] == ["b nodes=10"]
+    assert {ranked.title for ranked in comparison.featured} == {"a nodes=10", "b nodes=10"}
+    assert [ranked.title for ranked in comparison.drawn] == ["b nodes=10"]
     assert [len(table) for table in filter(len, main_tables([comparison]))] == [2, 12]
 
 

@@ -35,12 +35,12 @@ def test_active_shares_cover_the_whole_genome(tmp_path):
     only = cell("only", nodes=4)
     runs = boolean_runs(only, [5, 6])
     runs[0]["active_positions"], runs[1]["active_positions"] = [0, 1], [0]
-    assert progress.active_shares(comparison_of(tmp_path, {only: runs}).entrants[0].setting).tolist() == [1, 0.5, 0, 0]
+    assert progress.active_shares(comparison_of(tmp_path, {only: runs}).ranking[0].setting).tolist() == [1, 0.5, 0, 0]
 
 
 def test_the_front_holds_the_best_formula_of_at_most_each_length(tmp_path):
     only = cell("only", "boston")
-    setting = comparison_of(tmp_path, {only: regression_runs(only, [0.7, 0.8, np.nan])}).entrants[0].setting
+    setting = comparison_of(tmp_path, {only: regression_runs(only, [0.7, 0.8, np.nan])}).ranking[0].setting
     lengths, scores = solutions.median_front(setting, "test_r2")
     assert lengths.tolist() == list(range(3, 16))
     assert scores[[0, 3, 4]] == pytest.approx([0.7 - 1 / 9, 0.7 - 1 / 9, 0.7 - 1 / 49])

@@ -64,9 +64,9 @@ def test_no_two_statements_of_a_report_disagree_on_a_leader(tmp_path, capsys, se
         assert {str(row[0]) for row in tabled[problem] if any(entry.bold for entry in row)} == leaders
         for column in ("p_best", "p_largest_weight"):
             assert {float(row[column]) for row in rows[: len(leaders)]} == {max(float(row[column]) for row in rows)}
-        for duel in comparison.duels + comparison.against_control:
-            assert not (duel.lost and duel.entrant.title in leaders)
-            assert not (duel.won and duel.rival.title in leaders)
+        for paired_test in comparison.paired_tests + comparison.against_control:
+            assert not (paired_test.lost and paired_test.ranked.title in leaders)
+            assert not (paired_test.won and paired_test.rival.title in leaders)
         assert next(solutions.best_runs(comparison))[0].title in leaders
     for suite in findings.suites:
         ranks, problems, _ = overall_tables([suite])
@@ -81,7 +81,7 @@ def test_equal_results_are_a_tie_with_equal_chances():
     findings = findings_of(sized_results(np.full((3, 3, 6), 9.0), np.random.default_rng(0)), ENGINE)
     for verdict in verdict_on(findings.comparisons[0]), verdict_across(findings.suites[0]):
         assert (verdict.winner, verdict.headline) == ("s0, s1 and s2", "tie")
-    chances = [each.chances for each in findings.comparisons[0].entrants] + findings.suites[0].chances
+    chances = [each.chances for each in findings.comparisons[0].ranking] + findings.suites[0].chances
     assert [each.p_largest for each in chances] == pytest.approx([1 / 3] * 6)
     assert not tells_apart(findings)
 
@@ -114,14 +114,14 @@ def drifted(label, gates, depth=9, **params):
 def test_circuits_under_different_bounds_are_ranked_apart_and_an_inexact_one_is_called_so(tmp_path):
     runs = drifted("exact", 30) | drifted("rough", 9, max_error=8) | drifted("zero", 40, max_error=0)
     exact, rough, shallow = compared(tmp_path, runs | drifted("shallow", 50, max_depth=9))
-    assert [each.title for each in exact.entrants] == ["exact", "zero"]
+    assert [each.title for each in exact.ranking] == ["exact", "zero"]
     assert (rough.title, shallow.title) == ("parity3, max_error=8", "parity3, max_depth=9")
     assert "An inexact circuit, wrong by up to 8" in next(solutions.solutions(rough)).caption
 
 
 def test_each_settings_best_solution_is_chosen_by_the_deciding_measure(tmp_path):
     (comparison,) = compared(tmp_path, drifted("small", 20) | drifted("shallow", 30, depth=5), measure="depth")
-    assert [(entrant.title, row) for entrant, _, row in solutions.best_runs(comparison)] == [
+    assert [(ranked.title, row) for ranked, _, row in solutions.best_runs(comparison)] == [
         ("shallow", 2),
         ("small", 2),
     ]
@@ -149,8 +149,8 @@ def test_evaluations_of_different_sorts_are_neither_an_equal_budget_nor_a_measur
 def test_where_nothing_is_solved_the_tests_go_by_the_loss_as_the_ranking_does(tmp_path):
     cells = {cell("far"): 0.3, cell("near"): 0.1}
     runs = {each: [run | {"loss": loss} for run in boolean_runs(each, [np.inf] * 20)] for each, loss in cells.items()}
-    (duel,) = compared(tmp_path, runs)[0].duels
-    assert (duel.entrant.title, duel.effect.chance, duel.outcome) == ("near", 1, "better")
+    (paired_test,) = compared(tmp_path, runs)[0].paired_tests
+    assert (paired_test.ranked.title, paired_test.effect.chance, paired_test.outcome) == ("near", 1, "better")
 
 
 def test_a_users_problem_that_gets_solved_is_ranked_by_the_cost_of_that(tmp_path):

@@ -1,14 +1,17 @@
 """One whole report, on both families at once, with labels that each format could mistake for its own syntax."""
 
 import csv
+import pickle
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cgplab.errors import InputError
 from cgplab.reporting.page import report
+from cgplab.reporting.pool import DrawingPool
 from reporting.synthetic import boolean_runs, cell, gamma, regression_runs, write
 
 MARKUP, FORMULA = r"<b>a_&% $\oops$", "=1+1"
@@ -88,7 +91,7 @@ def test_a_tables_csv_holds_numbers_and_not_their_text(folder):
 
 
 def test_a_doubtful_check_is_mentioned_among_the_checks_and_not_above_the_verdicts(tmp_path, monkeypatch):
-    monkeypatch.setattr("cgplab.reporting.page._galleries", lambda *_: [])
+    monkeypatch.setattr(DrawingPool, "submit", lambda *_: [])
     only = cell("only")
     write(tmp_path, {only: boolean_runs(only, [*range(100, 119), 90_000])})
     top, _, checks = report(tmp_path).read_text(encoding="utf-8").partition('<section id="checks">')
@@ -98,7 +101,7 @@ def test_a_doubtful_check_is_mentioned_among_the_checks_and_not_above_the_verdic
 
 @pytest.mark.parametrize("name", ["index.html", "summary.csv", "tables", "tables/boolean.csv"])
 def test_a_file_that_no_report_wrote_is_not_replaced(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("cgplab.reporting.page._galleries", lambda *_: [])
+    monkeypatch.setattr(DrawingPool, "submit", lambda *_: [])
     if "/" not in name:  # These are known before the work.
         monkeypatch.setattr("cgplab.reporting.page.findings_of", None)
     only, mine = cell("only"), tmp_path / "report" / name
@@ -111,7 +114,7 @@ def test_a_file_that_no_report_wrote_is_not_replaced(tmp_path, monkeypatch, name
 
 
 def test_a_second_report_replaces_the_first_and_keeps_the_users_files_beside_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("cgplab.reporting.page._galleries", lambda *_: [])
+    monkeypatch.setattr(DrawingPool, "submit", lambda *_: [])
     only = cell("only")
     write(tmp_path, {only: boolean_runs(only, [5])})
     (mine := report(tmp_path).parent / "tables/mine.csv").write_text("mine")
@@ -151,3 +154,28 @@ def test_a_browser_shows_the_labels_and_every_figure(folder, program):
         for table in ("boolean", "regression"):
             box = tab.locator(f"#table-{table} th", has_text="P(largest)").bounding_box()
             assert box["x"] + box["width"] <= 400
+
+
+def test_what_report_returns_is_a_path_of_which_only_the_page_shows_itself(folder):
+    page = folder / "index.html"
+    assert page == Path(str(page)) == pickle.loads(pickle.dumps(page))  # noqa: S301
+    assert page._repr_html_().startswith("<iframe sandbox ")
+    assert (folder / "summary.csv")._repr_html_() is None
+
+
+@pytest.mark.system
+def test_in_a_notebook_the_page_keeps_its_styles_to_itself_and_its_links_stay_in_the_frame(folder, program, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    notebook = tmp_path / "notebook.html"
+    shown = (folder / "index.html")._repr_html_()
+    notebook.write_text(f'<meta charset="utf-8"><style>h1 {{ display: none }}</style>{shown}', encoding="utf-8")
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        tab.goto(notebook.as_uri())
+        frame = tab.frame_locator("iframe")
+        assert frame.locator("h1").is_visible()
+        assert tab.evaluate("getComputedStyle(document.body).maxWidth") == "none"
+        frame.locator("nav a", has_text="Figures").click()
+        assert frame.locator("img").count() == 15
+        assert frame.locator("#figures:target").count() == 1

@@ -1,6 +1,5 @@
 """The commands that work on experiments."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cgplab.errors import say, without_password
-from cgplab.quiet import in_an_empty_folder
 
 SOME_RUNS_FAILED = 1
 
@@ -119,14 +117,11 @@ def report(
     ] = "builtin",
 ) -> None:
     """Write tables, statistics and figures to RESULTS/report/."""
-    gc.disable()
-    with in_an_empty_folder():
-        import matplotlib  # noqa: F401 (this is when it reads its settings)
-    from cgplab.reporting import page
+    import cgplab
+    from cgplab.reporting.pool import import_for_drawing
 
-    gc.freeze()  # The libraries' objects stay, so the collector need not look at them after every figure.
-    gc.enable()
-    print(page.report(results, engine))
+    import_for_drawing("cgplab.reporting.page")
+    print(cgplab.report(results, engine))
 
 
 def ui(

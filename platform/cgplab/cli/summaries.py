@@ -11,7 +11,7 @@ import numpy as np
 from cgplab.errors import say
 from cgplab.progress import duration
 from cgplab.reporting.baselines import NUMERIC_COLUMNS
-from cgplab.reporting.contest import Contest, contests_of
+from cgplab.reporting.groups import SettingGroup, groups_of
 from cgplab.reporting.measures import Measure
 from cgplab.reporting.results import SettingRuns, read_results
 from cgplab.reporting.winners import score_text
@@ -61,26 +61,26 @@ def print_failures(path: Path) -> int:
     return _failures([error for status in cell_statuses(Folder(path)) for error in status.errors])
 
 
-def _rows(contest: Contest, measures: Sequence[Measure]) -> Iterator[list[Any]]:
-    shared = Counter(contest.places.values())
-    for setting in contest.settings:
-        place = contest.places.get(setting) if len(contest.places) > 1 else None
+def _rows(group: SettingGroup, measures: Sequence[Measure]) -> Iterator[list[Any]]:
+    shared = Counter(group.places.values())
+    for setting in group.settings:
+        place = group.places.get(setting) if len(group.places) > 1 else None
         yield [
-            *(", ".join(filter(None, [contest.problem, contest.division])), contest.title_of(setting)),
+            *(", ".join(filter(None, [group.problem, group.division])), group.title_of(setting)),
             *(len(setting), int(setting.solved.sum()), *(_median(setting, measure) for measure in measures)),
             f"{'=' * (shared[place] > 1)}{place}" if place else "-",
             _median(setting, _SECONDS_OF_A_RUN),
         ]
 
 
-def _print_contests(contests: Iterable[Contest]) -> None:
+def _print_groups(groups: Iterable[SettingGroup]) -> None:
     """Problems share a table if the same values describe them. The places are the report's."""
     tables: dict[tuple[Measure, ...], list[list[Any]]] = {}
-    for contest in contests:
-        measures = contest.family.printed(contest.settings)
-        if contest.measure.name not in (measure.name for measure in [*measures, _SECONDS_OF_A_RUN]):
-            measures.append(contest.measure)
-        tables.setdefault(tuple(measures), []).extend(_rows(contest, measures))
+    for group in groups:
+        measures = group.family.printed(group.settings)
+        if group.measure.name not in (measure.name for measure in [*measures, _SECONDS_OF_A_RUN]):
+            measures.append(group.measure)
+        tables.setdefault(tuple(measures), []).extend(_rows(group, measures))
     for columns, rows in tables.items():
         headings = [f"median {measure.name.replace('_r2', ' R²')}" for measure in columns]
         _print_table(["problem", "setting", "runs", "solved", *headings, "place", "median seconds"], rows)
@@ -94,7 +94,7 @@ def print_results(path: Path) -> int:
     curve = ["curve"] if any(cell.params.get("minimize") for cell in cells) else []
     results = read_results(folder, [*_SUMMARISED, *curve])
     settings = results.settings
-    _print_contests(contests_of(results))
+    _print_groups(groups_of(results))
     print(f"{sum(map(len, settings)):,} runs are in {path}. Next: cgplab report {path}")
     return _failures([failure for setting in settings for failure in setting.failures])
 

@@ -24,8 +24,8 @@ def budget_text(budget: Mapping[str, float]) -> str:
 
 def _budgets(comparison: Comparison) -> Iterator[str]:
     labels: dict[str, dict[str, None]] = {}
-    for entrant in comparison.started:
-        labels.setdefault(budget_text(entrant.cell.budget), {})[entrant.cell.label] = None
+    for ranked in comparison.started:
+        labels.setdefault(budget_text(ranked.cell.budget), {})[ranked.cell.label] = None
     if outside := labels.pop("", None):
         yield f"The results of {listed(list(outside))} come from a file, so their budget and their data are unchecked."
     if len(labels) > 1:
@@ -35,7 +35,7 @@ def _budgets(comparison: Comparison) -> Iterator[str]:
 
 def has_unlike_budgets(comparison: Comparison) -> bool:
     """Whether a count ended some runs, although the settings count different things."""
-    settings = [entrant.setting for entrant in comparison.started]
+    settings = [ranked.setting for ranked in comparison.started]
     reasons = (reason for setting in settings for reason in setting.runs["stop_reason"].to_pylist())
     return not count_alike(settings) and any(reason in (ITERATIONS.name, EVALUATIONS.name) for reason in reasons)
 
@@ -59,12 +59,12 @@ def _is_estimator(cell: Cell) -> bool:
 
 
 def _time_caps(comparison: Comparison) -> Iterator[str]:
-    for entrant in (each for each in comparison.started if _is_estimator(each.cell)):
-        setting = entrant.setting
+    for ranked in (each for each in comparison.started if _is_estimator(each.cell)):
+        setting = ranked.setting
         if capped := setting.runs["stop_reason"].to_pylist().count("seconds"):
             lost = sum(extra.get("model") == "none" for extra in setting.extras)
             scored = f" It had no model in {lost} of them, which are scored as the training mean." if lost else ""
-            yield f"{entrant.title} was stopped at its time cap in {capped} of {len(setting)} runs.{scored}"
+            yield f"{ranked.title} was stopped at its time cap in {capped} of {len(setting)} runs.{scored}"
 
 
 def _cost_of_iterations(comparison: Comparison) -> Iterator[str]:
@@ -104,7 +104,7 @@ def _counting(comparison: Comparison) -> Iterator[str]:
 def _gates(comparison: Comparison) -> Iterator[str]:
     if comparison.measure.name != "gates":
         return
-    cells = [entrant.cell for entrant in comparison.started]
+    cells = [ranked.cell for ranked in comparison.started]
     if len({str(cell.params["functions"]) for cell in cells if "functions" in cell.params}) > 1:
         yield "The settings build with different gates, so their counts are of different things."
     if idle := [cell.label for cell in cells if cell.params.get("minimize") is False]:
@@ -113,7 +113,7 @@ def _gates(comparison: Comparison) -> Iterator[str]:
 
 def _direction(comparison: Comparison) -> Iterator[str]:
     """Nothing tells the report which way a user's own value points, but the loss gives a hint."""
-    measure, settings = comparison.measure, [entrant.setting for entrant in comparison.started]
+    measure, settings = comparison.measure, [ranked.setting for ranked in comparison.started]
     if measure not in (TEST_SCORE, recorded_value(measure.name)):
         return
     scores = rankdata(np.concatenate([measure.scores(setting) for setting in settings]))

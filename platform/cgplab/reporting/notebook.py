@@ -29,7 +29,7 @@ class ReportPath(_Path):
         if len(page) > _MOST_BYTES:
             page, note = (
                 re.sub(r"<img [^>]*>", "", page),
-                "The figures are too many for a notebook. They are on the page",
+                "The figures, too many for a notebook, are in",
             )
         source = html.escape(page.replace("<head>", _INSIDE_A_FRAME, 1))
         return (

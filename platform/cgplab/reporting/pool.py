@@ -35,13 +35,20 @@ class Job:
         return saved_plots(self.draw, pickle.loads(self.subject))  # noqa: S301 - This pool pickled it.
 
 
-def _serve(channel: Channel) -> None:
+def import_for_drawing(module: str) -> None:
+    """For a process that is there to draw. Matplotlib obeys no file in the working folder, which may be a bundle."""
     gc.disable()
     with in_an_empty_folder():
-        import_module("matplotlib")  # This is when it reads its settings.
-    import_module("cgplab.reporting.figures.saving")
-    gc.freeze()  # The libraries' objects stay, so the collector need not look at them after every figure.
+        import_module("matplotlib")
+    import_module(module)
+    # The libraries' objects stay, and a figure's are all in use until it is saved: collecting often only takes time.
+    gc.freeze()
+    gc.set_threshold(50_000, 2, 2)
     gc.enable()
+
+
+def _serve(channel: Channel) -> None:
+    import_for_drawing("cgplab.reporting.figures.saving")
     channel.send("ready")
     while True:
         channel.send(channel.receive().run())

@@ -48,7 +48,7 @@ def unmet_requests(results: Results, comparisons: Sequence[Comparison]) -> Itera
         wanted = each.family.measures(each.settings).get(measure or "")
         if wanted and wanted.name != each.measure.name:
             yield f"On {each.title} {measure} has several meanings, so the settings go by {each.measure.title}."
-    if control and (lacking := [each.title for each in started if each.duels and not each.against_control]):
+    if control and (lacking := [each.title for each in started if each.paired_tests and not each.against_control]):
         yield f"The control, {control}, has no runs on {listed(lacking)}."
 
 

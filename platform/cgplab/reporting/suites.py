@@ -10,15 +10,17 @@ from cgplab.analysis.friedman import RankTests
 from cgplab.analysis.order import paired_places, places_across, ranks_by
 from cgplab.reporting.chances import Chances, chances_of
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.contest import Contest
-from cgplab.reporting.entrant import Entrant
+from cgplab.reporting.groups import SettingGroup
 from cgplab.reporting.notation import capitalised
+from cgplab.reporting.ranked_setting import RankedSetting
 
 
 @dataclass(frozen=True)
-class ContestGroup:
+class Suite:
+    """Problems on which the same settings can be ranked."""
+
     title: str
-    contests: Sequence[Contest]
+    groups: Sequence[SettingGroup]
     titles: Sequence[str]
     """Of the settings that have a place in all of them."""
     left_out: Sequence[str]
@@ -29,7 +31,7 @@ class ContestGroup:
 class SuiteRanking:
     title: str
     comparisons: Sequence[Comparison]
-    entrants: Sequence[Sequence[Entrant]]
+    by_problem: Sequence[Sequence[RankedSetting]]
     """Problems × settings, with the best mean rank first."""
     places: np.ndarray
     tests: RankTests
@@ -42,7 +44,7 @@ class SuiteRanking:
 
     @property
     def titles(self) -> list[str]:
-        return [entrant.title for entrant in self.entrants[0]]
+        return [ranked.title for ranked in self.by_problem[0]]
 
     @property
     def differ(self) -> bool:
@@ -53,11 +55,11 @@ class SuiteRanking:
         return self.differ and bool(nemenyi_p < self.level)
 
 
-def _groups(contests: Sequence[Contest]) -> Iterator[tuple[str, list[Contest]]]:
+def _candidates(groups: Sequence[SettingGroup]) -> Iterator[tuple[str, list[SettingGroup]]]:
     """The problems of each family, and then all of them. Each division of the problems is taken apart."""
-    contested = [each for each in contests if len(each.contenders) > 1]
-    for division in dict.fromkeys(each.division for each in contested):
-        own, suffix = [each for each in contested if each.division == division], f", {division}" if division else ""
+    compared = [each for each in groups if len(each.competing) > 1]
+    for division in dict.fromkeys(each.division for each in compared):
+        own, suffix = [each for each in compared if each.division == division], f", {division}" if division else ""
         families = dict.fromkeys(each.family for each in own)
         for family in families:
             yield f"{capitalised(family.plural)}{suffix}", [each for each in own if each.family is family]
@@ -65,20 +67,24 @@ def _groups(contests: Sequence[Contest]) -> Iterator[tuple[str, list[Contest]]]:
             yield f"All problems{suffix}", own
 
 
-def suites_among(contests: Sequence[Contest]) -> Iterator[ContestGroup]:
-    for title, group in _groups(contests):
-        titles = [set(map(contest.title_of, contest.contenders)) for contest in group]
+def suites_among(groups: Sequence[SettingGroup]) -> Iterator[Suite]:
+    for title, suite in _candidates(groups):
+        titles = [set(map(group.title_of, group.competing)) for group in suite]
         shared = set.intersection(*titles)
-        if len(group) > 1 and len(shared) > 1:
-            yield ContestGroup(title, group, sorted(shared), sorted(set.union(*titles) - shared))
+        if len(suite) > 1 and len(shared) > 1:
+            yield Suite(title, suite, sorted(shared), sorted(set.union(*titles) - shared))
 
 
 def _chances(
-    contests: Sequence[Contest], table: Sequence[Sequence[Entrant]], places: np.ndarray, differ: bool, engine: Engine
+    groups: Sequence[SettingGroup],
+    table: Sequence[Sequence[RankedSetting]],
+    places: np.ndarray,
+    differ: bool,
+    engine: Engine,
 ) -> list[Chances]:
     """Each problem gives the same number of seeds, so that none counts for more than another."""
     by_problem = [
-        contest.paired_costs([entrant.setting for entrant in row]) for contest, row in zip(contests, table, strict=True)
+        group.paired_costs([ranked.setting for ranked in row]) for group, row in zip(groups, table, strict=True)
     ]
     if not (seeds := min(map(len, by_problem))):
         return []
@@ -88,14 +94,14 @@ def _chances(
 
 
 def ranked_suite(
-    group: ContestGroup, compared: Mapping[Contest, Comparison], control: str | None, level: float, engine: Engine
+    suite: Suite, compared: Mapping[SettingGroup, Comparison], control: str | None, level: float, engine: Engine
 ) -> SuiteRanking:
-    comparisons = [compared[contest] for contest in group.contests]
-    by_title = [{entrant.title: entrant for entrant in comparison.placed} for comparison in comparisons]
-    places = places_across([np.array([entrants[title].place for title in group.titles]) for entrants in by_title])
+    comparisons = [compared[group] for group in suite.groups]
+    by_title = [{ranked.title: ranked for ranked in comparison.placed} for comparison in comparisons]
+    places = places_across([np.array([own[title].place for title in suite.titles]) for own in by_title])
     order = np.argsort(places, kind="stable")
-    table, places = [[entrants[group.titles[number]] for number in order] for entrants in by_title], places[order]
-    tests = RankTests(np.array([ranks_by(np.array([entrant.place for entrant in row])) for row in table]))
-    best_control = next((place for place, entrant in enumerate(table[0]) if entrant.cell.label == control), None)
-    chances = _chances(group.contests, table, places, tests.friedman_p < level, engine)
-    return SuiteRanking(group.title, comparisons, table, places, tests, level, chances, best_control, group.left_out)
+    table, places = [[own[suite.titles[number]] for number in order] for own in by_title], places[order]
+    tests = RankTests(np.array([ranks_by(np.array([ranked.place for ranked in row])) for row in table]))
+    best_control = next((place for place, ranked in enumerate(table[0]) if ranked.cell.label == control), None)
+    chances = _chances(suite.groups, table, places, tests.friedman_p < level, engine)
+    return SuiteRanking(suite.title, comparisons, table, places, tests, level, chances, best_control, suite.left_out)

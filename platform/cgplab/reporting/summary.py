@@ -25,32 +25,35 @@ _OF_THE_VERDICT = (
 )
 
 
-def _duels(comparison: Comparison) -> Iterator[tuple[object, dict[str, object]]]:
+def _paired_tests(comparison: Comparison) -> Iterator[tuple[object, dict[str, object]]]:
     """Each setting against the control, or else against the leader."""
-    for duel in comparison.against_control or comparison.duels:
-        (chance, low, high), entrant, rival = duel.effect, duel.entrant, duel.rival
+    for paired_test in comparison.against_control or comparison.paired_tests:
+        (chance, low, high), ranked, rival = paired_test.effect, paired_test.ranked, paired_test.rival
         if not comparison.against_control:
-            chance, low, high, entrant, rival = 1 - chance, 1 - high, 1 - low, rival, entrant
+            chance, low, high, ranked, rival = 1 - chance, 1 - high, 1 - low, rival, ranked
         effect = {"effect_size": chance, "effect_low": low, "effect_high": high}
-        yield entrant, {"against": rival.title, **effect, "p_value": duel.p, "p_corrected": duel.corrected_p}
+        yield (
+            ranked,
+            {"against": rival.title, **effect, "p_value": paired_test.p, "p_corrected": paired_test.corrected_p},
+        )
 
 
 def _rows(results: Results, comparisons: Sequence[Comparison]) -> Iterator[dict[str, object]]:
     published = published_values(results)
     for comparison in comparisons:
-        duels = dict(_duels(comparison))
-        for entrant in comparison.entrants:
-            cell = entrant.cell
+        paired_tests = dict(_paired_tests(comparison))
+        for ranked in comparison.ranking:
+            cell = ranked.cell
             row: dict[str, object] = {"problem": cell.problem, "label": cell.label, "kind": cell.kind}
-            row |= {"params": canonical(cell.params), "measure": comparison.measure.name, **entrant.numbers}
-            row["place"] = entrant.place or None
-            row |= duels.get(entrant, {}) | {
+            row |= {"params": canonical(cell.params), "measure": comparison.measure.name, **ranked.numbers}
+            row["place"] = ranked.place or None
+            row |= paired_tests.get(ranked, {}) | {
                 f"published_{name}": text for name, text in published.get(cell, {}).items()
             }
             if study := results.study_of(cell):
                 row |= {"tuning_objective": study["objective"], "tuning_score": study["score"]}
                 row["confirmed_score"] = (
-                    mean_objective(entrant.setting, study["objective"]) if len(entrant.setting) else None
+                    mean_objective(ranked.setting, study["objective"]) if len(ranked.setting) else None
                 )
             yield {name: value for name, value in row.items() if not (isinstance(value, float) and math.isnan(value))}
 

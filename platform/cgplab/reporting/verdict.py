@@ -82,20 +82,23 @@ def _chances(comparison: Comparison) -> Iterator[str]:
 
 
 def _tests(comparison: Comparison) -> Iterator[str]:
-    duels = comparison.duels
-    wins, closest = sum(duel.won for duel in duels), max(duels, key=lambda duel: (not duel.won, duel.p))
-    yield (
-        f"It is significantly better than {wins} of {counted(len(duels), 'other setting')} "
-        f"(paired Wilcoxon tests at p < {comparison.level:.2g}); "
-        f"against {'the closest, ' * (len(duels) > 1)}{closest.rival.title}, p = {p_value(closest.p)}."
+    paired_tests = comparison.paired_tests
+    wins, closest = (
+        sum(paired_test.won for paired_test in paired_tests),
+        max(paired_tests, key=lambda paired_test: (not paired_test.won, paired_test.p)),
     )
-    if mixed := [duel.rival.title for duel in duels if duel.outcome == "mixed"]:
+    yield (
+        f"It is significantly better than {wins} of {counted(len(paired_tests), 'other setting')} "
+        f"(paired Wilcoxon tests at p < {comparison.level:.2g}); "
+        f"against {'the closest, ' * (len(paired_tests) > 1)}{closest.rival.title}, p = {p_value(closest.p)}."
+    )
+    if mixed := [paired_test.rival.title for paired_test in paired_tests if paired_test.outcome == "mixed"]:
         yield f"Where it loses to {listed(mixed)}, it loses by more than it wins elsewhere."
     if against := comparison.against_control:
-        better = listed([duel.entrant.title for duel in against if duel.won]) or "no setting"
-        worse = listed([duel.entrant.title for duel in against if duel.lost]) or "no setting"
+        better = listed([paired_test.ranked.title for paired_test in against if paired_test.won]) or "no setting"
+        worse = listed([paired_test.ranked.title for paired_test in against if paired_test.lost]) or "no setting"
         control = against[0].rival.title
-        if any(duel.won or duel.lost for duel in against):
+        if any(paired_test.won or paired_test.lost for paired_test in against):
             yield f"The control, {control}, loses significantly to {better}, and beats {worse}."
         else:
             yield f"No setting differs significantly from the control, {control}."
@@ -103,10 +106,10 @@ def _tests(comparison: Comparison) -> Iterator[str]:
 
 def _limits(comparison: Comparison) -> Iterator[str]:
     started = comparison.started
-    counts = [len(entrant.setting) for entrant in started]
+    counts = [len(ranked.setting) for ranked in started]
     if max(counts) == 1:
         yield "With one seed there is no measure of spread."
-    elif comparison.duels and least_paired_p(max(counts)) >= comparison.level:
+    elif comparison.paired_tests and least_paired_p(max(counts)) >= comparison.level:
         yield f"With {max(counts)} seeds no difference can reach that level."
     elif max(counts) < _FEW_SEEDS and len(counts) > 1:
         yield f"With {max(counts)} seeds only a large difference can show."
@@ -114,12 +117,12 @@ def _limits(comparison: Comparison) -> Iterator[str]:
         yield f"The ranking uses the {counted(len(comparison.costs), 'seed')} that all settings have."
     if failed := [each.title for each in comparison.placed if not len(each.setting)]:
         yield f"Every run of {listed(failed)} failed, and a failed run ranks last."
-    if waiting := sum(not len(each.setting) and not each.place for each in comparison.entrants):
+    if waiting := sum(not len(each.setting) and not each.place for each in comparison.ranking):
         yield f"This leaves out {counted(waiting, 'setting')} with no finished run."
-    if lacking := [each.title for each in comparison.entrants if len(each.setting) and each not in started]:
+    if lacking := [each.title for each in comparison.ranking if len(each.setting) and each not in started]:
         also = " or do not say which runs were solved" * comparison.measure.needs_solution
         yield f"This leaves out {listed(lacking)}, whose results give no {comparison.measure.title}{also}."
-    if len(counts) > 2 and any(entrant.cell.label == started[0].cell.label for entrant in started[1:]):
+    if len(counts) > 2 and any(ranked.cell.label == started[0].cell.label for ranked in started[1:]):
         yield "The best of a sweep is partly luck: measure it again on new seeds before quoting its score."
 
 
@@ -135,9 +138,9 @@ def verdict_on(comparison: Comparison) -> Verdict:
     """A setting is called best only if it beats every other in the paired tests."""
     if not comparison.started:
         return Verdict(comparison.title, [], "none", "No run has finished.", [])
-    leaders, sentences = [entrant.title for entrant in comparison.leaders], list(_result(comparison))
+    leaders, sentences = [ranked.title for ranked in comparison.leaders], list(_result(comparison))
     if len(comparison.placed) == 1:
-        under = " under these bounds" * bool(comparison.contest.bounds)
+        under = " under these bounds" * bool(comparison.group.bounds)
         standing, headline = "none", f"is the only setting with runs{under}, so there is nothing to compare"
     else:
         standing, headline = _standing(len(leaders), comparison.beats_all, not has_unlike_budgets(comparison))
@@ -145,7 +148,7 @@ def verdict_on(comparison: Comparison) -> Verdict:
             standing, headline = "open", f"{'tie, and' if leaders[1:] else 'comes closest, but'} nothing was solved"
         sentences = [*(_tie(comparison) if leaders[1:] else ()), *sentences, *_chances(comparison), *_tests(comparison)]
     sentences += _limits(comparison)
-    if comparison.contest.bounds:
+    if comparison.group.bounds:
         sentences.append("Circuits under other bounds, or under none, are ranked apart.")
     title = f"{comparison.title}, by {comparison.measure.title}"
     return Verdict(title, leaders, standing, headline, sentences, list(unevenness(comparison)))

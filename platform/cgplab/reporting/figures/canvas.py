@@ -1,4 +1,4 @@
-"""The look that the figures share."""
+"""The style that the figures share."""
 
 import textwrap
 import warnings
@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.figures.font import font_families
+from cgplab.reporting.ranked_setting import RankedSetting
 
 WIDTH, DPI = 6.4, 150
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#882255", "#999933", "#7b68c8")
@@ -39,6 +39,7 @@ _STYLE = {
     "legend.handlelength": 3.6,
     "lines.linewidth": 1.4,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "pdf.compression": 1,
     "savefig.dpi": DPI,
 }
 
@@ -77,7 +78,7 @@ def short(text: str, width: int = 40) -> str:
 
 
 @dataclass(frozen=True)
-class Look:
+class LineStyle:
     """How one setting is drawn. Its dashes and its marker tell it from the others in black and white too."""
 
     number: int
@@ -102,22 +103,22 @@ class Look:
         return self.line | {"markevery": slice(int(gap * (self.number * 0.382 % 1)), None, gap)}
 
 
-def looks_by_name(names: Iterable[str]) -> dict[str, Look]:
-    return {name: Look(number) for number, name in enumerate(sorted(set(names)))}
+def styles_by_name(names: Iterable[str]) -> dict[str, LineStyle]:
+    return {name: LineStyle(number) for number, name in enumerate(sorted(set(names)))}
 
 
-def label_looks(comparison: Comparison) -> dict[str, Look]:
-    return looks_by_name(entrant.cell.label for entrant in comparison.entrants)
+def label_styles(comparison: Comparison) -> dict[str, LineStyle]:
+    return styles_by_name(ranked.cell.label for ranked in comparison.ranking)
 
 
-def looks_of(comparison: Comparison) -> dict[Entrant, Look]:
-    """The settings to draw. Where it tells them apart, each has its label's look, the same in all figures."""
-    by_label = label_looks(comparison)
-    looks = {entrant: by_label[entrant.cell.label] for entrant in comparison.drawn}
-    if len({look.marker for look in looks.values()}) == len(looks):
-        return looks
-    by_title = looks_by_name(entrant.title for entrant in looks)
-    return {entrant: by_title[entrant.title] for entrant in looks}
+def styles_of(comparison: Comparison) -> dict[RankedSetting, LineStyle]:
+    """The settings to draw. Where it tells them apart, each has its label's style, the same in all figures."""
+    by_label = label_styles(comparison)
+    styles = {ranked: by_label[ranked.cell.label] for ranked in comparison.drawn}
+    if len({style.marker for style in styles.values()}) == len(styles):
+        return styles
+    by_title = styles_by_name(ranked.title for ranked in styles)
+    return {ranked: by_title[ranked.title] for ranked in styles}
 
 
 def legend(figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None:
@@ -133,8 +134,8 @@ def legend(figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None:
     figure.set_figheight(figure.get_figheight() + 0.17 * (lines - 1))
 
 
-def settings_legend(figure: Figure, looks: Mapping[Entrant, Look]) -> None:
-    legend(figure, {entrant.title: look.line for entrant, look in looks.items()})
+def settings_legend(figure: Figure, styles: Mapping[RankedSetting, LineStyle]) -> None:
+    legend(figure, {ranked.title: style.line for ranked, style in styles.items()})
 
 
 def _tick(value: float, _: object) -> str:

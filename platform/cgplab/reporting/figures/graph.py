@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cgplab.models.export.graph import Graph
-from cgplab.reporting.figures.canvas import WIDTH, legend, looks_by_name, short
+from cgplab.reporting.figures.canvas import WIDTH, legend, short, styles_by_name
 
 Stop = tuple[int, int]
 """A node and a layer. Past its own layer a node goes on as a wire, so that no edge runs behind another node."""
@@ -97,9 +97,9 @@ def drawing_of(graph: Graph) -> Figure:
         side = {"input": "right", "output": "left"}.get(node.role, "center")
         outermost = x in (0, depth - 1)
         axes.text(x, y, short(node.label, 20), ha=side, va="center", fontsize=font, bbox=box, in_layout=outermost)
-    if looks := looks_by_name(marks):
-        for label, look in looks.items():
+    if styles := styles_by_name(marks):
+        for label, style in styles.items():
             xs, ys = np.transpose(marks[label])
-            axes.scatter(xs, ys, font**2, look.colour, marker=look.marker, linewidths=0)
-        legend(figure, {label: look.line | {"linestyle": ""} for label, look in looks.items()})
+            axes.scatter(xs, ys, font**2, style.colour, marker=style.marker, linewidths=0)
+        legend(figure, {label: style.line | {"linestyle": ""} for label, style in styles.items()})
     return figure

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from cgplab.reporting.choosing import losses_are_alike
 from cgplab.reporting.comparison import MOST_FEATURED, Comparison
 from cgplab.reporting.families import count_alike
-from cgplab.reporting.figures.canvas import Plot, legend, logarithmic, looks_by_name, panels, short, whole_numbers
+from cgplab.reporting.figures.canvas import Plot, legend, logarithmic, panels, short, styles_by_name, whole_numbers
 from cgplab.reporting.figures.progress import Curve, loss_curves
 from cgplab.reporting.notation import listed, number
 from cgplab.reporting.suites import SuiteRanking
@@ -78,10 +78,10 @@ def hitting_times(curves: Sequence[Curve], targets: np.ndarray) -> np.ndarray:
 
 def _shares_reached(suite: SuiteRanking, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """Evaluations, and for each of these settings the share of its targets reached by then, averaged over problems."""
-    longest = max(row[place].setting["evaluations"].max() for row in suite.entrants for place in places)
+    longest = max(row[place].setting["evaluations"].max() for row in suite.by_problem for place in places)
     grid = np.geomspace(1, max(longest, 2), _POINTS)
     shares = np.zeros((len(places), _POINTS))
-    for comparison, row in zip(suite.comparisons, suite.entrants, strict=True):
+    for comparison, row in zip(suite.comparisons, suite.by_problem, strict=True):
         curves = [loss_curves(row[place].setting) for place in places]
         targets = targets_of([curve for own in curves for curve in own], comparison.family.loss_spans_decades)
         for share, own in zip(shares, curves, strict=True):
@@ -96,20 +96,20 @@ def _has_comparable_curves(comparison: Comparison) -> bool:
 
 
 def runtime_distribution(suite: SuiteRanking) -> Iterator[Plot]:
-    labels, first_row = suite.comparisons[0].labels, suite.entrants[0]
+    labels, first_row = suite.comparisons[0].labels, suite.by_problem[0]
     wanted = [place for place, each in enumerate(first_row) if not labels or each.cell.label in labels][:MOST_FEATURED]
-    places = [place for place in wanted if all(loss_curves(row[place].setting) for row in suite.entrants)]
+    places = [place for place in wanted if all(loss_curves(row[place].setting) for row in suite.by_problem)]
     if not places or not all(map(_has_comparable_curves, suite.comparisons)):
         return
     grid, shares = _shares_reached(suite, places)
-    looks = looks_by_name(suite.titles[place] for place in wanted)
+    styles = styles_by_name(suite.titles[place] for place in wanted)
     figure, (axes,) = panels()
     for place, share in zip(places, shares, strict=True):
-        axes.plot(grid, share, **looks[suite.titles[place]].curve(len(grid)))
+        axes.plot(grid, share, **styles[suite.titles[place]].curve(len(grid)))
     axes.set(xlabel="Evaluations", ylabel="Targets reached", ylim=(-0.02, 1.02))
     logarithmic(axes, "x")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    legend(figure, {suite.titles[place]: looks[suite.titles[place]].line for place in places})
+    legend(figure, {suite.titles[place]: styles[suite.titles[place]].line for place in places})
     caption = (
         "The distribution of running times over the problems: the share of all pairs of a run and a target loss in "
         f"which the run has reached the target. Each problem has {_TARGETS} targets, from a usual first loss down to "

@@ -9,19 +9,19 @@ from matplotlib.ticker import PercentFormatter
 
 from cgplab.reporting.choosing import on_one_scale
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.families import counted_work
 from cgplab.reporting.figures.canvas import (
-    Look,
+    LineStyle,
     Plot,
     logarithmic,
-    looks_of,
     panels,
     settings_legend,
     short,
+    styles_of,
     whole_numbers,
 )
 from cgplab.reporting.measures import EVALUATIONS
+from cgplab.reporting.ranked_setting import RankedSetting
 from cgplab.reporting.results import SettingRuns
 from cgplab.store.cell import Cell
 
@@ -37,25 +37,25 @@ _HUGE = 1e100
 def solved_against_effort(comparison: Comparison) -> Iterator[Plot]:
     measure = comparison.measure
     effort = measure if measure.is_effort else on_one_scale(EVALUATIONS, comparison.family, comparison.settings)
-    looks = {
-        entrant: look
-        for entrant, look in looks_of(comparison).items()
-        if effort.is_in(entrant.setting) and not comparison.family.starts_solved(entrant.setting)
+    styles = {
+        ranked: style
+        for ranked, style in styles_of(comparison).items()
+        if effort.is_in(ranked.setting) and not comparison.family.starts_solved(ranked.setting)
     }
-    if not any(entrant.setting.solved.any() for entrant in looks):
+    if not any(ranked.setting.solved.any() for ranked in styles):
         return
-    spent = {entrant: np.maximum(effort.values(entrant.setting), effort.least_drawn) for entrant in looks}
+    spent = {ranked: np.maximum(effort.values(ranked.setting), effort.least_drawn) for ranked in styles}
     start = 0.9 * min(values.min() for values in spent.values())
     figure, (axes,) = panels()
-    for entrant, look in looks.items():
-        steps = np.sort(spent[entrant][entrant.setting.solved])
-        at = np.union1d(steps, np.geomspace(start, spent[entrant].max(), _POINTS))
-        shares = np.searchsorted(steps, at, side="right") / len(entrant.setting)
-        axes.step(at, shares, where="post", **look.curve(len(at)))
+    for ranked, style in styles.items():
+        steps = np.sort(spent[ranked][ranked.setting.solved])
+        at = np.union1d(steps, np.geomspace(start, spent[ranked].max(), _POINTS))
+        shares = np.searchsorted(steps, at, side="right") / len(ranked.setting)
+        axes.step(at, shares, where="post", **style.curve(len(at)))
     axes.set(xlabel=effort.heading, ylabel="Runs solved", ylim=(-0.02, 1.02))
     logarithmic(axes, "x")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    settings_legend(figure, looks)
+    settings_legend(figure, styles)
     caption = f"The share of runs solved within a number of {effort.title}. A line ends at its longest run."
     yield Plot("solved", caption, figure)
 
@@ -87,56 +87,61 @@ def bands_of(curves: list[Curve], until: float) -> tuple[np.ndarray, np.ndarray]
 
 
 def _over_the_run(
-    looks: Mapping[Entrant, Look], curves: Mapping[Entrant, list[Curve]], title: str, spans_decades: bool = False
+    styles: Mapping[RankedSetting, LineStyle],
+    curves: Mapping[RankedSetting, list[Curve]],
+    title: str,
+    spans_decades: bool = False,
 ) -> tuple[Figure, str]:
     """The figure, and the end of its caption."""
-    bands = {entrant: bands_of(own, entrant.setting["evaluations"].max()) for entrant, own in curves.items()}
+    bands = {ranked: bands_of(own, ranked.setting["evaluations"].max()) for ranked, own in curves.items()}
     figure, (axes,) = panels()
     medians = np.concatenate([quantiles[1] for _, quantiles in bands.values()])
     positive = medians[(medians > 0) & (medians < _HUGE)]
     log, banded = spans_decades and len(positive) > 0 and medians.min() >= 0, len(bands) <= _MOST_BANDS
-    for entrant, (grid, quantiles) in bands.items():
+    for ranked, (grid, quantiles) in bands.items():
         # An exact fit has no place on a logarithmic axis, so it rests at the bottom.
         quantiles = np.maximum(quantiles, max(positive.min() / 10, positive.max() * 1e-9)) if log else quantiles
         low, median, high = np.where(np.abs(quantiles) < _HUGE, quantiles, np.nan)
         if banded:
-            axes.fill_between(grid, low, high, color=looks[entrant].colour, alpha=0.13, linewidth=0)
-        axes.plot(grid, median, **looks[entrant].curve(len(grid)))
+            axes.fill_between(grid, low, high, color=styles[ranked].colour, alpha=0.13, linewidth=0)
+        axes.plot(grid, median, **styles[ranked].curve(len(grid)))
     work = counted_work(next(iter(curves)).cell)
     axes.set(xlabel="Evaluations" if work == "candidates" else f"Evaluations: {work}", ylabel=title)
     for which in "xy" if log else "x":
         logarithmic(axes, which)
-    settings_legend(figure, {entrant: looks[entrant] for entrant in bands})
+    settings_legend(figure, {ranked: styles[ranked] for ranked in bands})
     return figure, "the median run" + ", and the band from 10 to 90% of the runs" * banded
 
 
-def _apart(curves: Mapping[Entrant, list[Curve]], name: Callable[[Cell], str]) -> list[dict[Entrant, list[Curve]]]:
+def _apart(
+    curves: Mapping[RankedSetting, list[Curve]], name: Callable[[Cell], str]
+) -> list[dict[RankedSetting, list[Curve]]]:
     """Curves share a plot only if their evaluations are of one sort, and their values have one name."""
-    plots: dict[tuple[str, str], dict[Entrant, list[Curve]]] = {}
-    for entrant, own in curves.items():
-        plots.setdefault((counted_work(entrant.cell), name(entrant.cell)), {})[entrant] = own
+    plots: dict[tuple[str, str], dict[RankedSetting, list[Curve]]] = {}
+    for ranked, own in curves.items():
+        plots.setdefault((counted_work(ranked.cell), name(ranked.cell)), {})[ranked] = own
     return list(plots.values())
 
 
 def convergence(comparison: Comparison) -> Iterator[Plot]:
-    looks, family = looks_of(comparison), comparison.family
-    curves = {entrant: own for entrant in looks if (own := loss_curves(entrant.setting))}
+    styles, family = styles_of(comparison), comparison.family
+    curves = {ranked: own for ranked in styles if (own := loss_curves(ranked.setting))}
     for alike in _apart(curves, lambda cell: family.loss_name(cell.params)):
         if any(losses.any() for own in alike.values() for _, losses in own):
             name = family.loss_name(next(iter(alike)).cell.params)
             title = f"{family.loss_title}, {name}" if name else family.loss_title
-            figure, what = _over_the_run(looks, alike, title, family.loss_spans_decades)
+            figure, what = _over_the_run(styles, alike, title, family.loss_spans_decades)
             yield Plot("convergence", f"The best loss so far: {what}.", figure)
 
 
 def histories(comparison: Comparison) -> Iterator[Plot]:
     """A plot for each quantity that the experiment asked to `record`."""
-    looks = looks_of(comparison)
-    names = dict.fromkeys(name for entrant in looks for history in _histories(entrant.setting) for name in history)
+    styles = styles_of(comparison)
+    names = dict.fromkeys(name for ranked in styles for history in _histories(ranked.setting) for name in history)
     for name in [name for name in names if name not in ("evaluations", "iterations")]:
-        curves = {entrant: own for entrant in looks if (own := recorded_curves(entrant.setting, name))}
+        curves = {ranked: own for ranked in styles if (own := recorded_curves(ranked.setting, name))}
         for alike in _apart(curves, lambda _: ""):
-            figure, what = _over_the_run(looks, alike, short(name))
+            figure, what = _over_the_run(styles, alike, short(name))
             yield Plot(f"history-{name}", f"{name} over the run: {what}. A run that has ended keeps its value.", figure)
 
 
@@ -151,15 +156,15 @@ def active_shares(setting: SettingRuns) -> np.ndarray:
 
 
 def active_nodes(comparison: Comparison) -> Iterator[Plot]:
-    colours = {each: look.colour for each, look in looks_of(comparison).items() if _has_positions(each.setting)}
+    colours = {each: style.colour for each, style in styles_of(comparison).items() if _has_positions(each.setting)}
     if not colours:
         return
     columns, height = (1, 3.2 / len(colours)) if len(colours) <= 3 else (2, 1.6 if len(colours) == 4 else 1.2)
     figure, grid = panels(len(colours), columns, height, sharey=True)
-    for axes, (entrant, colour) in zip(grid, colours.items(), strict=True):
-        shares = active_shares(entrant.setting)
+    for axes, (ranked, colour) in zip(grid, colours.items(), strict=True):
+        shares = active_shares(ranked.setting)
         axes.stairs(shares, np.arange(len(shares) + 1) - 0.5, fill=True, color=colour)
-        axes.set(title=short(entrant.title), xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1))
+        axes.set(title=short(ranked.title), xlim=(-0.5, len(shares) - 0.5), ylim=(0, 1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         whole_numbers(axes.xaxis)
     figure.supxlabel("Position in the genome", fontsize="medium")

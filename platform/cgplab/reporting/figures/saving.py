@@ -12,9 +12,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
-from matplotlib.lines import TICKDOWN, TICKLEFT, Line2D
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKDOWN, TICKLEFT
 from matplotlib.text import Text
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 from PIL import Image
 
 from cgplab.reporting.figures.canvas import DPI, WIDTH, Plot, styled
@@ -49,8 +50,10 @@ def _freeze_axis(axes: Axes, which: str) -> None:
     places, names = np.asarray(places)[shown], names[shown]
 
     def add_text(text: str, place: float, transform: Any, distance: float, **style: Any) -> Text:
-        outside = offset_copy(transform, axes.figure, *(0, -distance)[::order], units="points")
-        return axes.add_artist(Text(*(place, 0)[::order], text, transform=outside, clip_on=False, **style))
+        (x, y), (right, up) = (place, 0)[::order], (0, -distance / 72)[::order]
+        outside = transform + ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
+        axes.add_artist(artist := Text(x, y, text, transform=outside, clip_on=False, **style))
+        return artist
 
     if first.gridline.get_visible():
         grid = np.repeat(places, 3), np.tile([0, 1, np.nan], len(places))

@@ -8,12 +8,11 @@ from matplotlib.axes import Axes
 
 from cgpcore.runs.settings import is_number
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.figures.canvas import (
     PALETTE,
-    Look,
+    LineStyle,
     Plot,
-    label_looks,
+    label_styles,
     legend,
     logarithmic,
     panels,
@@ -22,6 +21,7 @@ from cgplab.reporting.figures.canvas import (
 )
 from cgplab.reporting.measures import Measure
 from cgplab.reporting.notation import number
+from cgplab.reporting.ranked_setting import RankedSetting
 from cgplab.reporting.winners import needs_solution, shortfall_of
 from cgplab.store.cell import shown
 
@@ -52,38 +52,38 @@ def _places(axes: Axes, name: str, values: Sequence[Any]) -> np.ndarray:
     return np.array([names.index(shown(value)) for value in values], dtype=float)
 
 
-def _result(entrant: Entrant, measure: Measure) -> np.ndarray:
+def _result(ranked: RankedSetting, measure: Measure) -> np.ndarray:
     """The point to draw, and the two ends of its band."""
     if measure.is_effort:
-        known = entrant.numbers.get
+        known = ranked.numbers.get
         mean = known("estimate", known("estimate_at_least", np.nan))
-        band = (known("estimate_low"), known("estimate_high")) if "estimate_high" in entrant.numbers else (mean, mean)
+        band = (known("estimate_low"), known("estimate_high")) if "estimate_high" in ranked.numbers else (mean, mean)
         return np.maximum(np.array([mean, *band]), measure.least_drawn)
-    values = np.maximum(measure.ordered_values(entrant.setting), measure.wild_below)
+    values = np.maximum(measure.ordered_values(ranked.setting), measure.wild_below)
     finite = np.isfinite(values).all()
     quantiles = np.quantile(values, [0.5, 0.25, 0.75], method="linear" if finite else "nearest")
     return np.where(np.isfinite(quantiles), quantiles, np.nan)
 
 
-def _draw_label(axes: Axes, by_place: Mapping[float, Entrant], measure: Measure, look: Look) -> None:
+def _draw_label(axes: Axes, by_place: Mapping[float, RankedSetting], measure: Measure, style: LineStyle) -> None:
     places = np.array(sorted(by_place))
     result, low, high = np.transpose([_result(by_place[place], measure) for place in places])
     hollow = np.array([measure.is_effort and not by_place[at].setting.solved.all() for at in places])
-    axes.fill_between(places, low, high, color=look.colour, alpha=0.12, linewidth=0)
-    axes.plot(places, result, **look.line)
-    axes.plot(places[hollow], result[hollow], look.marker, color=look.colour, markerfacecolor="white", markersize=4.5)
+    axes.fill_between(places, low, high, color=style.colour, alpha=0.12, linewidth=0)
+    axes.plot(places, result, **style.line)
+    axes.plot(places[hollow], result[hollow], style.marker, color=style.colour, markerfacecolor="white", markersize=4.5)
 
 
-def _sweep(comparison: Comparison, name: str, entrants: Sequence[Entrant]) -> Plot:
-    looks, measures = label_looks(comparison), comparison.family.companions(comparison.measure)
+def _sweep(comparison: Comparison, name: str, ranking: Sequence[RankedSetting]) -> Plot:
+    styles, measures = label_styles(comparison), comparison.family.companions(comparison.measure)
     figure, grid = panels(len(measures), 2)
     for axes, measure in zip(grid, measures, strict=True):
-        best: dict[str, dict[float, Entrant]] = {}
-        places = _places(axes, name, [entrant.cell.params[name] for entrant in entrants])
-        for entrant, place in zip(entrants, places, strict=True):
-            best.setdefault(entrant.cell.label, {}).setdefault(place, entrant)
+        best: dict[str, dict[float, RankedSetting]] = {}
+        places = _places(axes, name, [ranked.cell.params[name] for ranked in ranking])
+        for ranked, place in zip(ranking, places, strict=True):
+            best.setdefault(ranked.cell.label, {}).setdefault(place, ranked)
         for label, by_place in best.items():
-            _draw_label(axes, by_place, measure, looks[label])
+            _draw_label(axes, by_place, measure, styles[label])
         axes.set_ylabel(f"{'Mean' if measure.is_effort else 'Median'} {measure.title}")
     if (measure := comparison.measure).is_effort:
         logarithmic(grid[0], "y")
@@ -92,17 +92,17 @@ def _sweep(comparison: Comparison, name: str, entrants: Sequence[Entrant]) -> Pl
     else:
         cut = f", cut off at {number(measure.wild_below)}" if np.isfinite(measure.wild_below) else ""
         caption = f"The median against {name}, with the quartiles{cut}."
-    legend(figure, {label: looks[label].line for label in best})
-    if sum(map(len, best.values())) < len(entrants):
+    legend(figure, {label: styles[label].line for label in best})
+    if sum(map(len, best.values())) < len(ranking):
         caption += " Each point is the best over the other swept settings."
     return Plot(f"sweep-{name}", caption, figure)
 
 
 def sweeps(comparison: Comparison) -> Iterator[Plot]:
-    entrants = [each for each in comparison.started if not comparison.labels or each.cell.label in comparison.labels]
-    for name in dict.fromkeys(name for entrant in entrants for name in entrant.cell.swept):
-        swept = [entrant for entrant in entrants if name in entrant.cell.swept and name in entrant.cell.params]
-        if len({shown(entrant.cell.params[name]) for entrant in swept}) > 1:
+    ranking = [each for each in comparison.started if not comparison.labels or each.cell.label in comparison.labels]
+    for name in dict.fromkeys(name for ranked in ranking for name in ranked.cell.swept):
+        swept = [ranked for ranked in ranking if name in ranked.cell.swept and name in ranked.cell.params]
+        if len({shown(ranked.cell.params[name]) for ranked in swept}) > 1:
             yield _sweep(comparison, name, swept)
 
 

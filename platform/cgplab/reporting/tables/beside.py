@@ -5,10 +5,10 @@ from typing import Any
 
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.descriptives import PAPERS_COLUMNS
-from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.measures import mean_objective
 from cgplab.reporting.notation import ABSENT, number, probability, r_squared
 from cgplab.reporting.published import published_values
+from cgplab.reporting.ranked_setting import RankedSetting
 from cgplab.reporting.results import Results
 from cgplab.reporting.tables.main import mean_or_bound
 from cgplab.reporting.tables.table import ReportTable, Row, TableEntry, numeric, out_of
@@ -29,11 +29,11 @@ _HEADINGS = {
 }
 
 
-def _ours(entrant: Entrant, name: str) -> TableEntry:
+def _ours(ranked: RankedSetting, name: str) -> TableEntry:
     if name == "mean_iterations":
-        return mean_or_bound(entrant.numbers.get(name), entrant.numbers.get("mean_iterations_at_least"))
+        return mean_or_bound(ranked.numbers.get(name), ranked.numbers.get("mean_iterations_at_least"))
     write = probability if name.startswith("p_") else r_squared if name.startswith(("median_t", "sd_t")) else number
-    return numeric(entrant.numbers.get(name), write)
+    return numeric(ranked.numbers.get(name), write)
 
 
 def _theirs(text: str) -> str | TableEntry:
@@ -45,18 +45,16 @@ def published_table(results: Results, comparisons: Sequence[Comparison]) -> Repo
     published, headings = published_values(results), _HEADINGS | {n: n for n in PAPERS_COLUMNS if n not in _HEADINGS}
     names = [name for name in headings if any(name in values for values in published.values())]
 
-    def row(entrant: Entrant) -> Row:
-        theirs = published[entrant.cell]
-        pairs = [
-            (_ours(entrant, name), _theirs(theirs[name])) if name in theirs else (ABSENT, ABSENT) for name in names
-        ]
-        return [entrant.title, *(text for pair in pairs for text in pair)]
+    def row(ranked: RankedSetting) -> Row:
+        theirs = published[ranked.cell]
+        pairs = [(_ours(ranked, name), _theirs(theirs[name])) if name in theirs else (ABSENT, ABSENT) for name in names]
+        return [ranked.title, *(text for pair in pairs for text in pair)]
 
     places = {cell: place for place, cell in enumerate(published) if published[cell]}  # In the config's order.
 
     def rows(comparison: Comparison) -> list[Row]:
-        listed = [entrant for entrant in comparison.entrants if entrant.cell in places]
-        return [row(entrant) for entrant in sorted(listed, key=lambda entrant: places[entrant.cell])]
+        listed = [ranked for ranked in comparison.ranking if ranked.cell in places]
+        return [row(ranked) for ranked in sorted(listed, key=lambda ranked: places[ranked.cell])]
 
     sections = [(each.title, rows(each)) for each in comparisons]
     return ReportTable(

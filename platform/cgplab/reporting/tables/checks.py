@@ -27,19 +27,19 @@ def _convergence(draws: np.ndarray) -> Row:
 
 def _ranking_rows(comparison: Comparison) -> Iterator[Row]:
     costs, placed = comparison.costs, comparison.placed
-    if not any(entrant.chances for entrant in placed):
+    if not any(ranked.chances for ranked in placed):
         return
     draws, places = int(np.clip(_PLACES_VISITED // costs.size, 100, 500)), np.array([each.place for each in placed])
     others = [in_order(sample_weights(costs, prior, draws).mean(axis=(0, 1)), places) for prior in _CONCENTRATIONS]
     first = costs == costs.min(axis=1, keepdims=True)
     outright = first[first.sum(axis=1) == 1]
-    for entrant in comparison.featured:
-        if chances := entrant.chances:
-            column = placed.index(entrant)
+    for ranked in comparison.featured:
+        if chances := ranked.chances:
+            column = placed.index(ranked)
             wins = int(outright[:, column].sum())
             low, high = predicted_wins(chances.weights[:, :, None], len(outright))[:, 0]
             yield [
-                *(entrant.title, numeric(chances.p_best, probability)),
+                *(ranked.title, numeric(chances.p_best, probability)),
                 *(ranged(*chances.interval, probability), *_convergence(chances.weights)),
                 *(numeric(wins, bold=not low <= wins <= high), ranged(low, high)),
                 *(numeric(weights[column], probability) for weights in others),
@@ -47,12 +47,12 @@ def _ranking_rows(comparison: Comparison) -> Iterator[Row]:
 
 
 def _gamma_rows(comparison: Comparison) -> Iterator[Row]:
-    for entrant in comparison.featured:
-        if posterior := entrant.posterior:
-            efforts, p = entrant.efforts, predictive_p(entrant.efforts, posterior)
+    for ranked in comparison.featured:
+        if posterior := ranked.posterior:
+            efforts, p = ranked.efforts, predictive_p(ranked.efforts, posterior)
             others = [mean_posterior(efforts, factor * efforts.mean_upper).mean for factor in _PRIOR_FACTORS]
             yield [
-                *(entrant.title, numeric(len(efforts.stopped)), numeric(posterior.mean), ranged(*posterior.hpdi)),
+                *(ranked.title, numeric(len(efforts.stopped)), numeric(posterior.mean), ranged(*posterior.hpdi)),
                 *_convergence(posterior.means),
                 numeric(p, "{:.2f}".format, bold=not 0.025 <= p <= 0.975),
                 *(numeric(mean, bold=abs(mean / posterior.mean - 1) > 0.1) for mean in others),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.fairness import budget_text
 from cgplab.reporting.notation import ABSENT
+from cgplab.reporting.ranked_setting import RankedSetting
 from cgplab.reporting.tables.table import ReportTable, Row, TableEntry
 from cgplab.store.cell import Cell, canonical, shown
 
@@ -21,7 +21,7 @@ def differing(comparisons: Sequence[Comparison]) -> list[str]:
     names: dict[str, None] = {}
     for comparison in comparisons:
         # Results from outside have no settings, which is no reason to list all of ours.
-        facts = [_facts(entrant.cell) for entrant in comparison.entrants if entrant.cell.budget]
+        facts = [_facts(ranked.cell) for ranked in comparison.ranking if ranked.cell.budget]
         for name in dict.fromkeys(name for each in facts for name in each):
             if len({canonical(each.get(name)) for each in facts}) > 1:
                 names[name] = None
@@ -33,8 +33,8 @@ def _abridged(text: str) -> str:
     return text if len(text) <= _MOST_LETTERS else f"{text[:_MOST_LETTERS]}..."
 
 
-def values_of(entrant: Entrant, names: Sequence[str]) -> Row:
-    values = [_facts(entrant.cell).get(name, ABSENT) for name in names]
+def values_of(ranked: RankedSetting, names: Sequence[str]) -> Row:
+    values = [_facts(ranked.cell).get(name, ABSENT) for name in names]
     return [
         TableEntry(_abridged(shown(each)), numbers={"": each} if isinstance(each, float) else {}) for each in values
     ]
@@ -47,8 +47,8 @@ def differences_table(comparisons: Sequence[Comparison]) -> ReportTable:
         found: list[Row] = []
         for name in differing([comparison]):
             titles: dict[str, list[str]] = {}
-            for entrant in sorted(comparison.featured, key=lambda entrant: entrant.title):
-                titles.setdefault(str(values_of(entrant, [name])[0]), []).append(entrant.title)
+            for ranked in sorted(comparison.featured, key=lambda ranked: ranked.title):
+                titles.setdefault(str(values_of(ranked, [name])[0]), []).append(ranked.title)
             found += [[name, value, ", ".join(own)] for value, own in titles.items() if value != ABSENT]
         return found
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.duels import Duel
 from cgplab.reporting.measures import EFFORTS
 from cgplab.reporting.notation import ABSENT, p_value
+from cgplab.reporting.paired_tests import PairedTest
 from cgplab.reporting.tables.table import ReportTable, Row, numeric, out_of, ranged
 
 _EFFECT = (
@@ -22,28 +22,28 @@ def _share(value: float | None) -> str:
     return ABSENT if value is None else f"{value:.2f}"
 
 
-def _duel_row(duel: Duel, measure: str) -> Row:
+def _test_row(paired_test: PairedTest, measure: str) -> Row:
     return [
-        *(duel.entrant.title, duel.rival.title, measure, numeric(duel.seeds)),
-        *(numeric(duel.effect.chance, _share), ranged(duel.effect.low, duel.effect.high, _share)),
-        *(numeric(duel.p, p_value), numeric(duel.corrected_p, p_value)),
-        duel.outcome,
+        *(paired_test.ranked.title, paired_test.rival.title, measure, numeric(paired_test.seeds)),
+        *(numeric(paired_test.effect.chance, _share), ranged(paired_test.effect.low, paired_test.effect.high, _share)),
+        *(numeric(paired_test.p, p_value), numeric(paired_test.corrected_p, p_value)),
+        paired_test.outcome,
     ]
 
 
 def _leader_rows(comparison: Comparison) -> list[Row]:
-    return [_duel_row(duel, comparison.measure.title) for duel in comparison.duels]
+    return [_test_row(paired_test, comparison.measure.title) for paired_test in comparison.paired_tests]
 
 
 def _control_rows(comparison: Comparison) -> list[Row]:
-    return [_duel_row(duel, comparison.measure.title) for duel in comparison.against_control]
+    return [_test_row(paired_test, comparison.measure.title) for paired_test in comparison.against_control]
 
 
 def _success_rows(comparison: Comparison) -> Iterator[Row]:
-    for entrant in comparison.featured if comparison.anything_solved or comparison.family.aims_to_solve else ():
-        if "success_rate" in (numbers := entrant.numbers):
+    for ranked in comparison.featured if comparison.anything_solved or comparison.family.aims_to_solve else ():
+        if "success_rate" in (numbers := ranked.numbers):
             yield [
-                *(entrant.title, out_of(numbers["solved"], numbers["runs"]), numeric(numbers["success_rate"], _share)),
+                *(ranked.title, out_of(numbers["solved"], numbers["runs"]), numeric(numbers["success_rate"], _share)),
                 ranged(numbers["success_low"], numbers["success_high"], _share),
                 *(numeric(numbers.get(f"ert_{unit.name}")) for unit in EFFORTS),
             ]

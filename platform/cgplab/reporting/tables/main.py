@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.entrant import Entrant
 from cgplab.reporting.measures import Measure
 from cgplab.reporting.notation import ABSENT, Writer, listed, number, probability
+from cgplab.reporting.ranked_setting import RankedSetting
 from cgplab.reporting.tables.differences import differing, values_of
 from cgplab.reporting.tables.table import ReportTable, TableEntry, numeric, out_of, p_largest, ranged
 
@@ -34,7 +34,7 @@ _WILD = "(n*) counts runs {which}: they rank last, and only the deviation leaves
 @dataclass(frozen=True)
 class _TableColumn:
     heading: str
-    entry: Callable[[Comparison, Entrant], TableEntry]
+    entry: Callable[[Comparison, RankedSetting], TableEntry]
 
 
 def mean_or_bound(mean: float | None, at_least: float | None) -> TableEntry:
@@ -44,17 +44,17 @@ def mean_or_bound(mean: float | None, at_least: float | None) -> TableEntry:
 
 
 def _plain(heading: str, name: str, write: Writer = number) -> _TableColumn:
-    return _TableColumn(heading, lambda _, entrant: numeric(entrant.numbers.get(name), write))
+    return _TableColumn(heading, lambda _, ranked: numeric(ranked.numbers.get(name), write))
 
 
-def _leads(comparison: Comparison, entrant: Entrant) -> bool:
-    return entrant.place == 1 and len(comparison.placed) > 1
+def _leads(comparison: Comparison, ranked: RankedSetting) -> bool:
+    return ranked.place == 1 and len(comparison.placed) > 1
 
 
 def _spread(measure: Measure) -> _TableColumn:
-    def entry(comparison: Comparison, entrant: Entrant) -> TableEntry:
-        known, decides = entrant.numbers.get, measure.name == comparison.measure.name
-        leads = decides and _leads(comparison, entrant)
+    def entry(comparison: Comparison, ranked: RankedSetting) -> TableEntry:
+        known, decides = ranked.numbers.get, measure.name == comparison.measure.name
+        leads = decides and _leads(comparison, ranked)
         key = f"{'mean' if measure.averaged and not decides else 'median'}_{measure.name}"
         centre, deviation, wild = known(key), known(f"sd_{measure.name}"), known(f"wild_{measure.name}")
         text = measure.write(centre) + ("" if deviation is None or centre == math.inf else f" ± {number(deviation, 2)}")
@@ -96,7 +96,7 @@ def _columns(comparisons: Sequence[Comparison]) -> list[_TableColumn]:
         columns = [_SOLVED]
     else:
         columns = [_plain("Runs", "runs")]
-    found = any("recovered" in entrant.numbers for each in comparisons for entrant in each.entrants)
+    found = any("recovered" in ranked.numbers for each in comparisons for ranked in each.ranking)
     return [*columns, *map(_spread, _measures(comparisons)), *([_plain("Times found", "recovered")] if found else [])]
 
 
@@ -109,9 +109,9 @@ def _caption(comparisons: Sequence[Comparison], with_chances: bool) -> str:
         caption += _EFFORTS.format(unit=decisive.title) + "The other results are ± their standard deviation. "
     else:
         caption += _VALUES.format(means=f" (means for the {listed(averaged)})" if averaged else "")
-    entrants = [entrant for each in comparisons for entrant in each.entrants]
+    ranking = [ranked for each in comparisons for ranked in each.ranking]
     for measure in measures:
-        if any(entrant.numbers.get(f"wild_{measure.name}") for entrant in entrants):
+        if any(ranked.numbers.get(f"wild_{measure.name}") for ranked in ranking):
             below = f" or below {number(measure.wild_below)}" if measure.wild_below > -math.inf else ""
             which = "without a solution" if measure.needs_solution else f"whose value is not finite{below}"
             caption += _WILD.format(which=which)
@@ -121,8 +121,8 @@ def _caption(comparisons: Sequence[Comparison], with_chances: bool) -> str:
 
 def _table(name: str, title: str, comparisons: Sequence[Comparison], everything: bool) -> ReportTable:
     """Two values of `split_by` stand side by side, as in the CGP-GOMEA paper's Table 2; more go one below the other."""
-    splits = list(dict.fromkeys(each.contest.split for each in comparisons))
-    bounded = any(each.contest.bounds for each in comparisons)
+    splits = list(dict.fromkeys(each.group.split for each in comparisons))
+    bounded = any(each.group.bounds for each in comparisons)
     beside = len(splits) == 2 and not bounded and not comparisons[0].measure.is_effort
     columns = [*(() if beside else (_PLACE, *_PROBABILITIES)), *_columns(comparisons)]
     names = differing(comparisons)
@@ -130,12 +130,12 @@ def _table(name: str, title: str, comparisons: Sequence[Comparison], everything:
     sections: dict[str, dict[str, list[str | TableEntry]]] = {}
     for each in comparisons:
         rows = sections.setdefault(each.problem if beside else each.title, {})
-        start = 1 + (splits.index(each.contest.split) * len(columns) if beside else 0)
-        for entrant in each.entrants if everything else each.featured:
-            leads = not beside and _leads(each, entrant)
+        start = 1 + (splits.index(each.group.split) * len(columns) if beside else 0)
+        for ranked in each.ranking if everything else each.featured:
+            leads = not beside and _leads(each, ranked)
             empty = [ABSENT] * len(columns) * (1 + beside)
-            row = rows.setdefault(entrant.title, [TableEntry(entrant.title, leads), *empty, *values_of(entrant, names)])
-            row[start : start + len(columns)] = [column.entry(each, entrant) for column in columns]
+            row = rows.setdefault(ranked.title, [TableEntry(ranked.title, leads), *empty, *values_of(ranked, names)])
+            row[start : start + len(columns)] = [column.entry(each, ranked) for column in columns]
     return ReportTable(
         name,
         title,
@@ -156,7 +156,7 @@ def main_tables(comparisons: Sequence[Comparison]) -> Iterator[ReportTable]:
             own = [each for each in comparisons if each.family is family and each.measure == measure]
             name = family.name if place == 1 else f"{family.name}-{place}"
             title = f"{measure.heading} to a solution" if measure.is_effort else family.table_title
-            if any(len(each.featured) < len(each.entrants) for each in own):
+            if any(len(each.featured) < len(each.ranking) for each in own):
                 yield _table(name, f"{title}: the best settings of each sweep", own, everything=False)
                 yield _table(f"{name}-all", f"{title}: every setting", own, everything=True)
             else:

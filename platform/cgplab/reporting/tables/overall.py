@@ -55,15 +55,15 @@ def _pair_rows(suite: SuiteRanking) -> Iterator[Row]:
 def _problems_table(name: str, suite: SuiteRanking) -> ReportTable:
     """The main table of a paper: a row for each problem and a column for each setting."""
     rows: list[Row] = []
-    for comparison, entrants, ranks in zip(suite.comparisons, suite.entrants, suite.tests.ranks, strict=True):
+    for comparison, ranking, ranks in zip(suite.comparisons, suite.by_problem, suite.tests.ranks, strict=True):
         measure = comparison.measure
         key = f"ert_{measure.name}" if measure.is_effort else "estimate"
         row: list[str | TableEntry] = [comparison.problem, measure.title]
-        for entrant, rank in zip(entrants[:MOST_FEATURED], ranks, strict=False):
-            value = entrant.numbers.get(key)
-            absent = "unsolved" if len(entrant.setting) else "failed"
+        for ranked, rank in zip(ranking[:MOST_FEATURED], ranks, strict=False):
+            value = ranked.numbers.get(key)
+            absent = "unsolved" if len(ranked.setting) else "failed"
             text = f"{absent if value is None else measure.write(value)} ({rank:g})"
-            row.append(TableEntry(text, bold=entrant.place == 1, numbers={"": value, "rank": rank}))
+            row.append(TableEntry(text, bold=ranked.place == 1, numbers={"": value, "rank": rank}))
         rows.append(row)
     rows.append(
         ["Mean rank", "", *(TableEntry(_rank(r), numbers={"rank": r}) for r in suite.tests.mean_ranks[:MOST_FEATURED])]

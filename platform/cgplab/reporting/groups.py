@@ -16,7 +16,9 @@ from cgplab.store.cell import shown
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class SettingGroup:
+    """The settings on one problem that can be compared with each other."""
+
     problem: str
     split: str
     """The values of `report.split_by` that its settings have."""
@@ -28,36 +30,36 @@ class Contest:
     split_by: Sequence[str]
 
     def title_of(self, setting: SettingRuns) -> str:
-        """The cell's, without the settings that divide the contests."""
+        """The cell's, without the settings that divide the groups."""
         swept = [name for name in setting.cell.swept if name not in self.split_by]
         return " ".join([setting.cell.label, *_assignments(setting.cell.params, swept)])
 
     @property
     def division(self) -> str:
-        """What sets it apart from the other contests on its problem."""
+        """What sets it apart from the other groups on its problem."""
         return " ".join(filter(None, [self.split, self.bounds]))
 
     @cached_property
-    def contenders(self) -> list[SettingRuns]:
+    def competing(self) -> list[SettingRuns]:
         """The settings that get a place: those with values of the measure, and those whose runs have all failed."""
         return [each for each in self.settings if self.measure.is_in(each) or (each.failures and not len(each))]
 
     def costs_by(self, measure: Measure) -> dict[SettingRuns, np.ndarray]:
-        """For each contender, its finished runs' costs in the order of all runs. Lower is better."""
-        if not (finished := [each for each in self.contenders if len(each)]):
-            return {each: np.empty(0) for each in self.contenders}
+        """For each competing setting, its finished runs' costs in the order of all runs. Lower is better."""
+        if not (finished := [each for each in self.competing if len(each)]):
+            return {each: np.empty(0) for each in self.competing}
         values = np.concatenate([-measure.scores(each) for each in finished])
         counted = np.concatenate([each.solved | (not measure.needs_solution) for each in finished])
         shortfalls = [self.family.shortfall(each) for each in finished]
         # No setting is put behind another merely because its results came without a loss.
         known = all(map(self.family.training_measure.is_in, finished))
         costs = run_costs(values, counted, np.concatenate(shortfalls) if known else np.zeros(len(values)))
-        ends = np.cumsum([len(each) for each in self.contenders])
-        return dict(zip(self.contenders, np.split(costs, ends[:-1]), strict=True))
+        ends = np.cumsum([len(each) for each in self.competing])
+        return dict(zip(self.competing, np.split(costs, ends[:-1]), strict=True))
 
     @cached_property
     def costs(self) -> dict[SettingRuns, dict[int, float]]:
-        """For each contender and seed. A run that failed ranks last."""
+        """For each competing setting and seed. A run that failed ranks last."""
         return {
             setting: {failure["seed"]: np.inf for failure in setting.failures}
             | dict(zip(setting.seeds.tolist(), costs.tolist(), strict=True))
@@ -75,19 +77,19 @@ class Contest:
 
     @cached_property
     def places(self) -> dict[SettingRuns, int]:
-        """Of the contenders, from 1. Those that tie share a place."""
-        if len(self.contenders) < 2:
-            return dict.fromkeys(self.contenders, 1)
-        paired = self.paired_costs(self.contenders)
-        places = paired_places(paired) if len(paired) else unpaired_places(list(map(self.all_costs, self.contenders)))
-        return dict(zip(self.contenders, places.tolist(), strict=True))
+        """Of the competing settings, from 1. Those that tie share a place."""
+        if len(self.competing) < 2:
+            return dict.fromkeys(self.competing, 1)
+        paired = self.paired_costs(self.competing)
+        places = paired_places(paired) if len(paired) else unpaired_places(list(map(self.all_costs, self.competing)))
+        return dict(zip(self.competing, places.tolist(), strict=True))
 
 
 def _assignments(params: Mapping[str, Any], names: Sequence[str]) -> list[str]:
     return [f"{name}={shown(params[name])}" for name in names if name in params]
 
 
-def contests_of(results: Results) -> Iterator[Contest]:
+def groups_of(results: Results) -> Iterator[SettingGroup]:
     """One for each problem, each value of the settings in `split_by`, and each set of bounds on the solutions."""
     split_by = results.options.get("split_by") or ()
     problems: dict[str, dict[tuple[str, tuple[tuple[str, float], ...]], list[SettingRuns]]] = {}
@@ -104,4 +106,4 @@ def contests_of(results: Results) -> Iterator[Contest]:
         for (split, bounds), settings in groups.items():
             family, limits = family_of(settings[0]), " ".join(f"{name}={limit:.10g}" for name, limit in bounds)
             measure = chosen_measure(results, family, settings)
-            yield Contest(problem, split, limits, family, measure, settings, split_by)
+            yield SettingGroup(problem, split, limits, family, measure, settings, split_by)

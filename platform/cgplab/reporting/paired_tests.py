@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from cgplab.analysis.effects import Superiority, superiority
 from cgplab.analysis.wilcoxon import LEVEL, signed_rank
-from cgplab.reporting.contest import Contest
-from cgplab.reporting.entrant import Entrant
+from cgplab.reporting.groups import SettingGroup
+from cgplab.reporting.ranked_setting import RankedSetting
 
 
 @dataclass(frozen=True)
-class Duel:
-    entrant: Entrant
-    rival: Entrant
+class PairedTest:
+    ranked: RankedSetting
+    rival: RankedSetting
     seeds: int
     p: float
     corrected_p: float
@@ -29,16 +29,16 @@ class Duel:
         return self.outcome == "worse"
 
 
-def duel(contest: Contest, entrant: Entrant, rival: Entrant, level: float) -> Duel:
-    ours, theirs = -contest.paired_costs([entrant.setting, rival.setting]).T
+def paired_test(group: SettingGroup, ranked: RankedSetting, rival: RankedSetting, level: float) -> PairedTest:
+    ours, theirs = -group.paired_costs([ranked.setting, rival.setting]).T
     p, ahead = signed_rank(ours, theirs)
-    effect = superiority(-contest.all_costs(entrant.setting), -contest.all_costs(rival.setting))
+    effect = superiority(-group.all_costs(ranked.setting), -group.all_costs(rival.setting))
     if p >= level:
-        outcome = "tie" if entrant.place == rival.place else "undecided"
-    elif entrant.place == rival.place or ahead != (entrant.place < rival.place):
+        outcome = "tie" if ranked.place == rival.place else "undecided"
+    elif ranked.place == rival.place or ahead != (ranked.place < rival.place):
         outcome = "mixed"
     else:
         outcome = "better" if ahead else "worse"
     if outcome not in ("better", "worse"):  # An interval must not claim what the test could not.
         effect = Superiority(effect.chance, min(effect.low, 0.5), max(effect.high, 0.5))
-    return Duel(entrant, rival, len(ours), p, min(1.0, p * (LEVEL / level)), outcome, effect)
+    return PairedTest(ranked, rival, len(ours), p, min(1.0, p * (LEVEL / level)), outcome, effect)

@@ -9,7 +9,7 @@ from cgplab.store.cell import Cell
 
 
 @dataclass(eq=False)
-class Entrant:
+class RankedSetting:
     setting: SettingRuns
     title: str
     """The cell's, without the settings that divide the comparisons."""
