@@ -4,6 +4,7 @@ import csv
 import pickle
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -179,3 +180,9 @@ def test_in_a_notebook_the_page_keeps_its_styles_to_itself_and_its_links_stay_in
         frame.locator("nav a", has_text="Figures").click()
         assert frame.locator("img").count() == 15
         assert frame.locator("#figures:target").count() == 1
+
+
+def test_a_report_does_not_wait_for_the_slow_parts_of_scipy():
+    script = "import sys, cgplab.reporting.page; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"scipy.stats", "scipy.optimize", "numba"} & set(loaded)

@@ -52,7 +52,7 @@ def test_a_child_draws_the_same_files_reads_nothing_in_the_working_folder_and_ma
     monkeypatch.chdir(tmp_path)
     (tmp_path / "matplotlib.py").write_text("raise SystemExit")
     (tmp_path / "matplotlibrc").write_bytes(b"\xff")
-    with DrawingPool(1) as pool:
+    with DrawingPool() as pool:
         (drawn,) = pool.submit([labelled], "a")
         (fatal,) = pool.submit([fatal_to_a_child], (os.getpid(), tmp_path / "died"))
         wait_until((tmp_path / "died").exists)

@@ -117,11 +117,14 @@ def report(
     ] = "builtin",
 ) -> None:
     """Write tables, statistics and figures to RESULTS/report/."""
-    import cgplab
-    from cgplab.reporting.pool import import_for_drawing
+    from cgplab.reporting.pool import DrawingPool, dedicate_process
 
-    import_for_drawing("cgplab.reporting.page")
-    print(cgplab.report(results, engine))
+    # The pool comes first, so that its child loads the libraries while this process does.
+    with DrawingPool() as pool:
+        dedicate_process()
+        from cgplab.reporting.page import write_report
+
+        print(write_report(results, engine, pool))
 
 
 def ui(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy.stats import rankdata
 
+from cgplab.analysis.order import ranks_by
 from cgplab.reporting.comparison import Comparison
 from cgplab.reporting.families import count_alike, counted_work
 from cgplab.reporting.measures import EVALUATIONS, ITERATIONS, TEST_SCORE, recorded_value
@@ -114,10 +114,10 @@ def _gates(comparison: Comparison) -> Iterator[str]:
 def _direction(comparison: Comparison) -> Iterator[str]:
     """Nothing tells the report which way a user's own value points, but the loss gives a hint."""
     measure, settings = comparison.measure, [ranked.setting for ranked in comparison.started]
-    if measure not in (TEST_SCORE, recorded_value(measure.name)):
+    if measure not in (TEST_SCORE, recorded_value(measure.name)) or any(np.isnan(s["loss"]).any() for s in settings):
         return
-    scores = rankdata(np.concatenate([measure.scores(setting) for setting in settings]))
-    losses = rankdata(np.concatenate([setting["loss"] for setting in settings]))
+    scores = ranks_by(np.concatenate([measure.scores(setting) for setting in settings]))
+    losses = ranks_by(np.concatenate([setting["loss"] for setting in settings]))
     if np.ptp(scores) > 0 and np.ptp(losses) > 0 and np.corrcoef(scores, losses)[0, 1] > _CONTRARY:
         other = "lower" if measure.higher_is_better else "higher"
         yield (

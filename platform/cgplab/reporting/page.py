@@ -95,6 +95,16 @@ def _output_for(results: Results, fitter: Engine, pool: DrawingPool) -> Output:
     return output
 
 
+def write_report(path: Path, engine: str, pool: DrawingPool) -> Path:
+    fitter = engine_named(engine)
+    with opened(path) as folder:
+        results = read_results(folder)
+        destination = ReportFolder(path.with_name(f"{path.stem}-report") if path.is_file() else path / "report")
+        output = _output_for(results, fitter, pool)
+    destination.write(output)
+    return ReportPath(destination.page)
+
+
 def report(path: str | PathLike[str], engine: str = "builtin") -> Path:
     """Write the report on an experiment: a web page, with its tables and figures as files beside it.
 
@@ -116,11 +126,5 @@ def report(path: str | PathLike[str], engine: str = "builtin") -> Path:
         >>> page = cgplab.report("results/quickstart")
         >>> summary = pandas.read_csv(page.parent / "summary.csv")
     """
-    path, fitter = Path(path), engine_named(engine)
-    with opened(path) as folder:
-        results = read_results(folder)
-        destination = ReportFolder(path.with_name(f"{path.stem}-report") if path.is_file() else path / "report")
-        with DrawingPool(len({setting.cell.problem for setting in results.settings})) as pool:
-            output = _output_for(results, fitter, pool)
-    destination.write(output)
-    return ReportPath(destination.page)
+    with DrawingPool() as pool:
+        return write_report(Path(path), engine, pool)

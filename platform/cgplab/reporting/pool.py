@@ -35,12 +35,12 @@ class Job:
         return saved_plots(self.draw, pickle.loads(self.subject))  # noqa: S301 - This pool pickled it.
 
 
-def import_for_drawing(module: str) -> None:
-    """For a process that is there to draw. Matplotlib obeys no file in the working folder, which may be a bundle."""
+def dedicate_process() -> None:
+    """Load the report's code in a process that does nothing else, and so may be set up for it."""
     gc.disable()
-    with in_an_empty_folder():
+    with in_an_empty_folder():  # Matplotlib must obey no file in the working folder, which may be a bundle.
         import_module("matplotlib")
-    import_module(module)
+    import_module("cgplab.reporting.page")
     # The libraries' objects stay, and a figure's are all in use until it is saved: collecting often only takes time.
     gc.freeze()
     gc.set_threshold(50_000, 2, 2)
@@ -48,7 +48,7 @@ def import_for_drawing(module: str) -> None:
 
 
 def _serve(channel: Channel) -> None:
-    import_for_drawing("cgplab.reporting.figures.saving")
+    dedicate_process()
     channel.send("ready")
     while True:
         channel.send(channel.receive().run())
@@ -57,13 +57,17 @@ def _serve(channel: Channel) -> None:
 class DrawingPool:
     """Nothing waits for a child to start. If one fails, its job is done here, where any error can be seen."""
 
-    def __init__(self, subjects: int) -> None:
+    def __init__(self) -> None:
         self._jobs: list[Job] = []
         self._waiting: SimpleQueue[Job | None] = SimpleQueue()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        count = min(cores - 1, subjects, _MOST_CHILDREN)
-        self._children = [ChildProcess(_serve, ONE_THREAD) for _ in range(count)]
-        for child in self._children:
+        self._most_children = min(cores - 1, _MOST_CHILDREN)
+        self._children: list[ChildProcess] = []
+        self._add_child()
+
+    def _add_child(self) -> None:
+        if len(self._children) < self._most_children:
+            self._children.append(child := ChildProcess(_serve, ONE_THREAD))
             threading.Thread(target=self._feed, args=[child], daemon=True).start()
 
     def _feed(self, child: ChildProcess) -> None:
@@ -79,6 +83,8 @@ class DrawingPool:
                 self._waiting.put(job)
 
     def submit(self, drawers: Iterable[Callable[[Any], Iterator["Plot"]]], subject: Any) -> list[Job]:
+        """Each subject brings another child, until all cores have one."""
+        self._add_child()
         pickled = pickle.dumps(subject, pickle.HIGHEST_PROTOCOL)
         jobs = [Job(draw, pickled) for draw in drawers]
         self._jobs += jobs
