@@ -25,6 +25,7 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2
 _STYLE = {
     "text.parse_math": False,  # A label is text, dollar signs and all.
     "agg.path.chunksize": 20_000,  # The wires of a large circuit are more than Agg takes as one line.
+    "text.hinting": "no_hinting",  # So text has the same size in the PNG, by which it is laid out, and in the PDF.
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.titlelocation": "left",

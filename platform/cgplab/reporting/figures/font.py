@@ -18,7 +18,8 @@ _CHARACTERS = "".join(map(chr, range(32, 127))) + "²×…−"
 def _write_cut(path: Path) -> None:
     from fontTools import subset
 
-    options = subset.Options(layout_features=[], legacy_kern=True, glyph_names=True, notdef_outline=True)
+    options = subset.Options(layout_features=[], legacy_kern=True, glyph_names=True, hinting=False)
+    options.notdef_outline = True  # The box that stands for a character which no font has.
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
     subsetter = subset.Subsetter(options)
     subsetter.populate(text=_CHARACTERS)
@@ -33,7 +34,7 @@ def _write_cut(path: Path) -> None:
 @cache
 def font_families() -> list[str]:
     """The cut, and then the whole font for any other character. The cut is kept in matplotlib's cache."""
-    path = Path(matplotlib.get_cachedir(), f"cgplab-sans-1-{matplotlib.__version__}.ttf")
+    path = Path(matplotlib.get_cachedir(), f"cgplab-sans-{matplotlib.__version__}.ttf")
     if not path.exists():
         _write_cut(path)
     fontManager.ttflist.append(FontEntry(str(path), name=_CUT, weight=400, size="scalable"))

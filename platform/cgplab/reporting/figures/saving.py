@@ -1,6 +1,7 @@
 """A figure as a PNG and a PDF. A report may have a thousand, so nothing in one is worked out twice."""
 
 import io
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -81,8 +82,9 @@ def _lay_out(figure: Figure) -> None:
             spine.set_in_layout(False)
         for which in "xy" if axes.axison else "":
             _freeze_axis(axes, which)
+    # With its default `rect`, the engine would measure everything twice in each pass.
     for _ in range(passes):
-        TightLayoutEngine(pad=0.6, w_pad=1.2, h_pad=1.0).execute(figure)
+        TightLayoutEngine(pad=0.6, w_pad=1.2, h_pad=1.0, rect=None).execute(figure)  # type: ignore[arg-type]
     for legend in figure.legends:
         figure.subplots_adjust(top=figure.subplotpars.top - 1 + legend.get_window_extent().y0 / figure.bbox.height)
 
@@ -94,7 +96,7 @@ def _saved(plot: Plot) -> SavedPlot:
     _lay_out(figure)
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    image.save(png, "png", compress_level=3, dpi=(figure.dpi, figure.dpi))
+    image.save(png, "png", compress_type=zlib.Z_RLE, dpi=(figure.dpi, figure.dpi))
     FigureCanvasPdf(figure).print_pdf(pdf, metadata={"CreationDate": None})
     return SavedPlot(plot.name, plot.caption, plot.notes, png.getvalue(), pdf.getvalue(), figure.get_figwidth() > WIDTH)
 
