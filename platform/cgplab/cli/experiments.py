@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cgplab.errors import say, without_password
-from cgplab.quiet import in_an_empty_folder
 
 SOME_RUNS_FAILED = 1
 
@@ -68,7 +67,6 @@ def run(
     from cgplab.experiment.experiment import read_experiment
 
     experiment, options = read_experiment(config, overrides or ()), Options(out, address, workers, mlflow)
-    experiment = experiment
     if dry_run:
         summaries.print_plan(experiment.cells(), options.folder(experiment.name))
         return
@@ -95,7 +93,6 @@ def tune(
     from cgplab.tuning.tuner import tune_and_confirm
 
     experiment, options = read_experiment(config, overrides or ()), Options(out, address, workers, mlflow)
-    experiment = experiment
     if dry_run:
         summaries.print_tuning_plan(experiment)
         return
@@ -120,12 +117,14 @@ def report(
     ] = "builtin",
 ) -> None:
     """Write tables, statistics and figures to RESULTS/report/."""
-    with in_an_empty_folder():
-        import matplotlib  # noqa: F401 (this is when it reads its settings)
+    from cgplab.reporting.pool import DrawingPool, dedicate_process
 
-    import cgplab
+    # The pool comes first, so that its child loads the libraries while this process does.
+    with DrawingPool() as pool:
+        dedicate_process()
+        from cgplab.reporting.page import write_report
 
-    print(cgplab.report(results, engine))
+        print(write_report(results, engine, pool))
 
 
 def ui(

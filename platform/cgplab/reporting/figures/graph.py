@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cgplab.models.export.graph import Graph
-from cgplab.reporting.figures.canvas import WIDTH, legend, looks_by_name, short
+from cgplab.reporting.figures.canvas import WIDTH, legend, short, styles_by_name
 
 Stop = tuple[int, int]
 """A node and a layer. Past its own layer a node goes on as a wire, so that no edge runs behind another node."""
@@ -95,10 +95,11 @@ def drawing_of(graph: Graph) -> Figure:
         fill = _SHARED_FILL if node.role == "operator" and uses[number] > 1 else _FILLS[node.role]
         box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": "#56606a", "linewidth": 0.6}
         side = {"input": "right", "output": "left"}.get(node.role, "center")
-        axes.text(x, y, short(node.label, 20), ha=side, va="center", fontsize=font, bbox=box)
-    if looks := looks_by_name(marks):
-        for label, look in looks.items():
+        outermost = x in (0, depth - 1)
+        axes.text(x, y, short(node.label, 20), ha=side, va="center", fontsize=font, bbox=box, in_layout=outermost)
+    if styles := styles_by_name(marks):
+        for label, style in styles.items():
             xs, ys = np.transpose(marks[label])
-            axes.scatter(xs, ys, font**2, look.colour, marker=look.marker, linewidths=0)
-        legend(figure, {label: look.line | {"linestyle": ""} for label, look in looks.items()})
+            axes.scatter(xs, ys, font**2, style.colour, marker=style.marker, linewidths=0)
+        legend(figure, {label: style.line | {"linestyle": ""} for label, style in styles.items()})
     return figure
