@@ -18,7 +18,7 @@ import cgplab
 from cgplab.experiment.experiment import read_experiment
 from cgplab.reporting.results import read_results
 from cgplab.store.folder import Folder
-from cgplab.tuning import roster
+from cgplab.tuning import heartbeats
 from cgplab.tuning.study import TpeStudy
 from commands import command, results, wait_until, write_config
 
@@ -232,7 +232,7 @@ def test_a_seeded_search_that_is_stopped_says_what_is_left_and_repeats_from_anot
         run("here", **config)
     assert "Trials that have not begun need up to 1 more" in command("status", "here/trial", cwd=tmp_path)
     (tmp_path / "here").rename(tmp_path / "there")
-    monkeypatch.setattr(roster, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(heartbeats, "SILENCE_SECONDS", 0.5)
     [moved], [at_once] = trials(run("there", **config)).values(), trials(run("once", **config)).values()
     assert moved[11].datetime_complete <= moved[12].datetime_start
     assert [(t.params, t.value) for t in moved] == [(t.params, t.value) for t in at_once]
