@@ -16,10 +16,10 @@ import psutil
 import pyarrow as pa
 import ray
 
-from cgplab.execution import scheduler
+from cgplab.execution import ray_executor
 from cgplab.execution.campaign import Options, campaign_for
 from cgplab.execution.cluster import connected
-from cgplab.execution.patience import Patience
+from cgplab.execution.timeouts import Timeouts
 from cgplab.execution.worker import Job, Result, Work, advance
 from cgplab.experiment.experiment import read_experiment
 
@@ -27,10 +27,10 @@ from cgplab.experiment.experiment import read_experiment
 def replaying(experiment, seconds):
     """A task that reports each run as having taken this long, which decides how many the next task gets."""
     [cell], [problem] = experiment.cells(), experiment.problems
-    real_work = Work([Job(cell, seed) for seed in range(500)], (), 600, Patience())
+    real_work = Work([Job(cell, seed) for seed in range(500)], (), 600, Timeouts())
     real = ray.put(advance(real_work, {problem.hash: problem.task}, blame=print).runs)
 
-    def task(core, driver, number, shared, work):
+    def task(core, driver, number, shared, needs, work):
         seeds = [job.seed for job in ray.cloudpickle.loads(work).jobs]
         runs = ray.get(real).take(np.array(seeds) % 500)
         new = {"run_id": cell.run_ids(seeds), "seed": seeds, "started": [int(1000 * time.time())] * len(seeds)}
@@ -47,7 +47,7 @@ def measure(runs, runs_a_task, mlflow):
     with ExitStack() as stack:
         out = stack.enter_context(tempfile.TemporaryDirectory())
         stack.enter_context(connected(None, 2))
-        scheduler._remote_task = replaying(experiment, 0.499 / runs_a_task)
+        ray_executor._remote_task = replaying(experiment, 0.499 / runs_a_task)
         before, ended_before = time.process_time(), sum(driver.cpu_times()[2:4])
         with campaign_for(experiment, Options(out, mlflow=mlflow)) as campaign:
             campaign.request(experiment.cells()[0])

@@ -27,6 +27,11 @@ class ChildError(RuntimeError):
     """A child process ended before it had answered. The message has its exit status and the last that it printed."""
 
 
+def import_path() -> dict[str, str]:
+    """The environment in which a new Python imports from where this one does, but not from the working folder."""
+    return {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+
+
 def exit_text(status: int) -> str:
     """As in "ended with status 1" or "was killed by SIGSEGV"."""
     with suppress(ValueError):
@@ -110,12 +115,16 @@ class ChildProcess(Channel):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._printed,
-            env={**os.environ, **(environment or {}), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env={**os.environ, **(environment or {}), **import_path()},
         )
         assert self._process.stdout
         assert self._process.stdin
         super().__init__(self._process.stdout, self._process.stdin)
         self.send(serve)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     @property
     def has_ended(self) -> bool:

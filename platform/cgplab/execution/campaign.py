@@ -7,28 +7,24 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.kernel_cache import SOURCE_HASH
 from cgplab.errors import InputError, say
-from cgplab.execution.cluster import connected
-from cgplab.execution.interrupts import Interrupts
+from cgplab.execution.cluster import has_ray
 from cgplab.execution.keeping import keep_sources_of
-from cgplab.execution.patience import Patience
 from cgplab.execution.queue import JobQueue
+from cgplab.execution.scheduler import Scheduler
 from cgplab.execution.worker import Job, Result
 from cgplab.experiment.document import document_text
 from cgplab.experiment.experiment import Experiment
+from cgplab.interrupts import Interrupts
 from cgplab.progress import ProgressDisplay, duration
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder, Manifest
 from cgplab.store.ledger import FAILED, Ledger, outcomes_of
 from cgplab.store.mirror import mirrored
-
-if TYPE_CHECKING:
-    from cgplab.execution.scheduler import Scheduler
 
 _WAIT_SECONDS = 0.2
 _MOST_WORKERS = 4096
@@ -104,17 +100,13 @@ class Campaign:
             self.outstanding += len(missing)
         return self._requests[key]
 
-    def _start(self) -> "Scheduler":
-        options, patience = self._options, Patience.from_environment()
+    def _start(self) -> Scheduler:
+        scheduler = Scheduler(self.experiment, self.queue, self._options.workers, self._interrupts.install)
         self._display = self._stack.enter_context(ProgressDisplay(self.experiment.name))
-        self._stack.callback(self._interrupts.install)
-        self._stack.enter_context(connected(options.address or os.environ.get("RAY_ADDRESS"), options.workers))
-        self._interrupts.install()
-        from cgplab.execution.scheduler import Scheduler  # It imports Ray, which `connected` must do first.
-
-        scheduler = Scheduler(self.experiment, self.queue, options.workers, patience)
         self._stack.callback(scheduler.close)
         self._stack.callback(self.ledger.flush)  # Before Ray takes its time to stop.
+        if (address := self._options.address or os.environ.get("RAY_ADDRESS")) or has_ray():
+            scheduler.connect(address)
         return scheduler
 
     def _take(self, jobs: list[Job], result: Result) -> None:
@@ -139,13 +131,13 @@ class Campaign:
         return work * (1 + max(0, self.expected - self.requested) / self.outstanding) / self.cores
 
     def step(self) -> None:
-        """Take in what has been done, waiting a moment for it. Ray starts when there is first a run to make."""
+        """Take in what has been done, waiting a moment for it. Workers start when there is first a run to make."""
         self._interrupts.check()
         if self.outstanding and self._scheduler is None:
             self.ledger.flush()
             self._scheduler = self._start()
         if self._scheduler and self._display:
-            for jobs, result in self._scheduler.step(_WAIT_SECONDS):
+            for jobs, result in self._scheduler.step(_WAIT_SECONDS, self._seconds_left):
                 self._take(jobs, result)
             done, total = self.requested - self.outstanding, max(self.requested, self.expected)
             if self._scheduler.compiling:
@@ -162,10 +154,11 @@ class Campaign:
         self.ledger.flush(only_if_due=True)
 
     def pause(self) -> None:
-        """Store everything and leave the terminal to another campaign, which may share this one's Ray."""
+        """Store everything and leave the terminal to another campaign, which may share this one's workers."""
         self.ledger.flush()
         self._interrupts.check()
-        if self._display:
+        if self._scheduler and self._display:
+            self._scheduler.pause()
             self._display.close()
 
 

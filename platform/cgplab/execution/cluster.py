@@ -4,20 +4,24 @@ import json
 import logging
 import os
 import secrets
+import select
 import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from site import getuserbase
 from typing import Any
 from urllib.parse import urlsplit
 
+from joblib import cpu_count
+
 from cgpcore.compiler.kernel_cache import CACHE_HOME
 from cgplab.errors import InputError, gist, say
-from cgplab.execution.interrupts import waiting_for
-from cgplab.execution.janitor import START_SECONDS
+from cgplab.execution.supervisor import START_SECONDS
+from cgplab.interrupts import waiting_for
+from cgplab.processes import import_path
 from cgplab.quiet import RAY_ENVIRONMENT, environment
 
 _CONNECT_SECONDS, _JOIN_SECONDS, _SETTLING_SECONDS = 5, 18, 3
@@ -32,6 +36,15 @@ _HEAD_ENVIRONMENT = {
     "RAY_enable_worker_prestart": "0",
     "RAY_prestart_worker_first_driver": "0",
 }
+
+
+def own_cores() -> int:
+    """Within a container's quota, and the share that Slurm or taskset gives."""
+    return int(cpu_count())
+
+
+def has_ray() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 def _ray() -> Any:
@@ -82,39 +95,54 @@ def _session(address: str, seconds: float) -> Iterator[None]:
             ray.shutdown()
 
 
-@contextmanager
-def _started(workers: int | None) -> Iterator[str]:
-    """The address of a new Ray. Its janitor ends it when the pipe to it closes."""
-    # Ray gets a home folder of its own, so the workers are told what they would look for in the user's.
-    own = {"XDG_CACHE_HOME": str(CACHE_HOME), "PYTHONUSERBASE": getuserbase()}
-    for attempt in range(1, _ATTEMPTS + 1):
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", "cgplab.execution.janitor", str(workers or 0)],
+class LocalRay:
+    """A Ray that starts in the background. Its supervisor ends it when the pipe to that closes."""
+
+    def __init__(self, workers: int | None) -> None:
+        self.environment = _LOCAL_ENVIRONMENT | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        self._cores, self._attempts = workers or own_cores(), 0
+        self._address: str | None = None
+        self._launch()
+
+    def _launch(self) -> None:
+        # Ray gets a home folder of its own, so the workers are told what they would look for in the user's.
+        own = {"XDG_CACHE_HOME": str(CACHE_HOME), "PYTHONUSERBASE": getuserbase()} | import_path()
+        self._attempts += 1
+        self._supervisor = subprocess.Popen(
+            [sys.executable, "-P", "-m", "cgplab.execution.supervisor", str(self._cores)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _HEAD_ENVIRONMENT | own,
+            env=os.environ | _DRIVER_ENVIRONMENT | self.environment | _HEAD_ENVIRONMENT | own,
             start_new_session=True,
-        ) as janitor:
-            assert janitor.stdout
-            _ray()  # Importing it takes a while too.
-            with waiting_for("Ray to start on this machine"):
-                report = json.loads(janitor.stdout.readline() or '{"error": "the process that starts it died"}')
-            if "address" in report:
-                yield report["address"]
-                return
-        if attempt < _ATTEMPTS:
-            say(f"Ray did not start ({report['error']}); trying again.")
-    raise InputError(f"Ray could not start on this machine in {_ATTEMPTS} attempts: {report['error']}")
+        )
+
+    def address(self, timeout: float | None = None) -> str | None:
+        """None if it is still starting after this long."""
+        while not self._address and (answers := select.select([self._supervisor.stdout], [], [], timeout)[0]):
+            report = json.loads(answers[0].readline() or '{"error": "the process that starts it died"}')
+            self._address = report.get("address")
+            if not self._address:
+                self.close()
+                if self._attempts == _ATTEMPTS:
+                    raise InputError(f"Ray could not start on this machine in {_ATTEMPTS} attempts: {report['error']}")
+                say(f"Ray did not start ({report['error']}); trying again.")
+                self._launch()
+        return self._address
+
+    def close(self) -> None:
+        with self._supervisor:  # Leaving the block closes the pipes, and waits.
+            pass
 
 
 @contextmanager
-def _local(workers: int | None) -> Iterator[None]:
-    token = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
-    with environment(_LOCAL_ENVIRONMENT | token), _started(workers) as address:
+def _local(local_ray: LocalRay) -> Iterator[None]:
+    with closing(local_ray), environment(local_ray.environment):
         constants = _ray()._private.ray_constants  # They were read at import, which may have been earlier.
         clustered, constants.ENABLE_RAY_CLUSTER = constants.ENABLE_RAY_CLUSTER, False
         try:
+            with waiting_for("Ray to start on this machine"):
+                address = str(local_ray.address())
             with _session(address, START_SECONDS):
                 yield
         finally:
@@ -133,13 +161,16 @@ def _check_reachable(address: str) -> None:
 
 
 @contextmanager
-def connected(address: str | None, workers: int | None) -> Iterator[None]:
+def connected(address: str | None, workers: int | None, starting: LocalRay | None = None) -> Iterator[None]:
     """A program that has started Ray itself keeps its instance."""
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if has_ray():
         yield
         return
     is_local = address in (None, "", "local")
     if not is_local and address != "auto":
         _check_reachable(str(address))
-    with environment(_DRIVER_ENVIRONMENT), _local(workers) if is_local else _session(str(address), _JOIN_SECONDS):
+    with (
+        environment(_DRIVER_ENVIRONMENT),
+        _local(starting or LocalRay(workers)) if is_local else _session(str(address), _JOIN_SECONDS),
+    ):
         yield

@@ -5,7 +5,6 @@ as it would a cluster.
 """
 
 import json
-import os
 import random
 import socket
 import sys
@@ -15,19 +14,12 @@ from typing import Any
 
 from ray._private.node import Node
 from ray._private.parameter import RayParams
-from ray._private.utils import get_num_cpus
 from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port  # type: ignore[attr-defined]
 
 from cgplab.errors import gist
 
 _AGENT_PORTS = ("metrics_agent_port", "metrics_export_port", "dashboard_agent_listen_port", "runtime_env_agent_port")
 _PORTS = range(20_000, 32_000)  # Below those that the system hands out, so that none is taken before the agents start.
-
-
-def _own_cores() -> int:
-    """Ray reads a container's quota, but not the affinity by which Slurm and taskset give a share."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(allowed, int(get_num_cpus())))
 
 
 def _free_ports() -> Iterator[int]:
@@ -39,7 +31,7 @@ def _free_ports() -> Iterator[int]:
             yield port
 
 
-class _PatientNode(Node):  # type: ignore[misc, unused-ignore]
+class _NodeWithFixedPorts(Node):  # type: ignore[misc, unused-ignore]
     """A raylet waits 15 s for its agents to name their ports, and on a busy machine it then aborts.
 
     So the ports are chosen beforehand. The raylet is told three of them, and reads the fourth from a file.
@@ -56,13 +48,13 @@ def _start(folder: str, cores: int) -> Node:
     ports = dict(zip(_AGENT_PORTS, _free_ports(), strict=False))
     unused = {"include_dashboard": False, "include_log_monitor": False, "no_monitor": True}
     parameters = RayParams(num_cpus=cores, num_gpus=0, temp_dir=folder, **unused, **ports)
-    return _PatientNode(parameters, head=True, ray_init_cluster=True)
+    return _NodeWithFixedPorts(parameters, head=True, ray_init_cluster=True)
 
 
 def main(folder: str, workers: int) -> None:
-    """Print one line of JSON, with Ray's address or an error. No `workers` means one for each core."""
+    """Print one line of JSON, with Ray's address or an error."""
     try:
-        node = _start(folder, workers or _own_cores())
+        node = _start(folder, workers)
     except Exception as error:
         print(json.dumps({"error": gist(error)}), flush=True)
         return

@@ -19,12 +19,13 @@ class JobQueue:
         self._returned, self._alone = deque[Job](), deque[Job]()
         self._means: dict[object, tuple[int, float]] = {}
         self._unfinished = Counter[Cell]()
-        self.waiting = 0
+        self.waiting = self.most_memory = 0
 
     def add(self, cell: Cell, seeds: Array) -> None:
         self._turns.append((cell, map(int, seeds)))
         self._unfinished[cell] += len(seeds)
         self.waiting += len(seeds)
+        self.most_memory = max(self.most_memory, cell.memory)
 
     def give_back(self, job: Job, alone: bool) -> None:
         (self._alone if alone else self._returned).append(job)

@@ -33,7 +33,7 @@ def run(
     Args:
         config: An experiment file, or a dict of what it would hold.
         out: The workspace. The runs go to `out/NAME`, where NAME is the experiment's name.
-        address: A Ray cluster to join, as `HOST:PORT` or `auto`. Without one, Ray is started on this machine.
+        address: A Ray cluster to join, as `HOST:PORT` or `auto`. Without one, the runs are made here.
         workers: The most cores to use. The default is all of them.
         mlflow: A server or a database in which to mirror the runs, or `off`. The default is `out/mlflow.db`.
         set: Changes to the config, such as `["seeds=5", "budget.seconds=2"]`.

@@ -1,201 +1,125 @@
-"""Keeping a Ray cluster busy with tasks, and recovering those that it loses."""
+"""Keeping the cores busy with tasks, and making again those that are lost.
 
-import threading
+On one machine, runs begin at once in child processes. If the work lasts, Ray starts beside them, and gets each core as
+its last local task ends.
+"""
+
 import time
-import uuid
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-import ray
-from ray.exceptions import NodeDiedError, ObjectLostError, RayError, RayTaskError
-
-from cgpcore.compiler.kernel_cache import SOURCE_HASH
-from cgplab.errors import InputError, gist, say
-from cgplab.execution.needs import Needs
-from cgplab.execution.notes import Notes
-from cgplab.execution.patience import Patience
+from cgplab.errors import InputError, say
+from cgplab.execution.cluster import LocalRay, connected, own_cores
+from cgplab.execution.local_executor import LocalExecutor
 from cgplab.execution.queue import JobQueue
-from cgplab.execution.worker import Job, Result, Work
+from cgplab.execution.timeouts import Timeouts
+from cgplab.execution.worker import MEMORY_WORTH_DECLARING, Crash, Job, Result, Work
 from cgplab.experiment.experiment import Experiment
 
-_TASKS_A_CORE = 2
-_SPARE_TASKS = 2  # Waiting tasks are what makes an autoscaler add machines, also to a cluster with no core yet.
+if TYPE_CHECKING:
+    from cgplab.execution.ray_executor import RayExecutor
+
 _TASKS_A_SECOND = 50
 _CRASHES = 3
-_SURVEY_SECONDS = 2.0
-_IDLE_SECONDS = 20.0
-_CLOSING_SECONDS = 5.0
-_MEMORY_WORTH_DECLARING = 2**28
-
-
-def _remote_task() -> Any:
-    """Defined inside a function so that Ray sends its code: it must run even where cgplab is old or missing."""
-
-    def task(core: str, driver: str, number: int, shared: dict[str, Any], needs: bytes, work: bytes) -> Any:
-        context = ray.get_runtime_context()
-        try:
-            from cgpcore.compiler.kernel_cache import SOURCE_HASH as own
-        except ImportError as error:
-            own = f"missing ({error})"
-        if own != core:
-            return context.get_node_id(), f"has cgpcore {own}, and this driver {core}; install the same cgplab there"
-        from cgpcore.compiler.jit import on_compiling
-        from cgplab.execution.notes import Notes
-        from cgplab.execution.worker import advance
-
-        notes = Notes(driver)
-        notes.post_start(number)
-        if unmet := ray.cloudpickle.loads(needs).unmet():
-            return context.get_node_id(), f"{unmet}; install it there, as by deploy/requirements.txt"
-        tasks = dict(zip(shared, ray.get(list(shared.values())), strict=True))
-        with on_compiling(notes.post_compiling):
-            # The work is unpacked only now, when its classes are known to be the driver's.
-            return advance(ray.cloudpickle.loads(work), tasks, partial(notes.post_failure, number))
-
-    return ray.remote(num_cpus=1, max_retries=0)(task)
-
-
-class _Flight(NamedTuple):
-    """A task that has been submitted."""
-
-    number: int
-    jobs: list[Job]
-    submitted: float
 
 
 class Scheduler:
-    def __init__(self, experiment: Experiment, queue: JobQueue, most_cores: int | None, patience: Patience) -> None:
-        self._queue, self._plugins, self._most_cores = queue, experiment.plugins, most_cores
-        self._problems = {problem.hash: ray.put(problem.task) for problem in experiment.problems}
-        self._task, self._notes, self._patience = _remote_task(), Notes(f"cgplab/{uuid.uuid4().hex}"), patience
-        self._needs = ray.cloudpickle.dumps(Needs.of(experiment))
-        self._flying: dict[Any, _Flight] = {}
+    def __init__(
+        self, experiment: Experiment, queue: JobQueue, workers: int | None, restore_handlers: Callable[[], None]
+    ) -> None:
+        """Ray changes the handlers of signals as it starts and as it stops."""
+        self._experiment, self._queue, self._workers = experiment, queue, workers
+        self._timeouts, self._restore_handlers, self._stack = Timeouts.from_environment(), restore_handlers, ExitStack()
+        self._local, self._local_cores = LocalExecutor(experiment, self._timeouts), workers or own_cores()
+        self._ray: RayExecutor | None = None
+        self._starting: LocalRay | None = None
+        self._began, self._ray_has_failed = time.monotonic(), False
+        self._is_timed = any("seconds" in entry.budget for entry in experiment.entries)
         self._crashes = Counter[tuple[object, int]]()
-        self._nodes: dict[str, Any] = {}
-        self._refused, self._last_lost, self._too_large = set[str](), set[str](), set[int]()
-        self._surveyed = self._looked = self._active = time.monotonic()
-        self._told_idle = False
-        self.compiling: str | None = None
+
+    @property
+    def cores(self) -> int:
+        return self._ray.cores if self._ray else self._local_cores
+
+    @property
+    def compiling(self) -> str | None:
         """The kernel that a worker has begun to compile, until the next task ends."""
-        self.cores = self._cluster_cores = self.tasks = 0
-        self._survey()
+        return self._local.compiling or (self._ray.compiling if self._ray else None)
 
-    def _survey(self) -> None:
-        before, self._surveyed = self._nodes, time.monotonic()
-        self._nodes = {node["NodeID"]: node for node in ray.nodes() if node["Alive"]}
-        self.compiling = self._notes.take_compiling() or self.compiling
-        usable = [node for name, node in self._nodes.items() if name not in self._refused]
-        self._cluster_cores = int(sum(node["Resources"].get("CPU", 0) for node in usable))
-        self.cores = min(self._cluster_cores, self._most_cores or self._cluster_cores)
-        if lost := before.keys() - self._nodes.keys():
-            say(f"Lost {', '.join(before[name]['NodeManagerHostname'] for name in lost)}; its work goes on elsewhere.")
-            self._last_lost = lost
-            self._recall_unaccounted()
+    def connect(self, address: str | None) -> None:
+        self._stack.callback(self._restore_handlers)
+        self._stack.enter_context(connected(address, self._workers, self._starting))
+        self._restore_handlers()
+        from cgplab.execution.ray_executor import RayExecutor  # It imports Ray, which `connected` must do first.
 
-    def _begun(self) -> set[int]:
-        """The numbers of the tasks that the workers of living nodes began last."""
-        return {number for number, node in self._notes.places().items() if node in self._nodes}
+        self._ray, self._starting = RayExecutor(self._experiment, self._workers, self._timeouts), None
+        self._stack.callback(self._ray.close)
 
-    def _check_for_idling(self) -> None:
-        """Say why no task is running, and in the end give up. Asking the workers' notes is slow, so it is rare."""
-        now = self._looked = time.monotonic()
-        if not self._flying or self._begun() & {flight.number for flight in self._flying.values()}:
-            self._active, self._told_idle = now, False
-            return
-        cause = "Ray has no worker ready" if self.cores else "the cluster has no core yet"
-        if now - self._active > self._patience.wait:
-            raise InputError(
-                f"no run could begin for {self._patience.wait:g} s (CGPLAB_WAIT_SECONDS): {cause}. "
-                "Finished runs are stored; the same command goes on from here."
-            )
-        if not self._told_idle:
-            self._told_idle = True
-            say(f"Waiting for a worker: {cause}.")
+    def _is_lasting(self, seconds_left: Callable[[], float | None]) -> bool:
+        """Whether the work has taken long, apart from compiling, and is not about to end."""
+        if self.compiling:
+            self._began = time.monotonic()
+        if self._ray_has_failed or not self._queue.waiting or time.monotonic() - self._began < self._timeouts.local:
+            return False
+        return (left := seconds_left()) is None or left > self._timeouts.local
 
-    def _recall_unaccounted(self) -> None:
-        """Ray takes minutes to retry a vanished node's tasks. Any not seen to run on a living node is made anew."""
-        safe = self._begun()
-        done, _ = ray.wait(list(self._flying), num_returns=len(self._flying), timeout=0) if self._flying else ([], [])
-        for reference in self._flying.keys() - set(done):
-            if self._flying[reference].number not in safe:
-                ray.cancel(reference, force=True)
-                self._give_back(self._flying.pop(reference).jobs)
+    def _cores_for_local_tasks(self, seconds_left: Callable[[], float | None]) -> int:
+        """It also starts Ray when that is due, and joins it when it is ready."""
+        is_large = self._queue.most_memory > MEMORY_WORTH_DECLARING  # Only Ray shares out memory.
+        if not self._ray and is_large and not self._local.running:
+            self.connect(None)
+        if self._ray or is_large:
+            return 0
+        if not self._starting and not self._is_lasting(seconds_left):
+            return self._local_cores
+        cores = self._local_cores - self._is_timed  # Ray must not start at the cost of a run's seconds.
+        try:
+            if not self._starting and len(self._local.running) <= cores:
+                self._starting = self._stack.enter_context(closing(LocalRay(self._workers)))
+            elif self._starting and self._starting.address(timeout=0):
+                self.connect(None)
+        except InputError as error:
+            self._starting, self._ray_has_failed = None, True
+            say(f"{error}. The runs go on without it.")
+        return 0 if self._ray else cores
 
-    def _give_back(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            self._queue.give_back(job, alone=len(jobs) == 1)
-
-    def _options(self, jobs: list[Job]) -> dict[str, Any]:
-        options: dict[str, Any] = {}
-        if (memory := max(job.cell.memory for job in jobs)) > _MEMORY_WORTH_DECLARING:
-            options["memory"] = memory
-            if memory not in self._too_large and all(
-                n["Resources"].get("memory", 0) < memory for n in self._nodes.values()
-            ):
-                self._too_large.add(memory)
-                say(f"A run needs {memory / 2**30:.1f} GB, which no machine has free; it waits for one that does.")
-        # Ray's unanswered requests to a vanished node hold up all tasks that have the same options, for a minute more.
-        if avoided := self._refused | self._last_lost:
-            options["label_selector"] = {"ray.io/node-id": f"!in({','.join(sorted(avoided))})"}
-        return options
-
-    def _submit(self) -> None:
-        held_back = self._most_cores is not None and self._most_cores < self._cluster_cores
-        room = self.cores if held_back else _TASKS_A_CORE * self.cores + _SPARE_TASKS
+    def _next_work(self) -> Work:
         # The more cores, the longer a task, so that the driver's share of the work stays the same.
         seconds = min(max(0.5, self.cores / _TASKS_A_SECOND), 30.0)
-        while self._queue.waiting and len(self._flying) < room:
-            jobs = self._queue.take(seconds, max(1, self.cores))
-            limit = self._patience.checkpoint if len(jobs) == 1 else min(self._patience.checkpoint, 2 * seconds)
-            shared = {job.cell.problem_hash: self._problems[job.cell.problem_hash] for job in jobs}
-            task = self._task.options(**options) if (options := self._options(jobs)) else self._task
-            self.tasks += 1
-            work = ray.cloudpickle.dumps(Work(jobs, self._plugins, limit, self._patience))
-            reference = task.remote(SOURCE_HASH, self._notes.driver, self.tasks, shared, self._needs, work)
-            self._flying[reference] = _Flight(self.tasks, jobs, time.monotonic())
+        jobs = self._queue.take(seconds, max(1, self.cores))
+        limit = self._timeouts.checkpoint if len(jobs) == 1 else min(self._timeouts.checkpoint, 2 * seconds)
+        return Work(jobs, self._experiment.plugins, limit, self._timeouts)
 
-    def _refuse(self, node: str, reason: str) -> None:
-        host = self._nodes[node]["NodeManagerHostname"] if node in self._nodes else node
-        message = f"The worker {host} {reason}."
-        if node not in self._refused:
-            self._refused.add(node)
-            self._survey()
-            if not self.cores:
-                raise InputError(message)
-            say(f"{message} It is not used.")
+    def _submit(self, local_cores: int) -> None:
+        local, queue = self._local, self._queue
+        while queue.waiting and local.ready and len(local.running) < local_cores:
+            local.submit(self._next_work())
+        local.grow_to(min(local_cores, len(local.running) + queue.waiting))
+        if self._ray:
+            local.end_idle_workers()
+            while queue.waiting and self._ray.has_room(len(local.running)):
+                self._ray.submit(self._next_work())
 
-    def _after_crash(self, jobs: list[Job], error: Exception, seconds: float) -> Result:
+    def _after_crash(self, jobs: list[Job], crash: Crash) -> Result:
         """Each of the task's jobs goes on alone, so that only the one that kills its worker is blamed."""
-        if len(jobs) == 1 and not isinstance(error, NodeDiedError | ObjectLostError):
+        if len(jobs) == 1:
             [job] = jobs
             self._crashes[job.cell, job.seed] += 1
             if (crashes := self._crashes[job.cell, job.seed]) >= _CRASHES:
-                cause = str(error) if isinstance(error, RayTaskError) else gist(error)
                 verdict = f"{job.cell.label} on {job.cell.problem}: its worker died {_CRASHES} times"
-                if seconds > (limit := self._patience.with_run(job.cell)):
+                if crash.seconds > (limit := self._timeouts.for_run(job.cell)):
                     verdict += f", as it does when compiled code does not return within {limit:g} s"
-                return Result(failed={0: f"{cause}\n{verdict}"})
+                return Result(failed={0: f"{crash.cause}\n{verdict}"})
             if crashes == _CRASHES - 1:  # The last try starts afresh, in case the checkpoint is the cause.
                 jobs = [replace(job, checkpoint=None)]
         for job in jobs:
             self._queue.give_back(job, alone=True)
         return Result()
 
-    def _collect(self, reference: Any, flight: _Flight) -> Result:
-        jobs = flight.jobs
-        try:
-            result = ray.get(reference)
-        except RayError as error:
-            if not (blamed := self._notes.failure(flight.number)):
-                return self._after_crash(jobs, error, time.monotonic() - flight.submitted)
-            result = Result(failed=blamed)
-        if not isinstance(result, Result):
-            self._refuse(*result)
-            result = Result()
+    def _requeue_unfinished(self, jobs: list[Job], result: Result) -> Result:
         ended = {*result.finished, *result.failed}
         for number, job in enumerate(jobs):
             if number in result.checkpoints:
@@ -204,32 +128,20 @@ class Scheduler:
                 self._queue.give_back(job, alone=len(jobs) == 1)
         return result
 
-    def step(self, timeout: float) -> Iterator[tuple[list[Job], Result]]:
+    def step(self, timeout: float, seconds_left: Callable[[], float | None]) -> Iterator[tuple[list[Job], Result]]:
         """Submit what there is room for, wait at most this long, and give the tasks that have ended."""
-        if time.monotonic() - self._surveyed > _SURVEY_SECONDS:
-            self._survey()
-        if time.monotonic() - self._looked > min(_IDLE_SECONDS, self._patience.wait):
-            self._check_for_idling()
-        self._submit()
-        if not self._flying:
-            time.sleep(timeout)
-        elif ray.wait(list(self._flying), timeout=timeout)[0]:
-            for reference in ray.wait(list(self._flying), num_returns=len(self._flying), timeout=0)[0]:
-                if reference in self._flying:
-                    flight = self._flying.pop(reference)
-                    yield flight.jobs, self._collect(reference, flight)
-            self._looked = self._active = time.monotonic()
-            self.compiling = None
-            self._submit()
+        self._submit(local_cores := self._cores_for_local_tasks(seconds_left))
+        ended = [*self._local.ended(0), *self._ray.ended(timeout)] if self._ray else [*self._local.ended(timeout)]
+        for jobs, end in ended:
+            yield jobs, self._after_crash(jobs, end) if isinstance(end, Crash) else self._requeue_unfinished(jobs, end)
+        self._submit(local_cores)
 
-    def _withdraw(self) -> None:
-        with suppress(RayError):  # A Ray that ends meanwhile takes the tasks and their notes with it.
-            for reference in self._flying:
-                ray.cancel(reference, force=True)
-            self._notes.clear()
+    def pause(self) -> None:
+        """Leave the workers to another scheduler, and Ray too if it has been joined."""
+        self._local.close()
+        if self._starting:
+            self._starting.close()
 
     def close(self) -> None:
-        """The signal that stops the driver may have ended Ray too, which would then be waited for in vain."""
-        withdrawing = threading.Thread(target=self._withdraw, daemon=True)
-        withdrawing.start()
-        withdrawing.join(_CLOSING_SECONDS)
+        with self._stack:
+            self._local.close()

@@ -1,7 +1,7 @@
 """Ending a run that does not end by itself, such as a plug-in's endless loop.
 
-Compiled code cannot be interrupted, so the worker names the run to its driver and then ends its own process. Ray starts
-another, and the task's other runs are made again there.
+Compiled code cannot be interrupted, so the worker names the run to its driver and then ends its own process. Another
+is started, and the task's other runs are made again there.
 """
 
 import faulthandler
@@ -18,11 +18,13 @@ from typing import Any, NoReturn
 from numba.core import event
 
 from cgpcore.runs.run import Run
-from cgplab.execution.patience import Patience
+from cgplab.execution.timeouts import Timeouts
 from cgplab.store.cell import Cell
 
 _TICK_SECONDS = 0.5
-_LEAST_SECONDS_FOR_CHORES = 60.0  # Setting a run up and describing its result may import a library, or read much data.
+_LEAST_SECONDS_AROUND_A_SEARCH = (
+    60.0  # Setting a run up and describing its result may import a library, or read much data.
+)
 _LONGEST_TIMER_SECONDS = 10.0**7
 _STANDARD_ERROR = 2
 
@@ -40,8 +42,8 @@ class _CompilerListener(event.Listener):  # type: ignore[misc, unused-ignore]
 
 
 @dataclass
-class _Stretch:
-    """A job's search, or its chores before or after."""
+class _Phase:
+    """A job's search, or the work before or after it."""
 
     job: int
     cell: Cell
@@ -59,16 +61,16 @@ class _Stretch:
 
 
 class Watchdog:
-    def __init__(self, patience: Patience, blame: Callable[[int, str], None]) -> None:
+    def __init__(self, timeouts: Timeouts, blame: Callable[[int, str], None]) -> None:
         """`blame` tells the driver a job's number and its error."""
-        self._patience, self._blame = patience, blame
-        self._stretch: _Stretch | None = None
+        self._timeouts, self._blame = timeouts, blame
+        self._phase: _Phase | None = None
         self._compiler, self._done = _CompilerListener(), threading.Event()
         self._watched = threading.get_ident()
 
     def watch(self, job: int, cell: Cell, run: Run | None = None) -> None:
-        """From now on, time this run's search, or without one the job's chores."""
-        self._stretch = _Stretch(job, cell, run, run.seconds if run else 0.0)
+        """From now on, time this run's search, or without one the work around it."""
+        self._phase = _Phase(job, cell, run, run.seconds if run else 0.0)
 
     def give_up(self, job: int, error: str) -> NoReturn:
         try:
@@ -76,44 +78,44 @@ class Watchdog:
         finally:
             os._exit(1)
 
-    def _check(self, stretch: _Stretch) -> None:
-        cell = stretch.cell
-        limit = self._patience.with_run(cell)
-        if not stretch.run:  # A user's test function, or the fresh draws of a noisy problem, may outlast the budget.
-            limit = max(limit, self._patience.stall, _LEAST_SECONDS_FOR_CHORES)
-        if stretch.seconds > limit:
+    def _check(self, phase: _Phase) -> None:
+        cell = phase.cell
+        limit = self._timeouts.for_run(cell)
+        if not phase.run:  # A user's test function, or the fresh draws of a noisy problem, may outlast the budget.
+            limit = max(limit, self._timeouts.stall, _LEAST_SECONDS_AROUND_A_SEARCH)
+        if phase.seconds > limit:
             stack = "".join(traceback.format_stack(sys._current_frames()[self._watched], limit=6))
             if "seconds" in cell.budget:
                 cause = f"was still running after {limit:g} s, with a budget of {cell.budget['seconds']:g} s"
             else:
                 cause = f"made no progress for {limit:g} s (CGPLAB_STALL_SECONDS)"
-            self.give_up(stretch.job, f"It was stopped at:\n{stack}{cell.label} on {cell.problem} {cause}")
+            self.give_up(phase.job, f"It was stopped at:\n{stack}{cell.label} on {cell.problem} {cause}")
 
-    def _patrol(self, set_timer: Callable[[], None]) -> None:
+    def _monitor(self, set_timer: Callable[[], None]) -> None:
         before = time.monotonic()
         while not self._done.wait(_TICK_SECONDS):
             set_timer()
-            now, stretch = time.monotonic(), self._stretch
-            if stretch and not self._compiler.depth:
-                stretch.add(min(now - before, 2 * _TICK_SECONDS))  # While the process was paused, so was the run.
-                self._check(stretch)
+            now, phase = time.monotonic(), self._phase
+            if phase and not self._compiler.depth:
+                phase.add(min(now - before, 2 * _TICK_SECONDS))  # While the process was paused, so was the run.
+                self._check(phase)
             before = now
 
     @contextmanager
-    def on_duty(self, cells: list[Cell]) -> Iterator[None]:
-        seconds = min(_LONGEST_TIMER_SECONDS, *map(self._patience.with_run, cells))
+    def watching(self, cells: list[Cell]) -> Iterator[None]:
+        seconds = min(_LONGEST_TIMER_SECONDS, *map(self._timeouts.for_run, cells))
 
         def set_timer() -> None:
-            """A loop that holds Python's global lock stops the patrol too. This timer needs no such lock."""
+            """A loop that holds Python's global lock stops the monitor too. This timer needs no such lock."""
             faulthandler.dump_traceback_later(seconds, file=_STANDARD_ERROR, exit=True)
 
         set_timer()
-        patrol = threading.Thread(target=self._patrol, args=(set_timer,), daemon=True)
-        patrol.start()
+        monitor = threading.Thread(target=self._monitor, args=(set_timer,), daemon=True)
+        monitor.start()
         try:
             with event.install_listener("numba:compiler_lock", self._compiler):
                 yield
         finally:
             self._done.set()
-            patrol.join()
+            monitor.join()
             faulthandler.cancel_dump_traceback_later()

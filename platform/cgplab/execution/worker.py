@@ -1,4 +1,4 @@
-"""What a Ray task does: advance its runs for a bounded time, and return the finished and the unfinished."""
+"""What a task does, in Ray or in a child process: advance its runs for a bounded time, and return the finished and the unfinished."""
 
 import io
 import time
@@ -14,13 +14,14 @@ import pyarrow as pa
 
 from cgpcore.runs.run import Budget, Run
 from cgpcore.tasks.task import Task
-from cgplab.execution.patience import Patience
 from cgplab.execution.record import record_of
+from cgplab.execution.timeouts import Timeouts
 from cgplab.execution.watchdog import Watchdog
 from cgplab.experiment.plugins import Plugin, catalogue_with
 from cgplab.store.cell import Cell
 from cgplab.store.schema import SCHEMA
 
+MEMORY_WORTH_DECLARING = 2**28
 _MOST_BYTES_OF_RECORDS = 2**24
 
 
@@ -39,7 +40,7 @@ class Work:
     plugins: tuple[Plugin, ...]
     seconds: float
     """After this long it returns, with a checkpoint of the run that it is in."""
-    patience: Patience
+    timeouts: Timeouts
 
 
 @dataclass
@@ -53,6 +54,14 @@ class Result:
     checkpoints: dict[int, bytes] = field(default_factory=dict)
     seconds: dict[int, float] = field(default_factory=dict)
     """What each job that ran has cost so far."""
+
+
+@dataclass(frozen=True)
+class Crash:
+    """In place of a result, where the task's worker died without blaming a job."""
+
+    cause: str
+    seconds: float
 
 
 def _resume(job: Job, task: Task, plugins: tuple[Plugin, ...]) -> tuple[Run, datetime]:
@@ -89,8 +98,8 @@ def _with_users_paths(error: str, plugins: tuple[Plugin, ...]) -> str:
 def advance(work: Work, tasks: dict[str, Task], blame: Callable[[int, str], None]) -> Result:
     """`blame` is told of a job for which this process has to end, just before it does."""
     result, records, size, deadline = Result(), [], 0, time.monotonic() + work.seconds
-    watchdog = Watchdog(work.patience, lambda number, error: blame(number, _with_users_paths(error, work.plugins)))
-    with watchdog.on_duty(list({job.cell for job in work.jobs})):
+    watchdog = Watchdog(work.timeouts, lambda number, error: blame(number, _with_users_paths(error, work.plugins)))
+    with watchdog.watching(list({job.cell for job in work.jobs})):
         for number, job in enumerate(work.jobs):
             if number and (time.monotonic() >= deadline or size > _MOST_BYTES_OF_RECORDS):
                 break

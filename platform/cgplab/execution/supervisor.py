@@ -1,7 +1,7 @@
 """The process that owns a local Ray: it has it started, and clears it away when its own input closes.
 
 The input closes however the driver ends, also when it is killed outright. Left to itself, Ray's agents would then
-linger for a minute, and its temporary folder for good. The janitor prints one line of JSON, with Ray's address or an
+linger for a minute, and its temporary folder for good. The supervisor prints one line of JSON, with Ray's address or an
 error.
 """
 
