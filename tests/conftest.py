@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -45,4 +46,13 @@ def local_ray():
     from cgplab.execution.cluster import connected
 
     with connected(None, 2):
+        yield
+
+
+@pytest.fixture(scope="module", params=["child processes", "ray"])
+def either_executor(request):
+    """The module's tests are made in both ways. It must not use `local_ray` too."""
+    from cgplab.execution.cluster import connected
+
+    with connected(None, 2) if request.param == "ray" else nullcontext():
         yield

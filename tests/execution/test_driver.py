@@ -36,7 +36,8 @@ def test_a_run_contacts_nothing_outside_and_fills_both_stores(tmp_path, program,
     config, trace = write_config(tmp_path, algorithms=algorithms), tmp_path / "trace"
     isolated = [program("unshare"), "--net", "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"]
     traced = [program("strace"), "-f", "--seccomp-bpf", "-e", "trace=connect,sendto,bind", "-o", trace]
-    assert re.search(r"parity3 +equidistant +4 +4 ", command("run", config, cwd=tmp_path, prefix=isolated + traced))
+    run = "run", config, "--address", "local"
+    assert re.search(r"parity3 +equidistant +4 +4 ", command(*run, cwd=tmp_path, prefix=isolated + traced))
     addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text()))
     assert {"127.0.0.1"} <= addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert_mirrored(tmp_path / "results" / "trial")
@@ -46,10 +47,13 @@ def test_a_run_contacts_nothing_outside_and_fills_both_stores(tmp_path, program,
 
 def test_however_the_driver_is_stopped_nothing_stays_behind_and_the_result_is_the_same(tmp_path):
     config, folder = write_config(tmp_path, **LONG), tmp_path / "results" / "trial"
+    on_ray = "--address", "local"
     for send, number, status, options in (
+        (os.killpg, signal.SIGINT, 130, on_ray),
         (os.killpg, signal.SIGINT, 130, ()),
-        (os.killpg, signal.SIGTERM, 130, ("--mlflow", "off")),
-        (os.kill, signal.SIGTERM, 130, ("--mlflow", "off")),
+        (os.killpg, signal.SIGTERM, 130, (*on_ray, "--mlflow", "off")),
+        (os.kill, signal.SIGTERM, 130, (*on_ray, "--mlflow", "off")),
+        (os.kill, signal.SIGKILL, -9, on_ray),
         (os.kill, signal.SIGKILL, -9, ()),
     ):
         before, driver = stored_count(folder), launch("run", config, *ALONE, *options, cwd=tmp_path)

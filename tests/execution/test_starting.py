@@ -17,7 +17,7 @@ def start(tmp_path):
     drivers = []
 
     def launch_driver(**variables):
-        options = "--workers", 1, "--mlflow", "off"
+        options = "--address", "local", "--workers", 1, "--mlflow", "off"
         drivers.append(launch("run", write_config(tmp_path), *options, cwd=tmp_path, env=variables))
         return drivers[-1]
 

@@ -1,4 +1,4 @@
-"""A run that never ends, or that exhausts its worker, fails alone."""
+"""A run that never ends, or that exhausts its worker, fails alone, wherever it is made."""
 
 import textwrap
 
@@ -9,7 +9,7 @@ import cgplab
 from cgplab.store.folder import Folder
 from commands import wait_until, write_config
 
-pytestmark = [pytest.mark.system, pytest.mark.usefixtures("local_ray")]
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("either_executor")]
 
 PLUGIN = """
     import ctypes, os, time

@@ -10,12 +10,11 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from site import getuserbase
 from typing import Any
 from urllib.parse import urlsplit
-
-from joblib import cpu_count
 
 from cgpcore.compiler.kernel_cache import CACHE_HOME
 from cgplab.errors import InputError, gist, say
@@ -26,6 +25,7 @@ from cgplab.quiet import RAY_ENVIRONMENT, environment
 
 _CONNECT_SECONDS, _JOIN_SECONDS, _SETTLING_SECONDS = 5, 18, 3
 _ATTEMPTS = 3
+_QUOTA_FILES = ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]
 # Ray's handler answers SIGTERM with a stack trace, and in a worker that is out of memory it can abort in a loop.
 _DRIVER_ENVIRONMENT = RAY_ENVIRONMENT | {"RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1"}
 _LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # Keeps Ray on loopback, on Linux too.
@@ -40,7 +40,12 @@ _HEAD_ENVIRONMENT = {
 
 def own_cores() -> int:
     """Within a container's quota, and the share that Slurm or taskset gives."""
-    return int(cpu_count())
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join(Path("/sys/fs/cgroup", name).read_text() for name in files).split())
+            cores = min(cores, max(1, quota // period)) if quota > 0 else cores
+    return cores
 
 
 def has_ray() -> bool:

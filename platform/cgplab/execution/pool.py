@@ -78,5 +78,6 @@ def keep_warm(worker: LocalWorker) -> None:
 
 
 def start_worker_early(unless: bool) -> None:
+    """For a command to call before its own imports."""
     if not unless:
         keep_warm(LocalWorker())

@@ -22,9 +22,7 @@ from cgplab.execution.timeouts import Timeouts
 from cgplab.store.cell import Cell
 
 _TICK_SECONDS = 0.5
-_LEAST_SECONDS_AROUND_A_SEARCH = (
-    60.0  # Setting a run up and describing its result may import a library, or read much data.
-)
+_LEAST_SECONDS_AROUND_A_SEARCH = 60.0  # Setting up and describing the result may import a library, or read much data.
 _LONGEST_TIMER_SECONDS = 10.0**7
 _STANDARD_ERROR = 2
 

@@ -1,4 +1,4 @@
-"""What a task does, in Ray or in a child process: advance its runs for a bounded time, and return the finished and the unfinished."""
+"""A task, in Ray or in a child process: it advances its runs for a bounded time, and returns what it has."""
 
 import io
 import time

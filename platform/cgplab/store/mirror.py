@@ -16,6 +16,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from cgplab.errors import InputError, say
+from cgplab.processes import ONE_THREAD
 from cgplab.quiet import MLFLOW_ENVIRONMENT
 from cgplab.store.folder import Folder
 from cgplab.store.links import check_inside
@@ -66,7 +67,7 @@ class _Mirror:
             bufsize=0,
             cwd=folder.path.parent,
             # The address is no argument, because `ps` shows those, and it may hold a password.
-            env=IMPATIENT | os.environ | MLFLOW_ENVIRONMENT | {"MLFLOW_TRACKING_URI": uri},
+            env=IMPATIENT | os.environ | ONE_THREAD | MLFLOW_ENVIRONMENT | {"MLFLOW_TRACKING_URI": uri},
             start_new_session=True,
         )
         self._listener = threading.Thread(target=self._listen, daemon=True)

@@ -62,13 +62,25 @@ def _module_code(module: str) -> tuple[bytes, set[str]]:
     return code_of(_SOURCES[module])
 
 
-@cache
-def _folder(module: str) -> Path:
+def _version(module: str) -> str:
+    """Parsing takes longer than loading the kernels, so the answer is kept for these very sources, as a link."""
+    link = KERNELS / f"sources-{_digest(_TARGET, SOURCE_HASH.encode())}" / module
+    with suppress(OSError):
+        return link.readlink().name
     needed, waiting = {module}, [module]
     while waiting:
         new = (_module_code(waiting.pop())[1] & _SOURCES.keys()) - needed
         needed, waiting = needed | new, [*waiting, *new]
-    folder = KERNELS / f"{module}-{_digest(_TARGET, *(_module_code(name)[0] for name in sorted(needed)))}"
+    version = f"{module}-{_digest(_TARGET, *(_module_code(name)[0] for name in sorted(needed)))}"
+    with suppress(OSError):
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(Path("..", version))
+    return version
+
+
+@cache
+def _folder(module: str) -> Path:
+    folder = KERNELS / _version(module)
     with suppress(OSError):
         os.utime(folder)  # It is in use, and not to be pruned.
     return folder

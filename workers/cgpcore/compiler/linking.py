@@ -2,23 +2,21 @@
 
 numba optimises every function and makes machine code of it, and then does both again inside each caller. For a
 function that only kernels call, the first time is wasted, and it is about half of all the time that compiling takes.
+This shortcut reaches deep into numba, so it is taken only with the versions on which it has been tried.
 """
 
 from typing import Any
 
-from numba.core import codegen, compiler, compiler_machinery, typed_passes, untyped_passes
+import numba
+from numba.core import codegen, compiler, compiler_machinery, typed_passes
+
+TAKES_SHORTCUT = numba.version_info.short == (0, 68)
 
 # Helpers have no closures, array expressions or literal arguments, and LLVM does their inlining.
-_NEEDLESS = (
-    untyped_passes.InlineClosureLikes,
-    untyped_passes.InlineInlinables,
-    untyped_passes.MakeFunctionToJitFunction,
-    untyped_passes.FindLiterallyCalls,
-    untyped_passes.LiteralUnroll,
-    untyped_passes.LiteralPropagationSubPipelinePass,
-    typed_passes.InlineOverloads,
-    typed_passes.NopythonRewrites,
-)
+_NEEDLESS = {
+    *("InlineClosureLikes", "InlineInlinables", "MakeFunctionToJitFunction", "FindLiterallyCalls", "LiteralUnroll"),
+    *("LiteralPropagationSubPipelinePass", "InlineOverloads", "NopythonRewrites"),
+}
 
 
 class _ForLinking(codegen.JITCodeLibrary):
@@ -59,10 +57,13 @@ class HelperCompiler(compiler.Compiler):
     def define_pipelines(self) -> Any:
         [pipeline] = super().define_pipelines()
         ours = {typed_passes.NopythonTypeInference: _TypesWithViews}
-        pipeline.passes = [(ours.get(step, step), name) for step, name in pipeline.passes if step not in _NEEDLESS]
+        needed = [each for each in pipeline.passes if not (TAKES_SHORTCUT and each[0].__name__ in _NEEDLESS)]
+        pipeline.passes = [(ours.get(step, step), name) for step, name in needed]
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
+        if not TAKES_SHORTCUT:
+            return super().compile_extra(function)
         state = self.state
         state.flags.no_compile = True
         state.library = _ForLinking(state.targetctx.codegen(), function.__qualname__)

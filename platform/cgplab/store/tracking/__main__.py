@@ -4,6 +4,7 @@ It reports its progress and each error as a line of JSON, and exits with 0 once 
 dies, it stops at once.
 """
 
+import gc
 import json
 import logging
 import os
@@ -37,12 +38,12 @@ class Follower:
             if size == seen_size:
                 continue
             runs = read_part(path, COLUMNS)  # Rows are only added at a file's end.
-            run_ids = runs["run_id"][seen_rows:].to_pylist()
-            new = [row for row, run_id in enumerate(run_ids, seen_rows) if run_id not in self._logged]
-            for start in range(0, len(new), self._sink.batch):
-                batch = runs.take(new[start : start + self._sink.batch]).to_pylist()
-                self._sink.log([entry_of(row) for row in batch])
-                _report(logged=len(batch))
+            for start in range(seen_rows, len(runs), self._sink.batch):
+                batch = runs.slice(start, self._sink.batch)
+                if not self._logged.issuperset(batch["run_id"].to_pylist()):
+                    new = [entry_of(row) for row in batch.to_pylist() if row["run_id"] not in self._logged]
+                    self._sink.log(new)
+                    _report(logged=len(new))
             self._seen[path] = size, len(runs)
 
 
@@ -54,6 +55,7 @@ def _listen(finishing: threading.Event) -> None:
 
 def main(runs: str, name: str) -> None:
     logging.disable()
+    gc.set_threshold(100_000)  # A batch is many small objects, none of them in a cycle.
     finishing, follower, tries = threading.Event(), None, _LAST_TRIES
     threading.Thread(target=_listen, args=(finishing,), daemon=True).start()
     while tries:

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 COLUMNS = [
@@ -32,6 +33,7 @@ def _text(value: Any) -> str:
     return (value if isinstance(value, str) else json.dumps(value))[:_LONGEST_VALUE]
 
 
+@cache
 def _key(name: str) -> str:
     """MLflow allows few characters in a key, and no key that would be an odd path."""
     parts = re.sub(r"[^\w/.\-: ]", "_", name)[:_LONGEST_KEY].split("/")
