@@ -92,7 +92,7 @@ def test_ray_takes_over_lasting_work_within_the_same_cores_and_with_the_same_res
 
 def test_the_runs_go_on_if_ray_cannot_start(config, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("CGPLAB_LOCAL_SECONDS", "0.001")
-    monkeypatch.setitem(cluster._HEAD_ENVIRONMENT, "PYTHONHOME", str(tmp_path))
+    monkeypatch.setitem(cluster._HEAD_ENVIRONMENT, "PYTHONHASHSEED", "with which no Python starts")
     (tmp_path / "slow").touch()
     assert len(cgplab.load(cgplab.run(config(seeds=6), tmp_path, workers=1, mlflow="off"))) == 6
     assert "The runs go on without it" in capsys.readouterr().err

@@ -124,8 +124,8 @@ class LocalRay:
 
     def address(self, timeout: float | None = None) -> str | None:
         """None if it is still starting after this long."""
-        while not self._address and (answers := select.select([self._supervisor.stdout], [], [], timeout)[0]):
-            report = json.loads(answers[0].readline() or '{"error": "the process that starts it died"}')
+        while not self._address and (pipe := self._supervisor.stdout) and select.select([pipe], [], [], timeout)[0]:
+            report = json.loads(pipe.readline() or '{"error": "the process that starts it died"}')
             self._address = report.get("address")
             if not self._address:
                 self.close()

@@ -25,6 +25,11 @@ _FAILED_STARTS = 3
 _MOST_MEMORY_PERCENT = 95  # Where Ray, too, ends a worker.
 
 
+def _memory_of(worker: LocalWorker) -> int:
+    process = psutil.Process(worker.pid)
+    return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+
+
 class LocalExecutor:
     def __init__(self, experiment: Experiment, timeouts: Timeouts) -> None:
         self._problems = {problem.hash: problem.task for problem in experiment.problems}
@@ -82,7 +87,7 @@ class LocalExecutor:
             raise self._timeouts.waited_in_vain("a worker on this machine did not start")
         if self.running and psutil.virtual_memory().percent > _MOST_MEMORY_PERCENT:
             with suppress(psutil.Error):
-                max(self.running, key=lambda worker: psutil.Process(worker.pid).memory_info().rss).end()
+                max(self.running, key=_memory_of).end()
 
     def ended(self, timeout: float) -> Iterator[tuple[list[Job], Result | Crash]]:
         self._check_limits()

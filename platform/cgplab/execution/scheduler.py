@@ -62,7 +62,7 @@ class Scheduler:
         """Whether the work has taken long, apart from compiling, and is not about to end."""
         if self.compiling:
             self._began = time.monotonic()
-        if self._ray_has_failed or not self._queue.waiting or time.monotonic() - self._began < self._timeouts.local:
+        if self._ray_has_failed or time.monotonic() - self._began < self._timeouts.local:
             return False
         return (left := seconds_left()) is None or left > self._timeouts.local
 

@@ -38,6 +38,8 @@ class Follower:
             if size == seen_size:
                 continue
             runs = read_part(path, COLUMNS)  # Rows are only added at a file's end.
+            # Reading a time with its zone would import pandas.
+            runs = runs.drop_columns("started").append_column("started", runs["started"].cast("timestamp[ms]"))
             for start in range(seen_rows, len(runs), self._sink.batch):
                 batch = runs.slice(start, self._sink.batch)
                 if not self._logged.issuperset(batch["run_id"].to_pylist()):

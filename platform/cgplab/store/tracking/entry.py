@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cache
 from typing import Any
 
@@ -62,7 +63,7 @@ def _histories(row: dict[str, Any]) -> dict[str, dict[int, float]]:
 
 
 def entry_of(row: dict[str, Any]) -> MirroredRun:
-    start = round(row["started"].timestamp() * 1000)
+    start = round(row["started"].replace(tzinfo=UTC).timestamp() * 1000)
     end, last = start + round(row["seconds"] * 1000), row["evaluations"] or 0  # An estimator counts none.
     name = f"{row['problem']}/{row['label']}/{row['seed']}"
     params = json.loads(row["params"]) | {f"budget.{unit}": limit for unit, limit in json.loads(row["budget"]).items()}
