@@ -119,7 +119,8 @@ def perform(python, step, folder):
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     start, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run([python, "-P", *arguments], cwd=folder, env=variables, capture_output=True, text=True)
-    if done.returncode:
+    is_unsolved = step.startswith("fit") and done.returncode == 1 and "Traceback" not in done.stderr
+    if done.returncode and not is_unsolved:
         sys.exit(f"{step}: {done.stderr}")
     seconds = float(done.stdout.split()[-1]) if "print('seconds'" in step else time.perf_counter() - start
     return seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
