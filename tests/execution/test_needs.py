@@ -21,9 +21,10 @@ RIVAL = {"kind": "sklearn", "estimator": "only_on_the_driver.Ridge"}
 @pytest.mark.system
 @pytest.mark.parametrize("by_plugin", [True, False])
 def test_a_package_that_the_workers_lack_is_named_before_any_run(local_ray, tmp_path, monkeypatch, by_plugin):
-    (tmp_path / "only_on_the_driver.py").write_text("from sklearn.linear_model import Ridge\n")
+    (elsewhere := tmp_path / "elsewhere").mkdir()  # A module beside the plug-in would travel with it.
+    (elsewhere / "only_on_the_driver.py").write_text("from sklearn.linear_model import Ridge\n")
     (tmp_path / "mine.py").write_text(PLUGIN)
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(elsewhere)
     config = {"name": "needy", "seeds": 2, "budget": {"seconds": 1}, "problems": ["quartic-reuse"]}
     config |= {"algorithms": [{"kind": "es"}, {"kind": "guess"} if by_plugin else RIVAL]}
     with pytest.raises(InputError, match=r"The worker \S+ lacks .*only_on_the_driver"):
