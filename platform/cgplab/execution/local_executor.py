@@ -48,7 +48,7 @@ class LocalExecutor:
                     self.compiling = answer[1]
             except ChildError as ending:
                 answer = "died", f"The worker {ending}"
-            self._messages.put((worker, *answer))
+            self._messages.put((worker, answer[0], answer[1]))
 
         threading.Thread(target=exchange, daemon=True).start()
 
