@@ -3,6 +3,7 @@
 Nothing heavy is imported here, so that a worker can start while the driver is still importing.
 """
 
+import atexit
 import gc
 import os
 import pickle
@@ -11,10 +12,12 @@ from typing import Any
 
 from cgplab.processes import ONE_THREAD, Channel, ChildProcess
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Importing makes many objects and frees few.
+
 
 def _serve(channel: Channel) -> None:
     """In the worker. It is sent what an experiment needs, and then that experiment's tasks, one at a time."""
-    gc.disable()  # Importing makes many objects and frees few.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from numba.core.registry import cpu_target
 
     from cgpcore.compiler.jit import on_compiling
@@ -22,7 +25,6 @@ def _serve(channel: Channel) -> None:
 
     cpu_target.target_context.refresh()  # The first kernel would wait for this.
     gc.freeze()
-    gc.enable()
 
     def loads(content: bytes, buffers: Any = ()) -> Any:
         return pickle.loads(content, buffers=buffers)  # noqa: S301 - It comes from the driver.
@@ -78,6 +80,8 @@ def keep_warm(worker: LocalWorker) -> None:
 
 
 def start_worker_early(unless: bool) -> None:
-    """For a command to call before its own imports."""
+    """For a command to call before its own imports, which this also makes quicker."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Python would spend time on garbage as it ends.
     if not unless:
         keep_warm(LocalWorker())

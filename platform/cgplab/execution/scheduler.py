@@ -6,7 +6,7 @@ its last local task ends.
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -128,13 +128,16 @@ class Scheduler:
                 self._queue.give_back(job, alone=len(jobs) == 1)
         return result
 
-    def step(self, timeout: float, seconds_left: Callable[[], float | None]) -> Iterator[tuple[list[Job], Result]]:
+    def step(self, timeout: float, seconds_left: Callable[[], float | None]) -> list[tuple[list[Job], Result]]:
         """Submit what there is room for, wait at most this long, and give the tasks that have ended."""
         self._submit(local_cores := self._cores_for_local_tasks(seconds_left))
         ended = [*self._local.ended(0), *self._ray.ended(timeout)] if self._ray else [*self._local.ended(timeout)]
-        for jobs, end in ended:
-            yield jobs, self._after_crash(jobs, end) if isinstance(end, Crash) else self._requeue_unfinished(jobs, end)
-        self._submit(local_cores)
+        results = [
+            (jobs, self._after_crash(jobs, end) if isinstance(end, Crash) else self._requeue_unfinished(jobs, end))
+            for jobs, end in ended
+        ]
+        self._submit(local_cores)  # So that no worker waits while the results are stored.
+        return results
 
     def pause(self) -> None:
         """Leave the workers to another scheduler, and Ray too if it has been joined."""

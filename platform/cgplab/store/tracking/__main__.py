@@ -17,7 +17,7 @@ from cgplab.store.tracking.database import explained, is_database
 from cgplab.store.tracking.entry import COLUMNS, entry_of
 from cgplab.store.tracking.sinks import ClientSink, open_sink
 
-_POLL_SECONDS, _RETRY_SECONDS, _LAST_TRIES = 1.0, 3.0, 2
+_POLL_SECONDS, _RETRY_SECONDS, _LAST_TRIES = 0.2, 3.0, 2
 
 
 def _report(**news: object) -> None:
