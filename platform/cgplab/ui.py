@@ -18,7 +18,7 @@ import optuna_dashboard
 import psutil
 
 from cgplab.errors import InputError, gist, say, without_password
-from cgplab.execution.interrupts import waiting_for
+from cgplab.interrupts import waiting_for
 from cgplab.quiet import MLFLOW_ENVIRONMENT, environment
 from cgplab.store.mirror import IMPATIENT, tracking_uri
 from cgplab.store.tracking.view import link_to_runs

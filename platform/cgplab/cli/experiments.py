@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cgplab.errors import say, without_password
+from cgplab.execution.pool import start_worker_early
 
 SOME_RUNS_FAILED = 1
 
@@ -61,6 +62,7 @@ def run(
     mlflow: Mlflow = None,
 ) -> None:
     """Make the experiment's runs that are not stored yet."""
+    start_worker_early(unless=dry_run or bool(address))
     from cgplab.cli import summaries
     from cgplab.execution.campaign import Options
     from cgplab.execution.running import make_runs
@@ -87,6 +89,7 @@ def tune(
     mlflow: Mlflow = None,
 ) -> None:
     """Find each algorithm's best setting, and measure it on new seeds."""
+    start_worker_early(unless=dry_run or bool(address))
     from cgplab.cli import summaries
     from cgplab.execution.campaign import Options
     from cgplab.experiment.experiment import read_experiment

@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 from filelock import FileLock
 
 from cgplab.errors import InputError, gist, without_password
-from cgplab.execution.interrupts import waiting_for
+from cgplab.interrupts import waiting_for
 from cgplab.store.links import check_inside
 from cgplab.tuning.journal import open_journal
 

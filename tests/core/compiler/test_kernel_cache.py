@@ -48,7 +48,7 @@ def test_only_a_change_to_code_that_a_kernel_imports_compiles_it_again(tmp_path,
 def test_a_damaged_kernel_is_compiled_again_and_unused_ones_are_pruned(tmp_path, compiles):
     compiles()
     kernels = tmp_path / "cache" / "cgplab" / "kernels"
-    for path in kernels.glob("*/*"):
+    for path in kernels.glob("cgpcore.*/*"):
         path.write_bytes(path.read_bytes()[:-100])
     for name in ("old", "recent"):
         (kernels / name).mkdir()
