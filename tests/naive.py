@@ -6,6 +6,7 @@ import operator
 from collections import Counter
 
 import numpy as np
+import scipy.special
 
 GATES = {
     "and": lambda a, b: a & b,
@@ -24,7 +25,8 @@ NUMPY = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "min": np.minimum, "max": np.maximum},
     **{"exp": np.exp, "pow": np.power, "log": np.log, "sqrt": np.sqrt, "sin": np.sin, "cos": np.cos},
     **{"asin": np.arcsin, "acos": np.arccos, "square": np.square, "abs": np.abs, "tanh": np.tanh},
-    **{"log10": np.log10, "neg": np.negative},
+    **{"log10": np.log10, "neg": np.negative, "atan": np.arctan, "erf": scipy.special.erf},
+    **{"sigmoid": scipy.special.expit, "relu": lambda a: np.where(a < 0, 0.0, a)},
 }
 _OPERATORS = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.USub: operator.neg},

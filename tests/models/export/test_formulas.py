@@ -1,4 +1,5 @@
 import json
+import math
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 import sympy
 
+import naive
 from cgpcore.expressions.expression import ExpressionError
 from cgpcore.expressions.notation import stored_text
 from cgpcore.expressions.parsing import parse
@@ -19,6 +21,8 @@ from exports import exported, graph_of, readable, reused, to_sympy
 MEANINGS = {"min": np.minimum, "max": np.maximum, "pow": np.power, "asin": np.arcsin, "acos": np.arccos} | {
     name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "square", "abs", "tanh", "log10")
 }
+MEANINGS |= {"atan": np.arctan, "erf": np.vectorize(math.erf), "relu": naive.NUMPY["relu"]}
+MEANINGS["sigmoid"] = lambda a: 1 / (1 + np.exp(-a))
 X = np.random.RandomState(0).uniform(0.1, 0.9, (20, 3))
 AWKWARD = ["E", "I", "lambda", "np", "X", "speed (m/s)", "50%", 'a"""b\\', "x1", "Δt", "a_b^{2} #$&~<|", "two\nlines"]
 SUM_OF_AWKWARD = " + ".join(f"{i + 2}.5 * x{i}" for i in range(len(AWKWARD)))
@@ -31,7 +35,7 @@ def random_expression(rng, depth):
     name = rng.choice([*"+-*/" * 3, *MEANINGS])
     if name not in MEANINGS:
         return f"({a} {name} {b})"
-    return f"{name}({a}, {b})" if MEANINGS[name].nin == 2 else f"{name}({a})"
+    return f"{name}({a}, {b})" if name in ("min", "max", "pow") else f"{name}({a})"
 
 
 @pytest.fixture(scope="module")

@@ -35,6 +35,24 @@ class Function:
         return [row for row in product((False, True), repeat=self.arity) if self.numpy(*map(np.bool_, row))]
 
 
+# An exported module holds the source of these three, so they may need NumPy and the standard library alone.
+def erf(a: np.ndarray) -> np.ndarray:
+    """The error function."""
+    import math
+
+    return np.asarray(np.frompyfunc(math.erf, 1, 1)(a), float)
+
+
+def sigmoid(a: np.ndarray) -> np.ndarray:
+    """The logistic function, which rises from 0 to 1."""
+    return np.reciprocal(1.0 + np.exp(-a))
+
+
+def relu(a: np.ndarray) -> np.ndarray:
+    """a, or 0 where a is negative."""
+    return np.maximum(a, 0.0)
+
+
 def _by_name(*functions: Function) -> dict[str, Function]:
     return {function.name: function for function in functions}
 
@@ -63,6 +81,10 @@ FUNCTIONS = PAPER_FUNCTIONS | _by_name(
     Function("tanh", 1, np.tanh, sympy="tanh({0})", latex=r"\tanh"),
     Function("log10", 1, np.log10, sympy="log({0}, 10)", latex=r"\log_{10}"),
     Function("neg", 1, np.negative, "-"),
+    Function("atan", 1, np.arctan, sympy="atan({0})", latex=r"\arctan"),
+    Function("erf", 1, erf, sympy="erf({0})", latex=r"\mathrm{erf}"),
+    Function("sigmoid", 1, sigmoid, sympy="(1 + exp(-{0}))**-1", latex=r"\sigma"),
+    Function("relu", 1, relu, sympy="Max({0}, 0)", latex=r"\mathrm{ReLU}"),
 )
 """Functions of numbers. Outside their domain they give NaN or infinity, unlike the protected ones."""
 

@@ -18,7 +18,7 @@ from cgpcore.objectives import elementary
 
 _CODES = {function: code for code, function in enumerate(STORED_FUNCTIONS.values())}
 ADD, SUB, MUL, DIV, MIN, MAX, EXP, POW, LOG, SQRT, SIN, COS, ASIN, ACOS, *_EXTRA = _CODES.values()
-SQUARE, ABS, TANH, LOG10, NEG, PDIV, PPOW, PLOG, PLOG10, PSQRT, PASIN, PACOS = _EXTRA
+SQUARE, ABS, TANH, LOG10, NEG, ATAN, ERF, SIGMOID, RELU, PDIV, PPOW, PLOG, PLOG10, PSQRT, PASIN, PACOS = _EXTRA
 
 _ROWS = numba.float64[::1]
 APPLY = numba.void(numba.int64, _ROWS, _ROWS, _ROWS, _ROWS)
@@ -115,6 +115,18 @@ def _apply_extra_function(chosen: _Extension, function: int, out: Array, a: Arra
     elif code == NEG:
         for i in range(rows):
             out[i] = -a[i]
+    elif code == ATAN:
+        for i in range(rows):
+            out[i] = math.atan(a[i])
+    elif code == ERF:
+        for i in range(rows):
+            out[i] = math.erf(a[i])
+    elif code == SIGMOID:
+        for i in range(rows):
+            out[i] = 1.0 / (1.0 + elementary.exp(-a[i]))
+    elif code == RELU:
+        for i in range(rows):
+            out[i] = choose(a[i] < 0.0, 0.0, a[i])
     else:
         chosen.others(function, out, a, b, c)
 

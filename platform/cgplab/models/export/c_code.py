@@ -15,6 +15,8 @@ _OWN = {
     "min": "static double cgp_min(double a, double b) { return a < b || isnan(a) ? a : b; }",
     "max": "static double cgp_max(double a, double b) { return a > b || isnan(a) ? a : b; }",
     "square": "static double cgp_square(double a) { return a * a; }",
+    "sigmoid": "static double cgp_sigmoid(double a) { return 1 / (1 + exp(-a)); }",
+    "relu": "static double cgp_relu(double a) { return a < 0 ? 0 : a; }",
     "pdiv": "static double cgp_pdiv(double a, double b) { return b == 0 ? 1 : a / b; }",
     "ppow": "static double cgp_ppow(double a, double b) { return a == 0 && b < 0 ? 1 : pow(fabs(a), b); }",
     "plog": "static double cgp_plog(double a) { return a == 0 ? 0 : log(fabs(a)); }",

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.functions import Function
 from cgpcore.expressions.notation import Notation, Text, plain_signals
-from cgpcore.expressions.protected import PROTECTED
+from cgpcore.expressions.protected import STORED_FUNCTIONS
 from cgplab.models.export.names import output_names
 from cgplab.models.export.plugin_code import plugin_code
 from cgplab.models.export.stored import computable
+
+_DEFINED = [function for function in STORED_FUNCTIONS.values() if inspect.isfunction(function.numpy)]
+"""The built-in functions that NumPy lacks, whose source goes into the module."""
 
 _MODULE = '''\
 """Found by cgplab. Needs {needs}."""
@@ -34,7 +37,7 @@ def predict(X):
 class _NumPy(Notation):
     def call(self, function: Function, arguments: Sequence[Text]) -> Text:
         assert function.numpy
-        if function in PROTECTED.values():
+        if function in _DEFINED:
             return self.called(function.name, arguments)
         return self.called(f"own_{function.name}" if function.scalar else f"np.{function.numpy.__name__}", arguments)
 
@@ -55,8 +58,8 @@ def python(expression: Expression, features: Sequence[str], outputs: Sequence[st
         steps.append(f"return {ends[0]}")
     body += steps if expression.is_circuit else ['with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]
     own = [f"\n\n{plugin_code(function)}" for function in expression.functions() if function.scalar]
-    protected = [function.numpy for function in PROTECTED.values() if function in expression.functions()]
-    more += "".join(f"\n\n{inspect.getsource(definition)}" for definition in protected if definition)
+    defined = [function.numpy for function in _DEFINED if function in expression.functions()]
+    more += "".join(f"\n\n{inspect.getsource(definition)}" for definition in defined if definition)
     return _MODULE.format(
         needs="NumPy and numba" if own else "NumPy alone",
         features=list(features),
