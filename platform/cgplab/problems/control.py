@@ -125,6 +125,7 @@ class Environment:
         total = 0.0
         for seed in seeds.tolist():
             observation, _ = self._environment.reset(seed=seed)
+            program.reset()
             ended = cut_short = False
             while not (ended or cut_short):
                 observation, reward, ended, cut_short, _ = self._environment.step(self._action(program(observation)))

@@ -67,7 +67,7 @@ def test_values_and_exported_python_round_exactly_as_the_stored_expression(cases
 def test_sympy_object_and_text_have_the_values_of_the_stored_expression(cases):
     for expression, expected in cases:
         for form in (to_sympy(expression, "abc"), sympy.sympify(exported(Format.SYMPY, expression, "abc"))):
-            found = sympy.lambdify(sympy.symbols("a b c"), form, [np])(*X.T)
+            found = sympy.lambdify(sympy.symbols("a b c"), form, [{"erf": MEANINGS["erf"]}, np])(*X.T)
             np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12, err_msg=expression)
 
 

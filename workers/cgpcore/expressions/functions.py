@@ -27,6 +27,8 @@ class Function:
     commutative: bool = False
     scalar: Any = None
     """A plug-in's compiled function of numbers."""
+    gate: "Function | None" = None
+    """A plug-in's function as a gate, if it makes a bit of bits."""
 
     @cached_property
     def on_set(self) -> list[tuple[bool, ...]]:

@@ -1,9 +1,10 @@
 """An expression as text, with just the brackets that keep the order of every operation, so that it rounds alike."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cgpcore.expressions.expression import Expression, Operation
+from cgpcore.expressions.expression import Delay, Expression, Operation, sources_of
 from cgpcore.expressions.functions import Function
 
 NEGATIVE, SUM, PRODUCT, POWER, ATOM = range(5)
@@ -19,7 +20,7 @@ class Text(NamedTuple):
 
 def unfolds(expression: Expression) -> bool:
     """Whether each output is written as one formula. Re-use can double a formula's length at every node."""
-    if expression.is_circuit:
+    if expression.is_circuit or expression.delays():
         return False
     lengths = [1] * expression.inputs
     for step in expression.steps:
@@ -30,6 +31,20 @@ def unfolds(expression: Expression) -> bool:
 
 def is_one_formula(expression: Expression) -> bool:
     return len(expression.roots) == 1 and unfolds(expression)
+
+
+def _folded(expression: Expression) -> set[int]:
+    """In a recurrent formula, the sums and products that are written where they are used, as a neuron's are."""
+    delayed = {delay.source for _, delay in expression.delays()}
+    if expression.is_circuit or not delayed:
+        return set()
+    uses = Counter([*expression.roots, *(source for step in expression.steps for source in sources_of(step))])
+    lengths: dict[int, int] = {}
+    for number, (function, sources) in expression.operations():
+        length = 1 + sum(lengths.get(source, 1) for source in sources)
+        if function.sign and uses[number] == 1 and number not in delayed and length <= _LONGEST_UNFOLDED:
+            lengths[number] = length
+    return set(lengths)
 
 
 class Notation:
@@ -54,6 +69,9 @@ class Notation:
     def gate(self, gate: Function, signals: Sequence[str]) -> str:
         return gate.sign.format(*signals)
 
+    def delayed(self, signal: str) -> str:
+        return f"{signal}[t - 1]"
+
     def operation(self, function: Function, arguments: Sequence[Text]) -> Text:
         if not (sign := function.sign):
             return self.call(function, arguments)
@@ -69,6 +87,7 @@ class Notation:
             if isinstance(step, Operation):
                 parts.append(self.operation(step.function, [parts[source] for source in step.sources]))
             else:
+                assert not isinstance(step, Delay)
                 parts.append(self.number(step))
         return parts
 
@@ -84,10 +103,14 @@ class Notation:
         if unfolds(expression):
             parts = self.parts(expression, signals[: expression.inputs])
             return [], [parts[root].text for root in expression.roots]
-        parts, lines = [Text(name) for name in signals], []
+        parts, lines, folded = [Text(name) for name in signals], [], _folded(expression)
         for number, step in expression.numbered():
-            if not isinstance(step, Operation):
+            if isinstance(step, Delay):
+                lines.append((signals[number], self.delayed(signals[step.source])))
+            elif not isinstance(step, Operation):
                 parts[number] = self.number(step)
+            elif number in folded:
+                parts[number] = self.operation(step.function, [parts[i] for i in step.sources])
             elif expression.is_circuit:
                 lines.append((signals[number], self.gate(step.function, [signals[i] for i in step.sources])))
             else:
@@ -100,9 +123,12 @@ class _Stored(Notation):
 
 
 def plain_signals(expression: Expression, nodes: Sequence[int] | None = None) -> list[str]:
-    """`x0, x1, …` and then `n0, n1, …`, or the steps by these numbers."""
-    steps = range(len(expression.steps)) if nodes is None else nodes
-    return [f"x{i}" for i in range(expression.inputs)] + [f"n{i}" for i in steps]
+    """`x0, x1, …` and then the steps: `r0, r1, …` for delays, and `n0, n1, …` or these numbers for the others."""
+    others = range(len(expression.steps) - len(expression.delays())) if nodes is None else nodes
+    names = [f"x{i}" for i in range(expression.inputs)] + [f"n{i}" for i in others]
+    for i, (number, _) in enumerate(expression.delays()):
+        names.insert(number, f"r{i}")
+    return names
 
 
 def stored_text(expression: Expression, nodes: Sequence[int] | None = None) -> str:

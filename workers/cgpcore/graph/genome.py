@@ -7,8 +7,8 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import prefer_small_code
-from cgpcore.compiler.jit import inline, kernel, signed, small
-from cgpcore.compiler.rng import below
+from cgpcore.compiler.jit import inline, kernel, noinline, signed, small
+from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Struct
 
 ALWAYS_ACTIVE = 1 << 30
@@ -29,15 +29,33 @@ class Shape:
     """For a template of trees, its places, each of which has a constant of its own."""
 
 
+@dataclass(frozen=True)
+class Network:
+    """What a graph has beyond plain links: Turner and Miller's weights (2013) and recurrence (2014)."""
+
+    weight_range: tuple[float, float] | None = None
+    """Where new weights are drawn, if links have weights."""
+    links: int = 1
+    """Those of a neuron, which is a node that applies a function of one argument to the sum of its links."""
+    recurrent: float = 0.0
+    """The chance that a new link reads a memory."""
+
+
+PLAIN = Network()
+
+
 class Genome(Struct):
-    """Slots hold the inputs, then the nodes, column by column, then the outputs."""
+    """Slots hold the inputs, then the nodes, column by column, then the outputs.
+
+    The inputs are the problem's features, then any memories, then any constants.
+    """
 
     genes: Array
     """Slots × 3: a function and two sources; or × 4 if some function reads three. An output has one source."""
     uses: Array
     """For each slot the number of active links to it. A slot is active where this is not 0."""
     constants: Array
-    """The values of the last inputs, after the problem's own."""
+    """The values of the last inputs, and after those any weights, where `weight_of` says."""
     arity: Array
     """For each function the number of sources that it reads."""
     inputs: int
@@ -50,30 +68,49 @@ class Genome(Struct):
     """Empty, or when each input and node arrives under Reorder; a link may then go to any that arrives earlier."""
     scratch: Array
     """Room for a kernel's work, which none expects to outlast its call."""
+    features: int
+    memories: int
+    """0, or one for each node: an input that holds the node's value from the step before."""
+    recurrent: float
+    weighted: bool
+    weight_low: float
+    weight_high: float
 
 
 def links_a_node(arity: Sequence[int]) -> int:
     return max(2, *arity)
 
 
-def empty_genome(features: int, outputs: int, arity: Sequence[int], shape: Shape, constants: int = 0) -> Genome:
-    inputs = features + constants
+def empty_genome(
+    features: int, outputs: int, arity: Sequence[int], shape: Shape, constants: int = 0, network: Network = PLAIN
+) -> Genome:
+    arity = [network.links if each == 1 else each for each in arity]
+    width, memories = 1 + links_a_node(arity), shape.nodes if network.recurrent else 0
+    weights = (shape.nodes + outputs) * (width - 1) if network.weight_range else 0
+    weight_low, weight_high = network.weight_range or (0.0, 0.0)
+    inputs = features + memories + constants
     nodes_end = inputs + shape.nodes
     slots, column = nodes_end + outputs, np.arange(shape.nodes) // shape.rows
     reach = np.full((slots, 2), (inputs, nodes_end), np.uint32)
     reach[inputs:nodes_end, 0] = inputs + shape.rows * np.maximum(0, column - (shape.levels_back or shape.nodes))
     reach[inputs:nodes_end, 1] = inputs + shape.rows * column
     return Genome(
-        genes=np.zeros((slots, 1 + links_a_node(arity)), np.uint32),
+        genes=np.zeros((slots, width), np.uint32),
         uses=np.zeros(slots, np.uint32),
-        constants=np.zeros(constants),
+        constants=np.zeros(constants + weights),
         arity=np.array(arity, np.uint32),
         inputs=inputs,
         nodes_end=nodes_end,
         reach=reach,
         any_direction=shape.any_direction,
         times=np.zeros(nodes_end if shape.timed else 0),
-        scratch=np.zeros(8 * slots + 8, np.uint32),
+        scratch=np.zeros(max(8, width + 4) * slots + 8, np.uint32),
+        features=features,
+        memories=memories,
+        recurrent=float(network.recurrent),
+        weighted=weights > 0,
+        weight_low=float(weight_low),
+        weight_high=float(weight_high),
     )
 
 
@@ -108,10 +145,62 @@ def is_active_gene(genome: Genome, slot: int, field: int) -> bool:
 
 
 @inline
+def first_weight(genome: Genome) -> int:
+    """Its place among `constants`, which is the number of constants that are inputs."""
+    return genome.inputs - genome.features - genome.memories
+
+
+@inline
+def weight_of(genome: Genome, slot: int, field: int) -> int:
+    """The place among `constants` of a link's weight."""
+    return first_weight(genome) + (slot - genome.inputs) * (genome.genes.shape[1] - 1) + field - 1
+
+
+@inline
+def is_active_constant(genome: Genome, constant: int) -> bool:
+    """Of a place among `constants`, which may be a weight's."""
+    if constant < first_weight(genome):
+        return bool(genome.uses[genome.features + genome.memories + constant] > ALWAYS_ACTIVE)
+    node, link = divmod(constant - first_weight(genome), genome.genes.shape[1] - 1)
+    return is_active_gene(genome, genome.inputs + node, 1 + link)
+
+
+@small
+def random_constant(genome: Genome, constant: int, low: float, high: float, rng: Array) -> float:
+    """A new value for a place among `constants`: from `low` to `high`, unless it is a weight's."""
+    if constant >= first_weight(genome):
+        low, high = genome.weight_low, genome.weight_high
+    return low + (high - low) * uniform(rng)
+
+
+@inline
+def past_memories(genome: Genome, source: int) -> int:
+    """The slot of a source that is numbered without the memories."""
+    return source + genome.memories * (source >= genome.features)
+
+
+@noinline
+def recurrent_source(genome: Genome, slot: int, old: int, rng: Array) -> int:
+    """A memory with the chance `recurrent`, and else any other source in reach. It is `old` only if it must be."""
+    memory = genome.features + below(rng, genome.memories)
+    if uniform(rng) < genome.recurrent and memory != old:
+        return memory
+    out_of_reach = genome.reach[slot, 0] - genome.inputs
+    values = genome.reach[slot, 1] - out_of_reach - genome.memories
+    while True:
+        source = past_memories(genome, below(rng, values))
+        source += out_of_reach * (source >= genome.inputs)
+        if source != old or values == 1:
+            return source
+
+
+@inline
 def random_gene(genome: Genome, slot: int, field: int, rng: Array) -> int:
-    """A uniform draw from a gene's valid values."""
+    """A draw from a gene's valid values, which is uniform but for memories."""
     if field == 0:
         return below(rng, genome.arity.size)
+    if genome.memories:
+        return recurrent_source(genome, slot, -1, rng)
     out_of_reach = genome.reach[slot, 0] - genome.inputs
     source = below(rng, genome.reach[slot, 1] - out_of_reach)
     return source if source < genome.inputs else source + out_of_reach
@@ -168,11 +257,21 @@ def count_uses(genome: Genome) -> None:
         uses[slot] = ALWAYS_ACTIVE * (slot < genome.inputs) + (slot >= genome.nodes_end)
     for output in range(genome.nodes_end, uses.size):
         _spread(genome, signed(genome.genes[output, 1]), 1)
+    node = genome.memories - 1
+    while node >= 0:  # A node whose memory is read is active, and may read the memories of yet others.
+        if uses[genome.features + node] > ALWAYS_ACTIVE and uses[genome.inputs + node] == 0:
+            _spread(genome, genome.inputs + node, 1)
+            node = genome.memories
+        node -= 1
 
 
 @inline
 def set_gene(genome: Genome, slot: int, field: int, value: int) -> tuple[int, int]:
-    """Change a gene and keep `uses` true, touching only what is affected. Counts the nodes turned on and off."""
+    """Change a gene and keep `uses` true, touching only what is affected. Counts the nodes turned on and off.
+
+    Through memories, nodes that no output needs can keep each other in use. Such a genome is counted from nothing,
+    and every change to an active node is said to have turned one node on and one off.
+    """
     genes = genome.genes
     old = signed(genes[slot, field])
     if genome.uses[slot] == 0:
@@ -180,6 +279,9 @@ def set_gene(genome: Genome, slot: int, field: int, value: int) -> tuple[int, in
         return 0, 0
     before = links(genome, slot)
     genes[slot, field] = value
+    if genome.memories:
+        count_uses(genome)
+        return 1, 1
     after, on, off = links(genome, slot), 0, 0
     for link in range(1, 1 + max(before, after)):
         if link > before or link == field:

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.intrinsics import bits_of, choose
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import mix
-from cgpcore.compiler.structs import Closure, Struct
-from cgpcore.expressions.expression import Expression, Operation, Step
-from cgpcore.expressions.functions import Function
+from cgpcore.compiler.structs import Struct
+from cgpcore.expressions.expression import Delay, Expression, Operation, Step
+from cgpcore.expressions.functions import FUNCTIONS, Function
 from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome
 
-CONSTANT = -1
+CONSTANT, DELAY = -1, -2
 
 _STEP = np.dtype(
     [
@@ -29,9 +28,12 @@ _STEP = np.dtype(
         ("constant", np.float64),
     ]
 )
-_TOTALS = scalars("size", "nodes", "length", "hash")
+_TOTALS = scalars("size", "nodes", "length", "hash", "delays")
 _LONGEST = 10**7  # Re-use can double the length at every node.
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+
+OF_LINKS = FUNCTIONS["mul"], FUNCTIONS["add"]
+"""What weighted links are made of. A program numbers them after the run's own functions."""
 
 
 class Program(Struct):
@@ -47,21 +49,38 @@ class Program(Struct):
     """For each function, whether swapping its arguments leaves every bit of its result as it was."""
     step_of: Array
     """While decoding: for each slot, 1 + its step, or 0."""
+    delays: Array
+    """The steps that read a memory. The `a` of each is the step whose earlier value it has."""
+    is_neuron: Array
+    """For each function, whether it is applied to the sum of a node's links."""
 
 
 def empty_program(genome: Genome, functions: Sequence[Function]) -> Program:
-    features, steps = genome.inputs - len(genome.constants), np.zeros(genome.nodes_end, _STEP)
+    of_links = 3 * genome.genes.size if genome.weighted else 0  # Each link has a weight, a product and a sum.
+    features, steps, functions = genome.features, np.zeros(genome.nodes_end + of_links, _STEP), [*functions, *OF_LINKS]
     steps["length"] = 1
     steps["hash"][:features] = np.arange(1, features + 1, dtype=np.uint64) ** 3 * _ODD
     step_of = np.zeros(genome.nodes_end, np.uint32)
     step_of[:features] = np.arange(1, features + 1)
     commutes = np.array([function.commutative and bool(function.sign) for function in functions])
     roots = np.zeros(len(genome.genes) - genome.nodes_end, np.uint32)
-    return Program(steps, roots, record(_TOTALS), features, commutes, step_of)
+    delays, is_neuron = np.zeros(genome.memories, np.uint32), np.array([each.arity == 1 for each in functions])
+    return Program(steps, roots, record(_TOTALS), features, commutes, step_of, delays, is_neuron)
 
 
 @inline
-def _write_operation(program: Program, step: Any, function: int, arity: int, a: int, b: int, c: int) -> None:
+def chained(digest: np.uint64, more: np.uint64) -> np.uint64:
+    return np.uint64(digest) * _ODD + np.uint64(more)
+
+
+@inline
+def write_constant(step: Any, value: float) -> None:
+    step.function, step.length, step.constant = CONSTANT, 1, value
+    step.hash = mix(np.uint64(bits_of(value)) + np.uint64(1))
+
+
+@inline
+def write_operation(program: Program, step: Any, function: int, arity: int, a: int, b: int, c: int) -> None:
     first, second, third = program.steps[a], program.steps[b], program.steps[c]
     step.function, step.a, step.b, step.c = function, a, b, c
     length = 1 + (arity > 0) * first.length + (arity > 1) * second.length + (arity > 2) * third.length
@@ -81,9 +100,7 @@ def _decode_from(genome: Genome, program: Program, root: int, size: int) -> int:
     while depth >= 0:
         slot, step = path[np.uint64(depth)], program.steps[np.uint64(size)]
         if slot < genome.inputs:
-            step.function, step.length = CONSTANT, 1
-            step.constant = genome.constants[np.uint64(slot - program.features)]
-            step.hash = mix(np.uint64(bits_of(step.constant)) + np.uint64(1))
+            write_constant(step, genome.constants[np.uint64(slot - program.features)])
         else:
             function = genes[slot, 0]
             arity = genome.arity[function]
@@ -96,7 +113,7 @@ def _decode_from(genome: Genome, program: Program, root: int, size: int) -> int:
                 path[np.uint64(depth)] = choose(step_of[a] == 0, a, choose(step_of[b] == 0, b, c))
                 continue
             one = np.uint32(1)
-            _write_operation(program, step, function, arity, step_of[a] - one, step_of[b] - one, step_of[c] - one)
+            write_operation(program, step, function, arity, step_of[a] - one, step_of[b] - one, step_of[c] - one)
             program.totals.nodes += 1
         size, depth = size + 1, depth - 1
         step.slot, step_of[slot] = slot, size
@@ -105,7 +122,7 @@ def _decode_from(genome: Genome, program: Program, root: int, size: int) -> int:
 
 @kernel
 def decode(genome: Genome, program: Program) -> None:
-    """Links may point forward, and `uses` need not be true."""
+    """For a genome without weights or memories. Links may point forward, and `uses` need not be true."""
     totals, size = program.totals, program.features
     totals.nodes = totals.length = totals.hash = 0
     for output in range(program.roots.size):
@@ -113,36 +130,47 @@ def decode(genome: Genome, program: Program) -> None:
         size = _decode_from(genome, program, source, size)
         program.roots[output] = program.step_of[source] - 1
         root = program.steps[program.roots[output]]
-        totals.length, totals.hash = totals.length + root.length + 1, np.uint64(totals.hash) * _ODD + root.hash
+        totals.length, totals.hash = totals.length + root.length + 1, chained(totals.hash, root.hash)
     totals.size = size
     for i in range(np.uint64(program.features), np.uint64(size)):
         program.step_of[program.steps[i].slot] = 0
 
 
-def decoder(genome: Genome, program: Program) -> Closure:
-    """`decode` for kernels that call it in several places, and so would compile it several times."""
-    return Closure(decode, genome, numba.void(numba.typeof(program)))
-
-
 def expression_of(genome: Genome, functions: Sequence[Function], is_circuit: bool) -> Expression:
     """For a genome whose `uses` are true. The steps are in the order of the slots, as far as the links allow."""
-    features, steps = genome.inputs - len(genome.constants), list[Step]()
+    features, steps = genome.features, list[Step]()
+    first_constant, links = features + genome.memories, genome.genes.shape[1] - 1
     active = features + np.flatnonzero(genome.uses[features : genome.nodes_end] % ALWAYS_ACTIVE)
     genes = dict(zip(active.tolist(), genome.genes[active].tolist(), strict=True))
     number, waiting = {slot: slot for slot in range(features)}, list(reversed(genes))
+    weights = genome.constants[genome.inputs - first_constant :].reshape(-1, links).tolist()
+
+    def appended(step: Step) -> int:
+        steps.append(step)
+        return features + len(steps) - 1
+
+    def link(slot: int, place: int, source: int) -> int:
+        if not weights:
+            return number[source]
+        return appended(Operation(OF_LINKS[0], (appended(weights[slot - genome.inputs][place]), number[source])))
+
     while waiting:
-        slot = waiting.pop()
-        if slot in number:
+        if (slot := waiting.pop()) in number:
             continue
         function = functions[genes[slot][0]]
-        sources = genes[slot][1 : 1 + function.arity]
+        sources = genes[slot][1 : 1 + genome.arity[genes[slot][0]]]
         if slot < genome.inputs:
-            steps.append(float(genome.constants[slot - features]))
+            is_memory = slot < first_constant
+            number[slot] = appended(Delay(-1) if is_memory else float(genome.constants[slot - first_constant]))
         elif later := [source for source in sources if source not in number]:
             waiting += [slot, *later]
-            continue
         else:
-            steps.append(Operation(function, tuple(number[source] for source in sources)))
-        number[slot] = features + len(steps) - 1
-    roots = tuple(number[root] for root in genome.genes[genome.nodes_end :, 1].tolist())
+            arguments = [link(slot, place, source) for place, source in enumerate(sources)]
+            while len(arguments) > function.arity:
+                arguments[:2] = [appended(Operation(OF_LINKS[1], tuple(arguments[:2])))]
+            number[slot] = appended(Operation(function, tuple(arguments)))
+    for slot in (slot for slot in genes if slot < first_constant):
+        steps[number[slot] - features] = Delay(number[genome.inputs + slot - features])
+    outputs = enumerate(genome.genes[genome.nodes_end :, 1].tolist(), genome.nodes_end)
+    roots = tuple(link(slot, 0, source) for slot, source in outputs)
     return Expression(features, tuple(steps), roots, is_circuit)

@@ -14,6 +14,7 @@ from cgpcore.compiler.jit import compiled, inline, kernel, noinline
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.expressions.functions import Function
 from cgpcore.expressions.protected import STORED_FUNCTIONS
+from cgpcore.graph.program import OF_LINKS
 from cgpcore.objectives import elementary
 
 _CODES = {function: code for code, function in enumerate(STORED_FUNCTIONS.values())}
@@ -180,9 +181,14 @@ def _loop_of(own: Function) -> Any:
     return apply
 
 
+def codes_of(functions: Sequence[Function]) -> Array:
+    """Which built-in function of numbers each is, or -1. Those of links follow."""
+    return np.array([_CODES.get(function, -1) for function in (*functions, *OF_LINKS)])
+
+
 def applier(functions: Sequence[Function]) -> Closure:
-    """`apply(function, out, a, b, c)` for these functions, by their numbers."""
-    codes = np.array([_CODES.get(function, -1) for function in functions])
+    """`apply(function, out, a, b, c)` for these functions, by their numbers, and after them for those of links."""
+    codes, functions = codes_of(functions), [*functions, *OF_LINKS]
     apply = Closure(_apply_paper_function, _Codes(codes), APPLY)
     if ((codes > ACOS) & (codes < PDIV)).any():
         apply = Closure(_apply_extra_function, _Extension(codes, apply), APPLY)

@@ -27,7 +27,9 @@ def draw_arrivals(genome: Genome, rng: Array, time: Array) -> None:
     for node in range(np.uint64(genome.inputs), np.uint64(genome.nodes_end)):
         a, b = time[genes[node, 1]], time[genes[node, 2]]
         latest = choose(a > b, a, b)
-        time[node] += max(latest, time[genes[node, 3]]) if genes.shape[1] > 3 else latest
+        for field in range(3, genes.shape[1]):
+            latest = max(latest, time[genes[node, field]])
+        time[node] += latest
 
 
 @kernel

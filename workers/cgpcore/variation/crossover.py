@@ -4,7 +4,7 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import bits_of, flat
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below, shuffle
-from cgpcore.graph.genome import Genome, links, list_active
+from cgpcore.graph.genome import Genome, links, list_active, past_memories, weight_of
 from cgpcore.runs.settings import Setting
 from cgpcore.variation.operators import Crossover
 
@@ -15,11 +15,20 @@ def no_crossover(genome: Genome, other: Genome, rng: Array, parameters: Array) -
 
 
 @inline
+def _take_weight(genome: Genome, other: Genome, slot: int, field: int) -> None:
+    """A weight goes with its link."""
+    if genome.weighted and field > 0 and slot >= genome.inputs:
+        genome.constants[weight_of(genome, slot, field)] = other.constants[weight_of(genome, slot, field)]
+
+
+@inline
 def _take_genes(genome: Genome, other: Genome, start: int, stop: int) -> None:
     """Genes are counted from the first of slot 0."""
     own, theirs = flat(genome.genes), flat(other.genes)
     for gene in range(start, stop):
         own[gene] = theirs[gene]
+    for gene in range(start, stop if genome.weighted else start):
+        _take_weight(genome, other, gene // genome.genes.shape[1], gene % genome.genes.shape[1])
 
 
 @kernel
@@ -39,6 +48,7 @@ def uniform_crossover(genome: Genome, other: Genome, rng: Array, parameters: Arr
         for field in range(genome.genes.shape[1]):
             if below(rng, 2):
                 genome.genes[slot, field] = other.genes[slot, field]
+                _take_weight(genome, other, slot, field)
 
 
 @inline
@@ -63,7 +73,10 @@ def _random_active_connect(genome: Genome, front: Array, back: Array, cut: int, 
         if node > cut:
             for field in range(1, 1 + links(genome, signed(node))):
                 if not is_kept[genome.genes[node, field]]:
-                    genome.genes[node, field] = below(rng, genome.inputs) if below(rng, 2) else kept[below(rng, count)]
+                    if below(rng, 2):
+                        genome.genes[node, field] = past_memories(genome, below(rng, genome.inputs - genome.memories))
+                    else:
+                        genome.genes[node, field] = kept[below(rng, count)]
             kept[count], is_kept[node], count = node, 1, count + 1
     for output in range(genome.nodes_end, len(genome.genes)):
         if not is_kept[genome.genes[output, 1]]:

@@ -7,6 +7,7 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import flat
 from cgpcore.compiler.jit import compiled, inline
+from cgpcore.graph.changes import list_constant
 from cgpcore.graph.genome import Genome
 
 _guard = compiled(_nrt=True)
@@ -25,8 +26,8 @@ def _same(a: Array, b: Array) -> bool:
 
 
 @compiled(_nrt=True, no_cpython_wrapper=True)
-def _saved(genome: Genome) -> tuple[Array, Array, Array]:
-    return flat(genome.genes).copy(), genome.uses.copy(), genome.arity.copy()
+def _saved(genome: Genome) -> tuple[Array, Array, Array, Array]:
+    return flat(genome.genes).copy(), genome.uses.copy(), genome.arity.copy(), genome.constants.copy()
 
 
 @inline
@@ -36,7 +37,7 @@ def _write(source: Array, target: Array) -> None:
 
 
 @inline
-def _restore_all_but_genes(genome: Genome, saved: tuple[Array, Array, Array]) -> None:
+def _restore_all_but_genes(genome: Genome, saved: tuple[Array, ...]) -> None:
     _write(saved[1], genome.uses)
     _write(saved[2], genome.arity)
 
@@ -69,29 +70,49 @@ def _checked_changes(culprit: str) -> Any:
     return checked_changes
 
 
+def _changed_constants(culprit: str) -> Any:
+    """The same for constants and weights, which are listed from `count` on."""
+    not_finite = f"{culprit} made a constant or a weight NaN or infinite"
+
+    @compiled(no_cpython_wrapper=True)
+    def changed_constants(genome: Genome, old: Array, changes: Array, count: int) -> int:
+        for constant in range(old.size):
+            if not abs(genome.constants[constant]) < np.inf:
+                raise RuleError(not_finite)
+            if genome.constants[constant] != old[constant]:
+                list_constant(changes, count, constant, old[constant])
+                count += 1
+        return count
+
+    return changed_constants
+
+
 def guarded_mutation(name: str, function: Any, layout: np.dtype[Any]) -> Any:
     """The user's function mutates as it likes; the differences are checked and become the changes."""
     checked_changes = _checked_changes(f"the mutation {name!r}")
+    changed_constants = _changed_constants(f"the mutation {name!r}")
 
     @_guard
     def mutate(genome: Genome, rng: Array, parameters: Array, changes: Array) -> int:
         saved = _saved(genome)
         function(genome, rng, parameters.view(layout)[0])
         _restore_all_but_genes(genome, saved)
-        return checked_changes(genome, saved[0], changes)
+        return changed_constants(genome, saved[3], changes, checked_changes(genome, saved[0], changes))
 
     return mutate
 
 
 def guarded_crossover(name: str, function: Any, layout: np.dtype[Any]) -> Any:
     checked_changes = _checked_changes(f"the crossover {name!r}")
+    changed_constants = _changed_constants(f"the crossover {name!r}")
 
     @_guard
     def cross(genome: Genome, other: Genome, rng: Array, parameters: Array) -> None:
         saved = _saved(genome)
         function(genome, other, rng, parameters.view(layout)[0])
         _restore_all_but_genes(genome, saved)
-        checked_changes(genome, saved[0], np.empty((genome.genes.size, 3), np.uint32))
+        changes = np.empty((genome.genes.size + genome.constants.size, 3), np.uint32)
+        changed_constants(genome, saved[3], changes, checked_changes(genome, saved[0], changes))
 
     return cross
 
@@ -110,6 +131,7 @@ def guarded_reorder(name: str, function: Any, layout: np.dtype[Any]) -> Any:
         function(genome, rng, parameters.view(layout)[0], place)
         _restore_all_but_genes(genome, saved)
         _write(saved[0], flat(genome.genes))
+        _write(saved[3], genome.constants)
         for slot in range(place.size):
             is_node = genome.inputs <= slot < genome.nodes_end
             if place[slot] >= place.size or work[place[slot]] or not (is_node or place[slot] == slot):

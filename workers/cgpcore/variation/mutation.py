@@ -8,14 +8,14 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import choose
 from cgpcore.compiler.jit import inline, kernel, signed, small
 from cgpcore.compiler.rng import below, exponential, random_bits, scaled
-from cgpcore.graph.genome import Genome, is_active_gene
+from cgpcore.graph.genome import Genome, is_active_gene, recurrent_source
 from cgpcore.runs.settings import Setting
 from cgpcore.variation.arrival import earlier_source
 from cgpcore.variation.dag import acyclic_source
 from cgpcore.variation.operators import Mutation
 
 Forward = bool | None
-"""None where the genome has no `any_direction`. Most runs then never compile the draws that avoid a cycle."""
+"""None where the genome has neither `any_direction` nor memories. Most runs then never compile the draws for those."""
 
 
 @inline
@@ -29,7 +29,9 @@ def _another_value(genome: Genome, slot: int, field: int, bits: np.uint64, rng: 
     """A uniform draw from a gene's other valid values; its own if it has no other. `bits` are random."""
     at = np.uint64(slot)
     old = signed(genome.genes[at, np.uint64(field)])
-    if forward is not None:  # noqa: SIM102 (numba drops a branch on None alone, before it compiles what is inside)
+    if forward is not None:  # numba drops a branch on None alone, before it compiles what is inside.
+        if genome.memories and field > 0:
+            return recurrent_source(genome, slot, old, rng)
         if genome.any_direction and field > 0 and slot < genome.nodes_end:
             timed = genome.times.size > 0
             return earlier_source(genome, slot, old, rng) if timed else acyclic_source(genome, slot, old, rng)
@@ -62,7 +64,10 @@ def mutate_slot(genome: Genome, slot: int, rng: Array) -> None:
         raise IndexError("mutate_slot needs a slot from genome.inputs up to, but not including, len(genome.genes)")
     bits = random_bits(rng)
     field = _random_field(genome, signed(slot), bits)
-    genome.genes[slot, field] = _another_value(genome, signed(slot), field, bits, rng, None)
+    if genome.memories and field > 0:
+        genome.genes[slot, field] = recurrent_source(genome, signed(slot), signed(genome.genes[slot, field]), rng)
+    else:
+        genome.genes[slot, field] = _another_value(genome, signed(slot), field, bits, rng, None)
 
 
 @inline

@@ -63,11 +63,12 @@ class Mutation(Operator):
     signature = numba.int64(_RNG, _PARAMETERS, numba.uint32[:, ::1])
 
     any_direction: Any = None
-    """Its kernel for a genome whose links may point forward, if it has one."""
+    """Its kernel for a genome whose links may point forward or to memories, if it has one."""
     own_search: OwnSearch | None = None
 
     def on(self, genome: Genome) -> Closure:
-        return Closure(self.any_direction if genome.any_direction else self.function, genome, self.signature)
+        is_general = self.any_direction and (genome.any_direction or genome.memories)
+        return Closure(self.any_direction if is_general else self.function, genome, self.signature)
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ import numpy as np
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.jit import inline
 from cgpcore.compiler.structs import Closure, Struct
-from cgpcore.graph.changes import adopt
+from cgpcore.graph.changes import OF_A_CONSTANT, adopt
 from cgpcore.graph.genome import Genome, copy_of
 from cgpcore.runs.search import Progress, spend
 from cgpcore.runs.settings import Settings
 from cgpcore.variation.arrival import redraw_times
 from cgpcore.variation.dag import topological
 from cgpcore.variation.operators import ALWAYS, NEVER, WHEN_A_LINK_POINTS_FORWARD, WHEN_ACTIVE_SET_CHANGES, Reorder
-from cgpcore.variation.reorder import MOVE, REDRAW, identity_places, move, stay, stay_timeless
+from cgpcore.variation.reorder import MOVE, REDRAW, identity_places, move, mover, stay, stay_timeless
 
 _FLAGS = scalars("happened")
 
@@ -37,7 +37,7 @@ def new_parent(genome: Genome, reorder: Reorder, settings: Settings) -> Parent:
     return Parent(
         genome,
         reorder.on(genome),
-        Closure(stay if reorder.when == NEVER else move, genome, MOVE),
+        Closure(stay, genome, MOVE) if reorder.when == NEVER else mover(genome),
         Closure(redraw_times if reorder.timed else stay_timeless, genome, REDRAW),
         reorder.parameters(settings),
         reorder.when,
@@ -61,7 +61,8 @@ def replace_parent(parent: Parent, changes: Array) -> None:
     parent.flags.happened = WHEN_ACTIVE_SET_CHANGES * (on + off > 0)
     for i in range(len(changes) if genome.any_direction else 0):
         slot, field = changes[i, 0], changes[i, 1]
-        parent.flags.happened |= WHEN_A_LINK_POINTS_FORWARD * ((field > 0) & (genome.genes[slot, field] > slot))
+        if slot < OF_A_CONSTANT and field > 0 and genome.genes[slot, field] > slot:
+            parent.flags.happened |= WHEN_A_LINK_POINTS_FORWARD
 
 
 @inline

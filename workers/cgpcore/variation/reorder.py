@@ -5,9 +5,10 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import choose, flat
-from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below, random_bits, scaled
-from cgpcore.graph.genome import Genome
+from cgpcore.compiler.structs import Closure
+from cgpcore.graph.genome import Genome, random_gene, weight_of
 from cgpcore.variation.arrival import REORDER
 from cgpcore.variation.dag import DAG
 from cgpcore.variation.operators import NEVER, WHEN_ACTIVE_SET_CHANGES, Reorder
@@ -45,6 +46,37 @@ def move(genome: Genome, place: Array, rng: Array) -> None:
             genes[new + three] = _backward(place[old_genes[old + three]], to, rng)
     for output in range(genome.nodes_end, uses.size):
         genome.genes[output, 1] = place[genome.genes[output, 1]]
+
+
+@kernel
+def move_network(genome: Genome, place: Array, rng: Array) -> None:
+    """The same for a genome with weights or memories, which go with their nodes. It leaves `place` in order."""
+    genes, uses = genome.genes, genome.uses
+    for slot in range(genome.inputs, len(genes)):
+        for field in range(1, genes.shape[1] if slot < genome.nodes_end else 2):
+            source = genes[slot, field]
+            is_memory = genome.features <= source < genome.features + genome.memories
+            offset = genome.inputs - genome.features if is_memory else 0
+            genes[slot, field] = place[source + offset] - offset
+    for node in range(genome.inputs, genome.nodes_end):
+        while place[node] != node:
+            to = signed(place[node])
+            place[node], place[to], uses[node], uses[to] = place[to], to, uses[to], uses[node]
+            if genome.memories:
+                own, its = node - genome.inputs + genome.features, to - genome.inputs + genome.features
+                uses[own], uses[its] = uses[its], uses[own]
+            for field in range(genes.shape[1]):
+                genes[node, field], genes[to, field] = genes[to, field], genes[node, field]
+                if genome.weighted and field:
+                    own, its = weight_of(genome, node, field), weight_of(genome, to, field)
+                    genome.constants[own], genome.constants[its] = genome.constants[its], genome.constants[own]
+        for field in range(1, genes.shape[1]):
+            if genes[node, field] >= node:
+                genes[node, field] = random_gene(genome, node, field, rng)
+
+
+def mover(genome: Genome) -> Closure:
+    return Closure(move_network if genome.weighted or genome.memories else move, genome, MOVE)
 
 
 @kernel

@@ -25,6 +25,15 @@ _OWN = {
     "pasin": "static double cgp_pasin(double a) { return asin(a > 1 ? 1 : a < -1 ? -1 : a); }",
     "pacos": "static double cgp_pacos(double a) { return acos(a > 1 ? 1 : a < -1 ? -1 : a); }",
 }
+_MEMORY = """\
+/* Each call of predict is one step in time. reset clears what it remembers of the earlier ones. */
+static double memory[{size}];
+
+void reset(void)
+{{
+    for (int i = 0; i < {size}; i++)
+        memory[i] = 0;
+}}"""
 
 
 class _C(Notation):
@@ -45,9 +54,12 @@ def c_code(expression: Expression, features: Sequence[str], outputs: Sequence[st
     for function in expression.functions():
         if function is not STORED_FUNCTIONS.get(function.name):
             raise InputError(f"the formula calls {function.name!r} of a plug-in, which has no C; export it as python")
-    lines, ends = _C().definitions(expression, plain_signals(expression))
+    signals = plain_signals(expression)
+    lines, ends = _C().definitions(expression, signals)
+    stored = [f"memory[{i}] = {signals[delay.source]};" for i, (_, delay) in enumerate(expression.delays())]
+    read = {signals[number]: f"memory[{i}]" for i, (number, _) in enumerate(expression.delays())}
     body = [f"const double x{i} = x[{i}]; {_comment(features[i])}" for i in expression.used_inputs()] or ["(void)x;"]
-    body += [f"const double {signal} = {definition};" for signal, definition in lines]
+    body += [f"const double {signal} = {read.get(signal, definition)};" for signal, definition in lines] + stored
     if len(ends) == 1:
         head, body = (
             "double predict(const double x[])",
@@ -60,6 +72,7 @@ def c_code(expression: Expression, features: Sequence[str], outputs: Sequence[st
         )
         body += [f"y[{i}] = {end}; {_comment(name)}" for i, (end, name) in enumerate(named)]
     own = [_OWN[function.name] for function in expression.functions() if function.name in _OWN]
+    own += [_MEMORY.format(size=len(stored))] if stored else []
     top = f"/* Found by cgplab. x holds the model's features in order, {len(features)} in all. Link with -lm. */"
     return "\n".join(
         [top, "#include <math.h>", "", *own, *[""] * bool(own), head, "{", *(f"    {line}" for line in body), "}"]

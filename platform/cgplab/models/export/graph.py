@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from cgpcore.expressions.expression import Expression, Operation
-from cgplab.models.export.names import distinct, output_names, printable
+from cgplab.models.export.names import distinct, opened, printable
 from cgplab.models.export.readable import significant
 
 _SHAPES = {"input": "box", "constant": "plaintext", "operator": "ellipse", "output": "box, peripheries=2"}
@@ -26,6 +26,8 @@ class Graph:
 
 
 def graph_of(expression: Expression, features: Sequence[str], outputs: Sequence[str] = (), digits: int = 4) -> Graph:
+    """A delay is drawn twice, as a register is: once where it is read, and once where its next value is written."""
+    expression, features, outputs = opened(expression, features, outputs)
     inputs = expression.used_inputs()
     place = {number: i for i, number in enumerate([*inputs, *(number for number, _ in expression.numbered())])}
     nodes = [Node(features[i], "input") for i in inputs]
@@ -34,9 +36,9 @@ def graph_of(expression: Expression, features: Sequence[str], outputs: Sequence[
             function, sources = step.function, tuple(place[source] for source in step.sources)
             label = function.name if expression.is_circuit else function.sign or function.name
             nodes.append(Node(label, "operator", sources, function.arity > 1 and not function.commutative))
-        else:
+        elif isinstance(step, float):
             nodes.append(Node(significant(step, digits), "constant"))
-    names = distinct([*features, *output_names(expression, outputs)])[len(features) :]
+    names = distinct([*features, *outputs])[len(features) :]
     ends = zip(names, expression.roots, strict=True)
     return Graph(nodes + [Node(name, "output", (place[root],)) for name, root in ends])
 

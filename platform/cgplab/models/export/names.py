@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from cgpcore.expressions.expression import Expression
-from cgpcore.expressions.notation import is_one_formula
+from cgpcore.expressions.notation import is_one_formula, plain_signals
 from cgplab.errors import InputError
 
 
@@ -27,8 +27,19 @@ def output_names(expression: Expression, given: Sequence[str]) -> list[str]:
     return list(given) or (["y"] if is_one_formula(expression) else [f"y{i}" for i in range(len(expression.roots))])
 
 
+def opened(
+    expression: Expression, features: Sequence[str], outputs: Sequence[str]
+) -> tuple[Expression, list[str], list[str]]:
+    """One step in time, with the names of its inputs and outputs. Each delay `r0` is read, and `next r0` written."""
+    outputs = output_names(expression, outputs)
+    if not (delays := len(expression.delays())):
+        return expression, list(features), outputs
+    registers = distinct([*features, *outputs, *(f"r{i}" for i in range(delays))])[-delays:]
+    return expression.opened(), [*features, *registers], [*outputs, *(f"next {name}" for name in registers)]
+
+
 def signal_names(expression: Expression, inputs: Sequence[str], outputs: Sequence[str]) -> tuple[list[str], list[str]]:
     """All different: the names of the inputs followed by those of the steps, and those of the outputs."""
-    names = distinct([*inputs, *outputs, *(f"n{i}" for i in range(len(expression.steps)))])
+    names = distinct([*inputs, *outputs, *plain_signals(expression)[expression.inputs :]])
     ports = len(inputs) + len(outputs)
     return names[: len(inputs)] + names[ports:], names[len(inputs) : ports]

@@ -32,6 +32,15 @@ def predict(X):
     if X.ndim != 2 or X.shape[1] != len(FEATURES):
         raise ValueError(f"expected rows of {{len(FEATURES)}} values, not an array of shape {{X.shape}}")
     {body}'''
+_MEMORY = '''\
+MEMORY = np.zeros({size}, {dtype})
+
+
+def reset():
+    """`predict` takes its rows as steps in time, and goes on from its last call. This clears its memory."""
+    MEMORY[:] = 0
+'''
+_QUIETLY = 'with np.errstate(all="ignore"):'
 
 
 class _NumPy(Notation):
@@ -45,18 +54,52 @@ class _NumPy(Notation):
         return super().gate(gate, signals) if signals else f"np.full(len(X), {bool(gate.on_set)})"
 
 
-def python(expression: Expression, features: Sequence[str], outputs: Sequence[str] = ()) -> str:
-    """A module with `predict(X)`. The user's names appear in it only as strings."""
-    lines, ends = _NumPy().definitions(computable(expression), plain_signals(expression))
+class _OneRow(_NumPy):
+    """NumPy's numbers, unlike Python's, may be divided by 0."""
+
+    def operation(self, function: Function, arguments: Sequence[Text]) -> Text:
+        if function.sign == "/":
+            return self.called("np.divide", arguments)
+        return super().operation(function, arguments)
+
+    def gate(self, gate: Function, signals: Sequence[str]) -> str:
+        return super().gate(gate, signals) if signals else f"np.bool_({bool(gate.on_set)})"
+
+
+def _all_at_once(expression: Expression, features: Sequence[str], as_table: bool) -> list[str]:
+    lines, ends = _NumPy().definitions(expression, plain_signals(expression))
     body = [f"x{i} = X[:, {i}]  # {features[i]!r}" for i in expression.used_inputs()]
-    steps, more = [f"{signal} = {definition}" for signal, definition in lines], ""
+    steps = [f"{signal} = {definition}" for signal, definition in lines]
     ends = ends if expression.is_circuit else [f"np.full(len(X), {end})" for end in ends]
-    if expression.is_circuit or len(ends) > 1:
-        steps.append(f"return np.column_stack([{', '.join(ends)}])")
-        more = f"OUTPUTS = {output_names(expression, outputs)!r}\n"
-    else:
-        steps.append(f"return {ends[0]}")
-    body += steps if expression.is_circuit else ['with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]
+    steps.append(f"return np.column_stack([{', '.join(ends)}])" if as_table else f"return {ends[0]}")
+    return body + (steps if expression.is_circuit else [_QUIETLY, *_indented(steps)])
+
+
+def _row_by_row(expression: Expression, features: Sequence[str], as_table: bool) -> list[str]:
+    signals = plain_signals(expression)
+    lines, ends = _OneRow().definitions(expression, signals)
+    read = {signals[number]: f"MEMORY[{i}]" for i, (number, _) in enumerate(expression.delays())}
+    steps = [
+        *(f"x{i} = X[t, {i}]  # {features[i]!r}" for i in expression.used_inputs()),
+        *(f"{signal} = {read.get(signal, definition)}" for signal, definition in lines),
+        f"MEMORY[:] = {', '.join(signals[delay.source] for _, delay in expression.delays())}",
+        f"Y[t] = {', '.join(ends)}",
+    ]
+    loop = ["for t in range(len(X)):", *_indented(steps)]
+    result = "return Y" if as_table else "return Y[:, 0]"
+    return [f"Y = np.empty((len(X), {len(ends)}), X.dtype)", _QUIETLY, *_indented(loop), result]
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def python(expression: Expression, features: Sequence[str], outputs: Sequence[str] = ()) -> str:
+    """A module with `predict(X)`, and `reset()` if it has a memory. The user's names appear in it only as strings."""
+    as_table, dtype = expression.is_circuit or len(expression.roots) > 1, "bool" if expression.is_circuit else "float"
+    delays = len(computable(expression).delays())
+    more = f"OUTPUTS = {output_names(expression, outputs)!r}\n" if as_table else ""
+    more += _MEMORY.format(size=delays, dtype=dtype) if delays else ""
     own = [f"\n\n{plugin_code(function)}" for function in expression.functions() if function.scalar]
     defined = [function.numpy for function in _DEFINED if function in expression.functions()]
     more += "".join(f"\n\n{inspect.getsource(definition)}" for definition in defined if definition)
@@ -64,6 +107,6 @@ def python(expression: Expression, features: Sequence[str], outputs: Sequence[st
         needs="NumPy and numba" if own else "NumPy alone",
         features=list(features),
         more=more + "".join(own),
-        dtype="bool" if expression.is_circuit else "float",
-        body="\n    ".join(body),
+        dtype=dtype,
+        body="\n    ".join((_row_by_row if delays else _all_at_once)(expression, features, as_table)),
     )

@@ -12,7 +12,7 @@ from cgpcore.expressions.expression import Expression, Operation
 from cgpcore.expressions.functions import Function
 from cgpcore.expressions.notation import ATOM, POWER, Notation, Text, is_one_formula, plain_signals
 from cgplab.errors import InputError
-from cgplab.models.export.names import output_names
+from cgplab.models.export.names import opened
 
 _FLOAT64_DIGITS = 17
 
@@ -52,11 +52,14 @@ def to_sympy(expression: Expression, names: Sequence[str], output: int = 0) -> A
     """
     if expression.is_circuit:
         raise InputError("this is a circuit, and a formula is needed")
+    if expression.delays():
+        raise InputError("a recurrent program is no single formula; cgplab export --format sympy writes one step of it")
     parts = [sympy.Symbol(name) for name in names]
     for step in expression.steps:
-        parts.append(
-            _applied(step.function, [parts[i] for i in step.sources]) if isinstance(step, Operation) else _number(step)
-        )
+        if isinstance(step, Operation):
+            parts.append(_applied(step.function, [parts[i] for i in step.sources]))
+        elif isinstance(step, float):
+            parts.append(_number(step))
     return parts[expression.roots[output]]
 
 
@@ -79,10 +82,11 @@ def _symbol(name: str) -> str:
 
 def sympy_text(expression: Expression, features: Sequence[str], outputs: Sequence[str] = ()) -> str:
     """One formula as a line for `sympify`; a circuit or several outputs as a module that defines `outputs`."""
+    expression, features, outputs = opened(expression, features, outputs)
     if is_one_formula(expression):
         return _SymPy().formula(expression, [_symbol(name) for name in features])
     lines, ends = _SymPy().definitions(expression, plain_signals(expression))
-    named = zip(output_names(expression, outputs), ends, strict=True)
+    named = zip(outputs, ends, strict=True)
     return "\n".join(
         [
             "from sympy import *\n",

@@ -10,7 +10,7 @@ from cgpcore.compiler.arrays import Array, aligned, record, scalars
 from cgpcore.compiler.intrinsics import LANES, load, splat, store
 from cgpcore.compiler.jit import inline, signed
 from cgpcore.compiler.structs import Struct
-from cgpcore.expressions.functions import MOST_ARGUMENTS, TWO_INPUT_GATES, Function
+from cgpcore.expressions.functions import MOST_ARGUMENTS, Function
 from cgpcore.graph.genome import Genome
 from cgpcore.tasks.truth_table import TruthTable
 
@@ -56,7 +56,7 @@ class Simulator(Struct):
 
 
 def new_simulator(genome: Genome, gates: Sequence[Function]) -> Simulator:
-    slots, two_input = len(genome.genes), all(gate.name in TWO_INPUT_GATES for gate in gates)
+    slots, two_input = len(genome.genes), all(gate.arity == 2 and gate.commutative for gate in gates)
     values, order = aligned(LANES * slots, np.uint64), np.zeros(slots, np.uint32)
     return Simulator(genome, gate_masks(gates), two_input, values, order, record(scalars("active")))
 

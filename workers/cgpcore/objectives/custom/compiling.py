@@ -10,12 +10,13 @@ import numpy as np
 from numba import types
 from numba.core import cgutils, compiler, compiler_machinery, ir, ir_utils, untyped_passes
 from numba.core.imputils import lower_builtin
+from numba.core.typing import templates
 from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
 from numba.np.random import generator_core  # noqa: F401 (it registers the generator's layout)
 
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.intrinsics import flat
-from cgpcore.compiler.jit import compiled
+from cgpcore.compiler.jit import compiled, inline
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.objectives.custom.machine import Machine
 from cgpcore.tasks.custom import Definition
@@ -74,6 +75,30 @@ class _CandidateModel(models.StructModel):
 
 
 make_attribute_wrapper(_CandidateType, "active_nodes", "active_nodes")
+
+
+@inline
+def _reset(machine: Machine) -> None:
+    for delay in range(machine.program.totals.delays):
+        machine.memory[delay] = 0.0
+
+
+@templates.infer_getattr
+class _CandidateMethods(templates.AttributeTemplate):
+    """numba's `overload_method` takes no type that can itself be called."""
+
+    key = _CandidateType
+
+    @templates.bound_function("program.reset")
+    def resolve_reset(self, kind: _CandidateType, arguments: Any, keywords: Any) -> Any:
+        numba.typeof(_reset).get_call_type(self.context, (kind.machine,), {})
+        return None if arguments or keywords else types.none()
+
+
+@lower_builtin("program.reset", _CandidateType)
+def _reset_candidate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    reset = context.get_function(numba.typeof(_reset), types.none(signature.args[0].machine))
+    return reset(builder, [builder.extract_value(arguments[0], 0)])
 
 
 @lower_builtin(_CandidateType, _CandidateType, types.Array)
@@ -177,6 +202,7 @@ def _kernel_of(definition: Definition) -> tuple[Any, list[str]]:
     @compiled(_nrt=True)
     def evaluate(call: Any) -> float:
         program = _candidate(call.machine, call.machine.program.totals.nodes)
+        _reset(call.machine)
         for i, value in enumerate(own(program, _generator_at(call.generator), call.settings)):
             call.returned[i] = value
         call.verdict.solved = call.returned[1] > 0

@@ -1,4 +1,7 @@
-"""Running a decoded program on rows that a user's problem supplies, a block of them at a time."""
+"""Running a decoded program on rows that a user's problem supplies, a block of them at a time.
+
+A recurrent program takes its rows one by one, as steps in time, and keeps its memory from call to call.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +16,7 @@ from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.expressions.functions import Function
 from cgpcore.graph.program import CONSTANT, Program
 from cgpcore.objectives.circuits.simulation import any_gate, gate_masks
-from cgpcore.objectives.loops import applier
+from cgpcore.objectives.loops import ADD, APPLY, MUL, applier, codes_of
 from cgpcore.runs.search import Progress, spend
 
 _LARGEST_BLOCK, _MOST_VALUES = 256, 2**22
@@ -97,6 +100,69 @@ def _run_functions(machine: _Arithmetic, rows: Array, out: Array) -> None:
     machine.seen.extreme += extreme
 
 
+class _Recurrent(Struct):
+    """A circuit's bits are numbers here too, since a step in time has only one row."""
+
+    program: Program
+    apply: Closure
+    codes: Array
+    """For each function, which built-in one it is."""
+    values: Array
+    """For each step, its value."""
+    memory: Array
+    """For each delay, the value that it has on the next row."""
+    seen: Any
+    progress: Progress
+
+
+class _Gates(Struct):
+    masks: Array
+
+
+@kernel
+def _apply_gate(gates: _Gates, function: int, out: Array, a: Array, b: Array, c: Array) -> None:
+    out[0] = any_gate(gates.masks, function, np.uint64(a[0]), np.uint64(b[0]), np.uint64(c[0])) & np.uint64(1)
+
+
+@inline
+def _step_in_time(machine: _Recurrent) -> None:
+    """Most steps of a network are products and sums, which are not worth a call."""
+    program, values = machine.program, machine.values
+    for delay in range(program.totals.delays):
+        values[program.delays[delay]] = machine.memory[delay]
+    for i in range(np.uint64(program.features), np.uint64(program.totals.size)):
+        step = program.steps[i]
+        if step.function == CONSTANT:
+            values[i] = step.constant
+        if step.function < 0:
+            continue
+        code = machine.codes[np.uint64(step.function)]
+        if code == MUL:
+            values[i] = values[step.a] * values[step.b]
+        elif code == ADD:
+            values[i] = values[step.a] + values[step.b]
+        else:
+            a, b, c = part(values, step.a, 1), part(values, step.b, 1), part(values, step.c, 1)
+            machine.apply(step.function, part(values, i, 1), a, b, c)
+    for delay in range(program.totals.delays):
+        machine.memory[delay] = values[program.steps[program.delays[delay]].a]
+
+
+@kernel
+def _run_in_time(machine: _Recurrent, rows: Array, out: Array) -> None:
+    program, values = machine.program, machine.values
+    inputs, outputs = program.features, program.roots.size
+    for row in range(rows.size // inputs):
+        for feature in range(inputs):
+            values[feature] = rows[row * inputs + feature]
+        _step_in_time(machine)
+        for output in range(outputs):
+            value = values[program.roots[output]]
+            out[row * outputs + output] = value
+            machine.seen.extreme += not abs(value) < _EXTREME
+        spend(machine.progress, 10 + 4 * program.totals.size)
+
+
 class Machine(Struct):
     run: Closure
     """`run(rows, out)`, both of them rows × signals in one dimension."""
@@ -105,19 +171,27 @@ class Machine(Struct):
     """How many outputs were not finite or near to it, since this was last set to 0."""
     blank: Array
     """An empty array of the signals' type."""
+    memory: Array
+    """Empty unless the program is recurrent."""
 
 
 def new_machine(program: Program, functions: Sequence[Function], is_circuit: bool, progress: Progress) -> Machine:
     seen, steps = record(scalars("extreme")), len(program.steps)
-    if is_circuit:
-        logic, bits = (
-            _Logic(program, gate_masks(functions), np.zeros(steps, np.uint64), progress),
-            numba.boolean[::1],
+    blank, memory = np.zeros(0, bool if is_circuit else float), np.zeros(len(program.delays))
+    signature = numba.void(numba.typeof(blank), numba.typeof(blank))
+    if len(memory):
+        apply = Closure(_apply_gate, _Gates(gate_masks(functions)), APPLY) if is_circuit else applier(functions)
+        recurrent = _Recurrent(program, apply, codes_of(functions), np.zeros(steps), memory, seen, progress)
+        run = Closure(_run_in_time, recurrent, signature)
+    elif is_circuit:
+        run = Closure(
+            _run_gates, _Logic(program, gate_masks(functions), np.zeros(steps, np.uint64), progress), signature
         )
-        return Machine(Closure(_run_gates, logic, numba.void(bits, bits)), program, seen, np.zeros(0, bool))
-    block, floats = max(8, min(_LARGEST_BLOCK, _MOST_VALUES // steps)), numba.float64[::1]
-    arithmetic = _Arithmetic(program, applier(functions), aligned(steps * block, np.float64), block, seen, progress)
-    return Machine(Closure(_run_functions, arithmetic, numba.void(floats, floats)), program, seen, np.zeros(0))
+    else:
+        block = max(8, min(_LARGEST_BLOCK, _MOST_VALUES // steps))
+        arithmetic = _Arithmetic(program, applier(functions), aligned(steps * block, np.float64), block, seen, progress)
+        run = Closure(_run_functions, arithmetic, signature)
+    return Machine(run, program, seen, blank, memory)
 
 
 class Candidate:
@@ -126,11 +200,15 @@ class Candidate:
     def __init__(self, machine: Machine) -> None:
         self._run, self._state, self._totals = machine.run.function, machine.run.state, machine.program.totals
         self._inputs, self._outputs = machine.program.features, len(machine.program.roots)
-        self._dtype = machine.blank.dtype
+        self._dtype, self._memory = machine.blank.dtype, machine.memory
 
     @property
     def active_nodes(self) -> int:
         return int(self._totals["nodes"])
+
+    def reset(self) -> None:
+        """Clear a recurrent program's memory."""
+        self._memory.fill(0)
 
     def __call__(self, rows: Any) -> Array:
         """Rows × inputs in, rows × outputs out; or one row in, and one out."""

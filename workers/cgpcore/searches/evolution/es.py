@@ -7,10 +7,9 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.jit import inline, kernel
-from cgpcore.compiler.rng import uniform
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import undo
-from cgpcore.graph.genome import Genome, Shape, count_uses, draw_genes
+from cgpcore.graph.genome import Genome, Shape, count_uses, draw_genes, random_constant
 from cgpcore.objectives.children import PARENT, Children, ChildScorer, changes_of, loss_as_own_child, new_children
 from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.runs.parts import Parts
@@ -20,6 +19,7 @@ from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.options import levels_back
 from cgpcore.variation.arrival import REORDER, REORDER_BY_TIMES
 from cgpcore.variation.operators import Reorder
+from cgpcore.variation.parameters import mutator
 from cgpcore.variation.parent import (
     Parent,
     new_parent,
@@ -82,15 +82,15 @@ def one_plus_lambda(es: _State) -> None:
 
 
 def draw_constants(objective: Objective, rng: Array) -> None:
-    low, high = objective.constant_range
-    objective.genome.constants[:] = [low + (high - low) * uniform(rng) for _ in objective.genome.constants]
+    genome, (low, high) = objective.genome, map(float, objective.constant_range)
+    genome.constants[:] = [random_constant(genome, i, low, high, rng) for i in range(len(genome.constants))]
 
 
 def _reorder(settings: Settings, parts: Parts, frame: Frame) -> Reorder:
     """A circuit's Reorder goes by arrival times where it can, which is far quicker and has the same distribution."""
     reorder, mutation = parts.reorders[settings["reorder"]], parts.mutations[settings["mutation"]]
     by_times = reorder is REORDER and mutation.any_direction and frame.is_circuit and frame.features > 1
-    return REORDER_BY_TIMES if by_times else reorder
+    return REORDER_BY_TIMES if by_times and not frame.network.recurrent else reorder
 
 
 class EvolutionStrategy(GraphSearch):
@@ -103,7 +103,7 @@ class EvolutionStrategy(GraphSearch):
             parent=self.parent,
             children=self.children,
             offspring=settings["offspring"],
-            mutate=mutation.on(genome),
+            mutate=mutator(mutation, genome, settings, self.objective.constant_range),
             mutation_parameters=mutation.parameters(settings),
             scorer=self.objective.child_scorer(self.children),
             refine=self.objective.refine,

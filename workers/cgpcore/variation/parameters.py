@@ -1,0 +1,105 @@
+"""Mutating constants and weights, which some children get in the place of a mutation of genes."""
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.rng import below, uniform
+from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.graph.changes import list_constant
+from cgpcore.graph.genome import Genome, first_weight, is_active_constant, links, random_constant, weight_of
+from cgpcore.runs.settings import Setting, Settings
+from cgpcore.variation.operators import Mutation
+
+CONSTANT_RATE = Setting(
+    "constant_rate",
+    0.3,
+    "The chance that a child has active constants changed, and no genes.",
+    low=0,
+    high=1,
+    when=("constants", True),
+)
+WEIGHT_RATE = Setting(
+    "weight_rate",
+    0.5,
+    "The chance that a child has active weights changed, and no genes.",
+    low=0,
+    high=1,
+    when=("weights", True),
+)
+
+_DRAWN_ANEW = 0.1
+_HALVINGS = 14
+_LARGEST = 1e100
+
+
+class _Tuner(Struct):
+    genome: Genome
+    of_genes: Closure
+    constant_rate: float
+    weight_rate: float
+    low: float
+    high: float
+    """The range of new constants."""
+
+
+@inline
+def _list_constants(genome: Genome, active: Array) -> int:
+    count = 0
+    for constant in range(first_weight(genome)):
+        active[count] = constant
+        count += is_active_constant(genome, constant)
+    return count
+
+
+@inline
+def _list_weights(genome: Genome, active: Array) -> int:
+    count = 0
+    for slot in range(genome.inputs, len(genome.genes)):
+        for field in range(1, 1 + (links(genome, slot) if genome.uses[slot] else 0)):
+            active[count] = weight_of(genome, slot, field)
+            count += 1
+    return count
+
+
+@inline
+def _nudge(tuner: _Tuner, active: Array, count: int, width: float, rng: Array, changes: Array) -> int:
+    """Move one of the listed constants, or several at once, which is what follows a narrow valley.
+
+    No step size suits all stages of a run, so each child draws one, from the whole range down to a tiny part of it. A
+    step is as often a share of the constant itself, which may have left its range by orders of magnitude.
+    """
+    genome = tuner.genome
+    size = 1.0 / (1 << min(below(rng, _HALVINGS), below(rng, _HALVINGS)))
+    moved = 1 + below(rng, count) * below(rng, 2)
+    for i in range(moved):
+        pick = i + below(rng, count - i)
+        constant, active[pick] = active[pick], active[i]
+        old = genome.constants[constant]
+        new = old + (2.0 * uniform(rng) - 1.0) * size * (2.0 * abs(old) if below(rng, 2) else 0.5 * width)
+        if (moved == 1 and uniform(rng) < _DRAWN_ANEW) or not abs(new) < _LARGEST:
+            new = random_constant(genome, constant, tuner.low, tuner.high, rng)
+        if constant >= first_weight(genome):  # A saturated neuron's weights would drift out and never return.
+            new = min(max(new, min(old, genome.weight_low)), max(old, genome.weight_high))
+        list_constant(changes, i, constant, old)
+        genome.constants[constant] = new
+    return moved
+
+
+@kernel
+def _mutate(tuner: _Tuner, rng: Array, parameters: Array, changes: Array) -> int:
+    genome, count, width = tuner.genome, 0, tuner.high - tuner.low
+    if uniform(rng) < tuner.constant_rate:
+        count = _list_constants(genome, genome.scratch)
+    if count == 0 and uniform(rng) < tuner.weight_rate:
+        count, width = _list_weights(genome, genome.scratch), genome.weight_high - genome.weight_low
+    if count == 0:
+        return int(tuner.of_genes(rng, parameters, changes))
+    return _nudge(tuner, genome.scratch, count, width or 1.0, rng, changes)
+
+
+def mutator(mutation: Mutation, genome: Genome, settings: Settings, constant_range: tuple[float, float]) -> Closure:
+    """`mutation.on(genome)`, together with the changes to constants and weights that the settings ask for."""
+    rates = [float(settings.get(rate.name, 0)) for rate in (CONSTANT_RATE, WEIGHT_RATE)]
+    if not any(rates):
+        return mutation.on(genome)
+    tuner = _Tuner(genome, mutation.on(genome), rates[0], rates[1], *map(float, constant_range))
+    return Closure(_mutate, tuner, Mutation.signature)
