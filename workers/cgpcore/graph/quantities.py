@@ -1,10 +1,34 @@
-"""What `record` can follow without a plug-in. Each takes a genome whose `uses` are true."""
+"""The built-in quantities of a graph. Each takes a genome whose `uses` are true.
+
+`record` asks for them now and then, in plain Python. As objectives they are measured at every evaluation, by a kernel.
+"""
 
 from graphlib import TopologicalSorter
 
 import numpy as np
 
-from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome, active_positions
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.jit import inline
+from cgpcore.compiler.structs import Struct
+from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome, active_positions, list_active
+
+_LARGEST = 2.0**53  # Re-use can double the unfolded expression at every node, so counts stop here.
+
+
+def _sources(genome: Genome) -> dict[int, list[int]]:
+    """What each active node reads. Each comes after those."""
+    slots = [genome.inputs + position for position in active_positions(genome)]
+    sources = {slot: genome.genes[slot, 1 : 1 + genome.arity[genome.genes[slot, 0]]].tolist() for slot in slots}
+    return {slot: sources[slot] for slot in TopologicalSorter(sources).static_order() if slot in sources}
+
+
+def _occurrences(genome: Genome) -> Array:
+    """How often each input and node is in the outputs' unfolded expressions."""
+    counts = np.bincount(genome.genes[genome.nodes_end :, 1], minlength=genome.nodes_end).astype(float)
+    for slot, sources in reversed(_sources(genome).items()):
+        counts[slot] = min(counts[slot], _LARGEST)
+        np.add.at(counts, sources, counts[slot])
+    return counts
 
 
 def active_nodes(genome: Genome) -> float:
@@ -13,14 +37,69 @@ def active_nodes(genome: Genome) -> float:
 
 def depth(genome: Genome) -> float:
     """The most nodes on a path from an input to an output."""
-    slots = [genome.inputs + position for position in active_positions(genome)]
-    sources = {slot: genome.genes[slot, 1 : 1 + genome.arity[genome.genes[slot, 0]]].tolist() for slot in slots}
     depths: dict[int, int] = {}
-    for slot in TopologicalSorter(sources).static_order():
-        depths[slot] = 1 + max((depths[source] for source in sources[slot]), default=0) if slot in sources else 0
+    for slot, sources in _sources(genome).items():
+        depths[slot] = 1 + max((depths.get(source, 0) for source in sources), default=0)
     return max(depths.values(), default=0)
 
 
 def inputs_used(genome: Genome) -> float:
     """The problem's inputs that the outputs depend on."""
     return int(np.count_nonzero(genome.uses[: genome.inputs - len(genome.constants)] > ALWAYS_ACTIVE))
+
+
+def length(genome: Genome) -> float:
+    """The symbols in the unfolded expressions, with one for each output."""
+    return float(min(_occurrences(genome).sum() + len(genome.genes) - genome.nodes_end, _LARGEST))
+
+
+def reuse(genome: Genome) -> float:
+    """The pairs of places in the unfolded expressions that hold the same node. A table adds nodes that agree on it."""
+    counts = _occurrences(genome)[genome.inputs :]
+    return float(min((counts * (counts - 1) / 2).sum(), _LARGEST))
+
+
+COMPILED = active_nodes, depth, inputs_used, length, reuse
+ACTIVE_NODES, DEPTH, INPUTS_USED, LENGTH, REUSE = range(len(COMPILED))
+
+
+class Ruler(Struct):
+    genome: Genome
+    order: Array
+    depths: Array
+    occurrences: Array
+    """For each active node, how often it is in the unfolded expressions."""
+
+
+def new_ruler(genome: Genome) -> Ruler:
+    slots = len(genome.genes)
+    return Ruler(genome, np.zeros(slots, np.uint32), np.zeros(slots, np.uint32), np.zeros(slots))
+
+
+@inline
+def measure_graph(ruler: Ruler, measured: Array) -> int:
+    """Write all of `COMPILED`, for a genome whose links point backward. Returns the effort that it took."""
+    genome, order, depths, occurrences = ruler.genome, ruler.order, ruler.depths, ruler.occurrences
+    genes, count, deepest, used = genome.genes, list_active(genome, order), 0, 0
+    for i in range(count):
+        node, longest = order[i], 0
+        for field in range(genome.arity[genes[node, 0]]):
+            longest = max(longest, depths[genes[node, 1 + field]])
+        depths[node], occurrences[node], deepest = longest + 1, 0.0, max(deepest, longest + 1)
+    for slot in range(genome.inputs):
+        occurrences[slot] = 0.0
+        used += (genome.uses[slot] > ALWAYS_ACTIVE) & (slot < genome.inputs - genome.constants.size)
+    symbols = pairs = 0.0
+    for output in range(genome.nodes_end, len(genes)):
+        occurrences[genes[output, 1]] += 1.0
+        symbols += 2.0
+    for i in range(count):
+        node = order[np.uint64(count - 1 - i)]
+        times = min(occurrences[node], _LARGEST)
+        pairs += times * (times - 1.0) / 2.0
+        for field in range(genome.arity[genes[node, 0]]):
+            occurrences[genes[node, 1 + field]] += times
+            symbols += times
+    measured[ACTIVE_NODES], measured[DEPTH], measured[INPUTS_USED] = count, deepest, used
+    measured[LENGTH], measured[REUSE] = min(symbols, _LARGEST), min(pairs, _LARGEST)
+    return genome.nodes_end // 2 + 6 * count

@@ -5,13 +5,14 @@ the search changes as it likes and then asks the loss of. Every evaluation is co
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numba
+import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.jit import kernel
@@ -23,14 +24,13 @@ from cgpcore.expressions.protected import PROTECTED, STORED_FUNCTIONS
 from cgpcore.graph.genome import Genome, Shape, empty_genome
 from cgpcore.graph.program import Program, decoder, empty_program, expression_of
 from cgpcore.objectives.children import Children, ChildScorer, one_by_one
-from cgpcore.runs.parts import Parts
+from cgpcore.runs.parts import Parts, Quantity
+from cgpcore.runs.search import INVALID as INVALID
 from cgpcore.runs.search import Progress
 from cgpcore.runs.settings import Setting, SettingError, Settings
 
-INVALID = 1e300
-"""The loss of an invalid candidate is at least this, and every valid one's is less."""
-
-LOSS = numba.float64(numba.float64)
+LOSS, CONFIRM = numba.float64(numba.float64), numba.boolean(numba.float64)
+CASES, TWINS = numba.int64(numba.float64[::1]), numba.float64(numba.float64[::1])
 
 PROTECTION = Setting("protected", False, "Give division, powers, logarithms, roots, asin and acos a value everywhere.")
 
@@ -58,6 +58,20 @@ def _unchanged(genome: Genome, loss: float) -> float:
     return loss
 
 
+@kernel
+def _confirmed(genome: Genome, loss: float) -> bool:
+    return True
+
+
+@kernel
+def _no_twins(genome: Genome, occurrences: Array) -> float:
+    return 0.0
+
+
+def no_twins(genome: Genome) -> Closure:
+    return Closure(_no_twins, genome, TWINS)
+
+
 class Objective(ABC):
     family: ClassVar[str]
     limits_length: ClassVar[bool] = False
@@ -66,6 +80,9 @@ class Objective(ABC):
     """Losses within this of each other are the same to a population that asks whether it has converged."""
     reports_values: ClassVar[bool] = False
     """Whether `values` has any."""
+
+    resolution: ClassVar[float] = 0.0
+    """As a score, a loss is rounded down to a multiple of this, so that rounding errors put nothing on a front."""
 
     noisy = False
     """If so, a loss is one draw, and a search evaluates its survivors again."""
@@ -120,6 +137,11 @@ class Objective(ABC):
         """The same, for a search that has just decoded the genome into `program` itself."""
         return self.loss
 
+    @property
+    def loss_with_uses(self) -> Closure:
+        """The same, for a genome whose `uses` are true and whose links point backward."""
+        return self.loss
+
     def child_scorer(self, children: Children) -> ChildScorer:
         """How the children of one parent are scored."""
         return one_by_one(children, self.genome, self.loss, self.progress, self.noisy)
@@ -144,6 +166,58 @@ class Objective(ABC):
     def values(self) -> Mapping[str, float]:
         """What else the problem said of the best solution."""
         return {}
+
+    @classmethod
+    def score_names(cls, task: Any) -> list[str] | None:
+        """What the problem says of a genome, `cases` included; None where only a run can tell."""
+        return ["loss", "cases"]
+
+    def scores_from_loss(self) -> dict[str, tuple[float, float]]:
+        """The scores that are a factor times the search's loss, plus an offset."""
+        return {"loss": (1.0, 0.0)}
+
+    def numbers(self) -> tuple[Array, list[str]]:
+        """An array in which each evaluation leaves the problem's numbers that the run needs, or NaN; and their names."""
+        return np.zeros(0), []
+
+    def last_answer(self) -> Mapping[str, float]:
+        """All the numbers that a user's problem returned at the last evaluation."""
+        return {}
+
+    def refuse_score(self, name: str, hint: Callable[[Sequence[str]], str]) -> None:  # noqa: B027
+        """The last evaluation has no such number. Raises an error, unless that is the program's fault."""
+
+    @classmethod
+    def rows_of(cls, task: Any) -> int:
+        """The number of cases, or 0 where only a run can tell."""
+        return 0
+
+    @property
+    def case_count(self) -> int:
+        """0 until it is known."""
+        return self.rows_of(self.task)
+
+    @property
+    @abstractmethod
+    def cases(self) -> Closure:
+        """`cases(errors)` counts the cases of the valid genome that was evaluated last, and writes them if they fit."""
+
+    @cached_property
+    def twins(self) -> Closure:
+        """`twins(occurrences)` gives what this problem adds to the genome's `reuse`."""
+        return no_twins(self.genome)
+
+    @cached_property
+    def confirm(self) -> Closure:
+        """`confirm(loss)` tells whether the genome, which has that loss, may be reported."""
+        return Closure(_confirmed, self.genome, CONFIRM)
+
+    def measure(self, quantity: Quantity, genome: Genome) -> float:
+        return quantity.measure(genome)
+
+    @abstractmethod
+    def front_entry(self, genome: Genome, scores: Mapping[str, float]) -> dict[str, Any] | None:
+        """How a solution with these scores is stored; None if it does not hold up."""
 
     @property
     def training_inputs(self) -> Array | None:

@@ -7,12 +7,13 @@ from typing import Any
 from cgpcore.expressions.functions import Function
 from cgpcore.runs.search import Outcome, Search
 from cgpcore.runs.settings import Setting, Settings
+from cgpcore.selection.candidates import Selection, Survival
 from cgpcore.variation.operators import Crossover, Mutation, Reorder
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """Something that `record` can follow over a run: a number for a genome."""
+    """A number for a genome, which `record` can follow and which may be an objective or a descriptor."""
 
     name: str
     measure: Callable[[Any], float]
@@ -25,6 +26,8 @@ class Parts:
     crossovers: dict[str, Crossover]
     functions: dict[str, Function]
     quantities: dict[str, Quantity]
+    selections: dict[str, Selection]
+    survivals: dict[str, Survival]
 
 
 @dataclass(frozen=True)

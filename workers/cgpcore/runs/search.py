@@ -18,11 +18,16 @@ from cgpcore.runs.curve import POINTS, compiled_point_of
 RUNNING, SOLVED, CONVERGED = range(3)
 UNLIMITED = 2**62
 
+INVALID = 1e300
+"""The loss of an invalid or infeasible candidate is at least this, and every other's is less."""
+WORST = 2000 * INVALID
+"""The loss of an invalid candidate where some are merely infeasible. Theirs is less, and grows with the violation."""
+
 Outcome = dict[str, Any]
 """The columns of a run's record that the run itself decides."""
 
 _COUNTS = scalars("iterations", "evaluations", "status", "max_iterations", "max_evaluations", floats=("loss",))
-_PACE = scalars("effort", "pause_at", "look_at", "late", floats=("deadline",))
+_PACE = scalars("effort", "pause_at", "look_at", "late", "goes_on", floats=("deadline",))
 _EFFORT_BETWEEN_LOOKS = 10**7
 
 
@@ -33,7 +38,8 @@ class Progress(Struct):
     curve: Array
     """Evaluations and loss at the last improvement within each point of `cgpcore.runs.curve`."""
     pace: Any
-    """The effort left of this slice, an iteration at which it ends anyway, and when the run's time is over."""
+    """The effort left of this slice, an iteration at which it ends anyway, when the run's time is over, and whether
+    the run goes on after a solution."""
     overdue: Callback
 
 
@@ -73,6 +79,13 @@ def improve(progress: Progress, loss: float) -> None:
     progress.counts.loss = loss
     progress.curve[point, 0] = evaluations
     progress.curve[point, 1] = loss
+
+
+@small
+def note_solution(progress: Progress) -> None:
+    """It ends the run, unless that has a front or a grid to fill."""
+    if not progress.pace.goes_on:
+        progress.counts.status = SOLVED
 
 
 @small

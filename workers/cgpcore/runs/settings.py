@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Settings = Mapping[str, Any]
-Form = Literal["int", "float", "bool", "word", "words", "interval", "text", "names"]
+Form = Literal["int", "float", "bool", "word", "words", "interval", "text", "names", "scores", "ranges"]
 
 
 class SettingError(ValueError):
@@ -66,7 +66,9 @@ class Setting:
         """What it takes, in words."""
         if self.form == "words":
             return f"a list from {', '.join(self.words)}"
-        if self.form in ("text", "names"):
+        if self.form == "ranges":
+            return "a mapping such as {active_nodes: [0, 40, 20]}, with low, high and cells for each name"
+        if self.form in ("text", "names", "scores"):
             return "text" if self.form == "text" else "a list of names"
         limits = "".join(
             f" {word} {limit:,}" for word, limit in (("from", self.low), ("up to", self.high)) if math.isfinite(limit)
@@ -96,6 +98,16 @@ class Setting:
             names = [value] if isinstance(value, str) else value
             if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
                 return sorted(set(names))
+        elif self.form == "scores":
+            names = [value] if isinstance(value, str) else value
+            if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+                plain = [name.removeprefix("-") for name in names]
+                if len(set(plain)) < len(plain):
+                    raise SettingError(self.name, f"{max(plain, key=plain.count)!r} is listed twice")
+                return list(names)
+        elif self.form == "ranges":
+            if isinstance(value, Mapping) and all(isinstance(name, str) for name in value):
+                return {name: self._range(name, value[name]) for name in sorted(value)}
         elif isinstance(value, str):
             if self.form in ("word", "text") or value.lower() in self.words:
                 return self._word(value) if self.words else value
@@ -113,6 +125,14 @@ class Setting:
             if self.form == "int" and value == int(value):
                 return int(value)
         raise SettingError(self.name, f"expected {self.expected}, not {value!r:.60}")
+
+    def _range(self, name: str, given: Any) -> list[float]:
+        if isinstance(given, list | tuple) and len(given) == 3 and all(map(is_number, given)):
+            low, high, cells = given
+            if low < high and cells == int(cells) > 0:
+                return [float(low), float(high), int(cells)]
+        expected = "[low, high, cells], with low below high and a whole number of cells"
+        raise SettingError(self.name, f"{name} needs {expected}, not {given!r:.60}")
 
     def _word(self, value: Any) -> str:
         for word in self.words:

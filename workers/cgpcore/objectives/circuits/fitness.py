@@ -6,10 +6,11 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import ones, total
 from cgpcore.compiler.jit import inline, kernel, small
 from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.graph.genome import list_active
 from cgpcore.graph.packed import pack
 from cgpcore.graph.program import Program
 from cgpcore.objectives.circuits.simulation import Quads, Simulator, errors, output_quad, simulate
-from cgpcore.runs.search import SOLVED, Progress, improve, spend
+from cgpcore.runs.search import Progress, improve, note_solution, spend
 
 
 class Fitness(Struct):
@@ -30,6 +31,7 @@ class Evaluator(Struct):
     decode: Closure
     program: Program
     best_genes: Array
+    trusts_uses: bool
 
 
 @inline
@@ -46,23 +48,27 @@ def note_wrong_bits(fitness: Fitness, wrong: int) -> None:
     if wrong == 0:
         fitness.best.solved_at = fitness.progress.counts.iterations
         if not fitness.minimize:
-            fitness.progress.counts.status = SOLVED
+            note_solution(fitness.progress)
+
+
+@inline
+def _list_gates(evaluator: Evaluator) -> int:
+    """Write the active gates to the simulator's order, and count them."""
+    simulator, program = evaluator.fitness.simulator, evaluator.program
+    if evaluator.trusts_uses:
+        return list_active(simulator.genome, simulator.order)
+    evaluator.decode(program)
+    for i in range(program.totals.nodes):
+        simulator.order[i] = program.steps[simulator.genome.inputs + i].slot
+    return int(program.totals.nodes)
 
 
 @kernel
 def circuit_loss(evaluator: Evaluator, bound: float) -> float:
     """Wrong bits only add up, so it gives up once they are over the bound."""
-    fitness, program = evaluator.fitness, evaluator.program
-    simulator, table, genome, counts = (
-        fitness.simulator,
-        fitness.table,
-        fitness.simulator.genome,
-        fitness.progress.counts,
-    )
-    evaluator.decode(program)
-    gates = simulator.listed.active = program.totals.nodes
-    for i in range(gates):
-        simulator.order[i] = program.steps[genome.inputs + i].slot
+    fitness, simulator = evaluator.fitness, evaluator.fitness.simulator
+    table, genome, counts = fitness.table, simulator.genome, fitness.progress.counts
+    gates = simulator.listed.active = _list_gates(evaluator)
     counts.evaluations += 1
     wrong = 0
     for quad in range(len(table.inputs)):

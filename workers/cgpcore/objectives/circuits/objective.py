@@ -1,23 +1,25 @@
 """A truth table as an objective."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.intrinsics import LANES
 from cgpcore.compiler.structs import Closure
 from cgpcore.expressions.functions import GATES
 from cgpcore.expressions.notation import stored_text
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load
 from cgpcore.objectives.children import Children, ChildScorer
+from cgpcore.objectives.circuits.cases import Cases, wrong_bits_by_row
 from cgpcore.objectives.circuits.fitness import Evaluator, Fitness, circuit_loss
 from cgpcore.objectives.circuits.lanes import four_at_once
 from cgpcore.objectives.circuits.simulation import new_simulator, quads_of
-from cgpcore.objectives.objective import LOSS, Frame, Objective, chosen
+from cgpcore.objectives.objective import CASES, LOSS, Frame, Objective, chosen
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import UNLIMITED, Progress
 from cgpcore.runs.settings import Setting, Settings
@@ -53,7 +55,24 @@ class CircuitObjective(Objective):
 
     @cached_property
     def loss(self) -> Closure:
-        return Closure(circuit_loss, Evaluator(self.fitness, self.decode, self.program, self._best_genes), LOSS)
+        return Closure(circuit_loss, Evaluator(self.fitness, self.decode, self.program, self._best_genes, False), LOSS)
+
+    @cached_property
+    def loss_with_uses(self) -> Closure:
+        return Closure(circuit_loss, self.loss.state.replace(trusts_uses=True), LOSS)
+
+    @classmethod
+    def rows_of(cls, task: TruthTable) -> int:
+        return int(np.bitwise_count(np.bitwise_or.reduce(task.care, axis=1)).sum())
+
+    @cached_property
+    def cases(self) -> Closure:
+        cared = np.unpackbits(np.bitwise_or.reduce(self.task.care, axis=1).view(np.uint8), bitorder="little")
+        wrong = np.zeros((self.frame.outputs, LANES), np.uint64)
+        return Closure(wrong_bits_by_row, Cases(self.fitness, np.flatnonzero(cared), wrong), CASES)
+
+    def front_entry(self, genome: Genome, scores: Mapping[str, float]) -> dict[str, Any]:
+        return {**scores, "expression": stored_text(self.frame.expression(genome), active_positions(genome))}
 
     def child_scorer(self, children: Children) -> ChildScorer:
         self._has_one_parent = True
@@ -74,7 +93,7 @@ class CircuitObjective(Objective):
         best = self.fitness.best
         genome = survivors[0] if self._has_one_parent and survivors else load(copy_of(self.genome), self._best_genes)
         extra: dict[str, Any] = {"outputs": self.task.output_names}
-        if best["wrong"] == 0 and self.fitness.minimize:
+        if best["wrong"] == 0 and (self.fitness.minimize or self.progress.pace["goes_on"]):
             extra["iterations_to_solve"] = int(best["solved_at"])
         return {
             "solved": bool(best["wrong"] == 0),

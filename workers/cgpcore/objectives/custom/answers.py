@@ -6,10 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from cgpcore.compiler.arrays import Array, scalars
+
 Answer = dict[str, float]
 
+ALWAYS_READ = "loss", "solved", "violation"
+VIOLATION = ALWAYS_READ.index("violation")
+"""Its place among the numbers that kernels read. Where none was returned, they find minus infinity."""
+VERDICT = scalars("solved", "cases")
+MOST_CASES = 2**20
+
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)
-_DRIVERS_OWN = frozenset({"outputs", "front", "history", "iterations_to_solve", "plugin_functions", "test_score"})
+_DRIVERS_OWN = {
+    *("outputs", "front", "front_history", "history", "infeasible_loss"),
+    *("iterations_to_solve", "plugin_functions", "test_score"),
+}
 
 
 class ProblemError(RuntimeError):
@@ -23,8 +34,15 @@ def _number(name: str, value: Any) -> float:
     raise TypeError(f"its {name} must be one number, and is {what}")
 
 
-def checked(returned: Any, main: str = "loss") -> Answer:
-    """One number stands for the value called `main`."""
+def _cases(value: Any) -> Array:
+    cases = np.asarray(value)
+    if cases.dtype.kind not in "biuf" or not cases.ndim:
+        raise TypeError(f"its cases must be an array of numbers, and are {value!r:.40}")
+    return cases.ravel()
+
+
+def checked(returned: Any, main: str = "loss") -> dict[str, Any]:
+    """One number stands for the value called `main`. All values are numbers, but for `cases`."""
     if not isinstance(returned, Mapping):
         return {main: _number(main, returned)}
     if main == "loss" and main not in returned:
@@ -32,7 +50,7 @@ def checked(returned: Any, main: str = "loss") -> Answer:
     for name in returned:
         if not isinstance(name, str) or name in _DRIVERS_OWN:
             raise TypeError(f"a value cannot be called {name!r}")
-    return {name: _number(name, value) for name, value in returned.items()}
+    return {name: _cases(value) if name == "cases" else _number(name, value) for name, value in returned.items()}
 
 
 def mean_of(answers: Sequence[Answer]) -> Answer:

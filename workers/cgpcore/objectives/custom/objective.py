@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,17 +11,20 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
-from cgpcore.compiler.jit import kernel
-from cgpcore.compiler.structs import Callback, Closure, Struct
+from cgpcore.compiler.structs import Callback, Closure
 from cgpcore.expressions.functions import GATES, PAPER_FUNCTIONS
 from cgpcore.expressions.notation import stored_text
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load, packed
-from cgpcore.graph.program import Program, decode
+from cgpcore.graph.program import decode
 from cgpcore.objectives.circuits.objective import GATES_SETTING
 from cgpcore.objectives.custom.answers import Answer, ProblemError, checked, for_json, mean_of
+from cgpcore.objectives.custom.evaluator import Cases, Evaluator, custom_loss, returned_cases
 from cgpcore.objectives.custom.machine import Candidate, new_machine
+from cgpcore.objectives.custom.problems import PythonProblem, check_case_count, is_solution, standing
+from cgpcore.objectives.custom.returned import names_returned
 from cgpcore.objectives.objective import (
+    CASES,
     INVALID,
     LOSS,
     PROTECTION,
@@ -32,61 +34,14 @@ from cgpcore.objectives.objective import (
     constant_count,
     constant_settings,
 )
+from cgpcore.runs.goals import goals_of
 from cgpcore.runs.parts import Parts
-from cgpcore.runs.search import SOLVED, Progress, improve, spend
+from cgpcore.runs.search import Progress, improve, note_solution
 from cgpcore.runs.settings import Setting, Settings
 from cgpcore.tasks.custom import FAMILIES, CustomTask
 
 _SEARCH, _CHOICE, _SCORE, _TEST = range(4)
 """A run's streams of random numbers. No draw that decides the result is used to score it."""
-
-
-class _Evaluator(Struct):
-    decode: Closure
-    program: Program
-    evaluate: Closure | Callback
-    review: Callback
-    """Python's part: it gives the loss that counts, for one that is NaN, the best so far or said to solve."""
-    verdict: Any
-    seen: Any
-    stats: Any
-    noisy: bool
-    progress: Progress
-
-
-@kernel
-def _loss(evaluator: _Evaluator, bound: float) -> float:
-    evaluator.decode(evaluator.program)
-    evaluator.progress.counts.evaluations += 1
-    evaluator.seen.extreme = 0
-    loss = evaluator.evaluate()
-    if loss != loss and evaluator.seen.extreme:
-        loss = np.inf
-    elif evaluator.verdict.solved or not loss >= evaluator.stats.best:
-        loss = evaluator.review()
-    # Under noise the best loss so far is luck. Survivors are evaluated with no bound, and the curve follows those.
-    if evaluator.noisy and bound == np.inf and loss < INVALID:
-        improve(evaluator.progress, loss)
-    spend(evaluator.progress, 200 + evaluator.stats.nanoseconds)
-    return min(loss, INVALID)
-
-
-class _PythonProblem:
-    """The same as `CompiledProblem`, for a function that stays in Python."""
-
-    def __init__(self, call: Callable[[], Answer], stats: Any) -> None:
-        self._call, self._stats, self._answer = call, stats.base["nanoseconds"], Answer()
-        self.verdict, self.evaluate = record(scalars("solved")), Callback(self._evaluate)
-        self._solved = self.verdict.base["solved"]  # Arrays are quicker to write to than records.
-
-    def _evaluate(self) -> float:
-        start = time.perf_counter_ns()
-        answer = self._answer = self._call()
-        self._solved[0], self._stats[0] = answer.get("solved", 0) > 0, time.perf_counter_ns() - start
-        return answer["loss"]
-
-    def answer(self) -> Answer:
-        return self._answer
 
 
 class _CustomObjective(Objective):
@@ -100,7 +55,7 @@ class _CustomObjective(Objective):
         self.constant_range = tuple(settings.get("constant_range", self.constant_range))
         self._machine = new_machine(self.program, self.frame.functions, self.frame.is_circuit, progress)
         self._candidate, self._generator = Candidate(self._machine), self._stream(_SEARCH)
-        self._stats = record(scalars("nanoseconds", floats=("best",)))
+        self._stats = record(scalars("nanoseconds", "solved", "cases", floats=("best",)))
         self._stats["best"], self._best_answer = math.inf, Answer()
         self._best = np.zeros(gene_count(self.genome), np.uint32), np.zeros(len(self.genome.constants))
         with self.guarded():
@@ -111,8 +66,8 @@ class _CustomObjective(Objective):
 
                 self._problem: Any = CompiledProblem(self.definition, self._machine, self._generator, given)
             else:
-                self._problem = _PythonProblem(
-                    lambda: self._ask(self.definition.evaluate, self._generator), self._stats
+                self._problem = PythonProblem(
+                    lambda: self._ask(self.definition.evaluate, self._generator), self._stats, goals_of(settings).names
                 )
 
     def _stream(self, purpose: int) -> np.random.Generator:
@@ -130,7 +85,7 @@ class _CustomObjective(Objective):
                 raise
             raise ProblemError(f"the problem {self.definition.name!r} failed: {_gist(error)}") from error
 
-    def _ask(self, function: Callable[..., Any], generator: np.random.Generator, main: str = "loss") -> Answer:
+    def _ask(self, function: Callable[..., Any], generator: np.random.Generator, main: str = "loss") -> dict[str, Any]:
         """Where the program's outputs were not finite, an arithmetic error is the program's fault, and gives NaN."""
         try:
             return checked(function(self._candidate, generator, self._namespace), main)
@@ -145,7 +100,9 @@ class _CustomObjective(Objective):
         """NaN from outputs that were not finite makes the program invalid. From others it is the problem's fault."""
         if answer["loss"] == -math.inf or (math.isnan(answer["loss"]) and not self._machine.seen["extreme"]):
             raise ProblemError(f"its loss is {'NaN' if math.isnan(answer['loss']) else '-inf'}, and must be a number")
-        return {"loss": math.inf} if math.isnan(answer["loss"]) else answer
+        if math.isnan(answer.get("violation", 0)) and not self._machine.seen["extreme"]:
+            raise ProblemError("its violation is NaN, and must be a number")
+        return {"loss": math.inf} if math.isnan(answer["loss"]) or math.isnan(answer.get("violation", 0)) else answer
 
     def _draw(self, generator: np.random.Generator | None = None) -> Answer:
         """One more answer on the decoded program, from the search's own stream unless another is given."""
@@ -167,29 +124,76 @@ class _CustomObjective(Objective):
             if counts["evaluations"] >= counts["max_evaluations"]:
                 return False
             counts["evaluations"] += 1
-            if not self._draw().get("solved"):
+            if not is_solution(self._draw()):
                 return False
         return True
 
     def _review(self) -> float:
-        answer = self._valid(checked(self._problem.answer()))
-        solved = bool(answer.get("solved")) and (not self.noisy or self._holds_up())
-        if solved or answer["loss"] < self._stats["best"]:
-            self._stats["best"], self._best_answer = answer["loss"], answer
+        """A solution is the best whatever its loss, and after it only a better solution is."""
+        stats, answer = self._stats, self._valid(checked(self._problem.answer()))
+        loss, is_better = standing(answer), standing(answer) < stats["best"]
+        if count := int(self._problem.verdict["cases"]):
+            check_case_count(count, int(stats["cases"]))
+            stats["cases"] = count
+        solved = is_solution(answer) and (is_better or not stats["solved"]) and (not self.noisy or self._holds_up())
+        if solved or (is_better and not stats["solved"]):
+            stats["best"], stats["solved"], self._best_answer = loss, solved, answer
             self._best[0][:], self._best[1][:] = packed(self.genome), self.genome.constants
-            if not self.noisy:
-                improve(self.progress, answer["loss"])
+            if not self.noisy and not answer.get("violation", 0) > 0:
+                improve(self.progress, loss)
         if solved:
-            self.progress.counts["status"] = SOLVED
-        return answer["loss"]
+            note_solution(self.progress)
+        return loss
 
     @cached_property
     def loss(self) -> Closure:
-        asking = self._problem.evaluate, Callback(self._review), self._problem.verdict, self._machine.seen
+        problem, seen = self._problem, self._machine.seen
+        asking = problem.evaluate, Callback(self._review), problem.verdict, problem.returned, seen, self._stats
         with self.guarded():
-            return Closure(
-                _loss, _Evaluator(self.decode, self.program, *asking, self._stats, self.noisy, self.progress), LOSS
-            )
+            return Closure(custom_loss, Evaluator(self.decode, self.program, *asking, self.noisy, self.progress), LOSS)
+
+    @classmethod
+    def score_names(cls, task: CustomTask) -> list[str] | None:
+        return names_returned(task.definition.evaluate)
+
+    def numbers(self) -> tuple[Array, list[str]]:
+        assert self.loss  # A compiled problem's names are known once it has been compiled.
+        return self._problem.returned, self._problem.names
+
+    def last_answer(self) -> Mapping[str, float]:
+        return self._valid(checked(self._problem.answer()))
+
+    def refuse_score(self, name: str, hint: Callable[[Sequence[str]], str]) -> None:
+        answer = self._problem.answer()
+        if name not in answer and name not in (self._problem.names if self.definition.compiled else ()):
+            raise ProblemError(f"it returned no {name!r}; {hint(list(answer))}")
+        if not self._machine.seen["extreme"]:
+            raise ProblemError(f"its {name} is {'NaN' if name in answer else 'NaN or missing'}, and must be a number")
+
+    @property
+    def case_count(self) -> int:
+        return int(self._stats["cases"])
+
+    def _refuse_cases(self) -> float:
+        if self._problem.verdict["cases"]:
+            raise ProblemError("one of its cases is NaN, and each must be a number")
+        raise ProblemError("it returned no 'cases', the array of errors that this selection needs")
+
+    @cached_property
+    def cases(self) -> Closure:
+        state = Cases(self._problem.cases, self._problem.verdict, self._machine.seen, Callback(self._refuse_cases))
+        return Closure(returned_cases, state, CASES)
+
+    def _text(self, genome: Genome) -> str:
+        return stored_text(self.frame.expression(genome), active_positions(genome) if self.frame.is_circuit else None)
+
+    def front_entry(self, genome: Genome, scores: Mapping[str, float]) -> dict[str, Any] | None:
+        """Under noise an entry got in on one draw, perhaps by luck, so its scores are the means of fresh ones."""
+        with self.guarded():
+            fresh = self._mean_answer(genome, _SCORE) if self.noisy else {"loss": scores["loss"]}
+        entry = {name: fresh.get(name, value) for name, value in scores.items()}
+        holds_up = standing(fresh) < INVALID and all(map(math.isfinite, entry.values()))
+        return entry | {"expression": self._text(genome)} if holds_up else None
 
     def elites(self) -> list[tuple[Array, Array, float]]:
         return [(*self._best, float(self._stats["best"]))] if self._best_answer else []
@@ -208,23 +212,24 @@ class _CustomObjective(Objective):
         decode(genome, self.program)
         self._machine.seen["extreme"] = 0
         scores = self._ask(self.definition.test, self._stream(_TEST), "score")
-        return {f"test_{name}": value for name, value in scores.items()}
+        return {f"test_{name}": value for name, value in scores.items() if name != "cases"}
 
     def solution(self, survivors: Sequence[Genome]) -> tuple[dict[str, Any], Genome]:
         """Under noise, one set of fresh draws chooses among the survivors, and another gives the score."""
         genome, answer = load(copy_of(self.genome), *self._best), self._best_answer or {"loss": math.inf}
-        solved = bool(self.progress.counts["status"] == SOLVED)
+        solved = bool(self._stats["solved"])
         with self.guarded():
             if self.noisy and not solved:
-                genome = min([*survivors, genome], key=lambda each: self._mean_answer(each, _CHOICE)["loss"])
+                genome = min([*survivors, genome], key=lambda each: standing(self._mean_answer(each, _CHOICE)))
             answer = (self._mean_answer(genome, _SCORE) if self.noisy else answer) | self._test_scores(genome)
+        if answer.get("violation", 0) > 0:  # No feasible run may ever rank behind this one.
+            answer = answer | {"loss": math.inf, "infeasible_loss": answer["loss"]}
         values = for_json({name: value for name, value in answer.items() if name not in ("loss", "solved")})
-        names = active_positions(genome) if self.frame.is_circuit else None
         return {
             "solved": solved,
             "loss": answer["loss"],
             "features": self.definition.inputs,
-            "expression": stored_text(self.frame.expression(genome), names),
+            "expression": self._text(genome),
             "extra": {**values, "outputs": self.definition.outputs, **self.plugin_functions()},
         }, genome
 

@@ -4,14 +4,14 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import prefer_small_code
-from cgpcore.compiler.jit import kernel, noinline
+from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.genome import Genome
 from cgpcore.graph.packed import gene_count, pack
 from cgpcore.graph.program import Program
 from cgpcore.objectives.formulas.fitness import MARGIN, Fitness, measure
 from cgpcore.objectives.objective import INVALID
-from cgpcore.runs.search import SOLVED, Progress, improve, spend
+from cgpcore.runs.search import Progress, improve, note_solution, spend
 
 EXACT = 1e-10
 """A fit is exact when it leaves this share of the variance, or less."""
@@ -62,11 +62,18 @@ def _enter_front(evaluator: Evaluator, length: int, loss: float) -> None:
     if loss < front.loss[front.loss.size - 1]:
         improve(evaluator.progress, loss * evaluator.variance)
     if loss <= EXACT:
-        evaluator.progress.counts.status = SOLVED
+        note_solution(evaluator.progress)
     for longer in range(length, front.loss.size):
         if loss < front.loss[longer]:
             front.loss[longer] = loss
     pack(evaluator.genome, front.genes[length], front.constants[length])
+
+
+@inline
+def survives_nudging(fitness: Fitness, program: Program, loss: float) -> bool:
+    """Search exploits rounding. A formula whose loss hangs on the last bits of its parts is never reported."""
+    nudged, _ = measure(fitness, program, np.inf, True)
+    return abs(nudged - loss) <= EXACT + 1e-6 * loss
 
 
 @kernel
@@ -85,11 +92,8 @@ def loss_of_program(evaluator: Evaluator, bound: float) -> float:
     loss, complete = measure(evaluator.fitness, program, bound, False)
     loss = loss if loss < np.inf else INVALID * length
     known.hash, known.loss, known.complete = key, loss, complete
-    if loss < front.loss[length] * (1.0 - MARGIN):
-        # Search exploits rounding. A formula whose loss hangs on the last bits of its parts is never reported.
-        nudged, _ = measure(evaluator.fitness, program, np.inf, True)
-        if abs(nudged - loss) <= EXACT + 1e-6 * loss:
-            _enter_front(evaluator, length, loss)
+    if loss < front.loss[length] * (1.0 - MARGIN) and survives_nudging(evaluator.fitness, program, loss):
+        _enter_front(evaluator, length, loss)
     return loss
 
 

@@ -1,6 +1,6 @@
 """A table of numbers as an objective. Whatever a search does, the best formulas that it evaluates are the result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,9 +12,10 @@ from cgpcore.compiler.structs import Closure
 from cgpcore.expressions.expression import Expression, ExpressionError, Operation
 from cgpcore.expressions.functions import PAPER_FUNCTIONS
 from cgpcore.expressions.notation import scaled_text, stored_text
+from cgpcore.graph import quantities
 from cgpcore.graph.genome import Genome, Shape, copy_of
 from cgpcore.graph.packed import load
-from cgpcore.objectives.formulas import scores
+from cgpcore.objectives.formulas import details, scores
 from cgpcore.objectives.formulas.columns import bytes_needed
 from cgpcore.objectives.formulas.constants import SAMPLE_ROWS, Optimiser, optimise_constants, workspace
 from cgpcore.objectives.formulas.evaluator import (
@@ -27,10 +28,21 @@ from cgpcore.objectives.formulas.evaluator import (
 )
 from cgpcore.objectives.formulas.fitness import Fitness, extremes_first, new_fitness
 from cgpcore.objectives.loops import applier
-from cgpcore.objectives.objective import LOSS, PROTECTION, Frame, Objective, chosen, constant_count, constant_settings
+from cgpcore.objectives.objective import (
+    CASES,
+    CONFIRM,
+    LOSS,
+    PROTECTION,
+    TWINS,
+    Frame,
+    Objective,
+    chosen,
+    constant_count,
+    constant_settings,
+)
 from cgpcore.runs.archive import pareto_front
-from cgpcore.runs.parts import Parts
-from cgpcore.runs.search import SOLVED, Progress
+from cgpcore.runs.parts import Parts, Quantity
+from cgpcore.runs.search import Progress
 from cgpcore.runs.settings import Setting, Settings
 from cgpcore.tasks.dataset import Dataset
 
@@ -69,6 +81,7 @@ class FormulaObjective(Objective):
     family = Dataset.family
     limits_length = True
     tolerance = 1e-6  # Losses are shares of the target's variance, so a change of units changes nothing.
+    resolution = EXACT
 
     def __init__(
         self, task: Dataset, settings: Settings, parts: Parts, shape: Shape, progress: Progress, seed: int
@@ -154,9 +167,58 @@ class FormulaObjective(Objective):
     def arrays(self) -> dict[str, Array]:
         return {f"front.{name}": array for name, array in self.evaluator.front.fields().items()}
 
+    @classmethod
+    def score_names(cls, task: Dataset) -> list[str]:
+        return ["loss", "train_r2", "cases"]
+
+    def scores_from_loss(self) -> dict[str, tuple[float, float]]:
+        return {"loss": (self.evaluator.variance, 0.0), "train_r2": (-1.0, 1.0)}
+
+    @classmethod
+    def rows_of(cls, task: Dataset) -> int:
+        return task.training_size
+
+    @cached_property
+    def _formula(self) -> details.Formula:
+        return details.Formula(self.decode, self.program, self.evaluator.fitness, extremes_first(self.train.y))
+
+    @cached_property
+    def cases(self) -> Closure:
+        return Closure(details.row_errors, self._formula, CASES)
+
+    @cached_property
+    def confirm(self) -> Closure:
+        return Closure(details.is_robust, self._formula, CONFIRM)
+
+    @cached_property
+    def _reuse_rows(self) -> Array:
+        noise = np.random.RandomState(self.seed).standard_normal((_REUSE_ROWS, self.frame.features))
+        return np.concatenate([self.train.x, noise])
+
+    @cached_property
+    def twins(self) -> Closure:
+        steps, columns = self.settings["max_length"], np.ascontiguousarray(self._reuse_rows.T)
+        room = np.zeros((steps, details.BLOCK)), np.zeros((steps**2 // 2, 2), np.int64)
+        state = details.Twins(self.decode, self.program, applier(self.frame.functions), columns, *room, self.progress)
+        return Closure(details.count_twins, state, TWINS)
+
+    @np.errstate(all="ignore")
+    def measure(self, quantity: Quantity, genome: Genome) -> float:
+        if quantity.measure is quantities.reuse:
+            return scores.reuse(self.frame.expression(genome), self._reuse_rows)
+        return super().measure(quantity, genome)
+
+    @np.errstate(all="ignore")
+    def front_entry(self, genome: Genome, scores: Mapping[str, float]) -> dict[str, Any] | None:
+        found = self._entry_of(genome, int(quantities.length(genome)))
+        error = self._error(found)
+        return {**scores, **self._scores(found), "loss": error} if self._holds_up(found, error) else None
+
     def _found(self, length: int) -> _FrontEntry:
         front = self.evaluator.front
-        genome = load(copy_of(self.genome), front.genes[length], front.constants[length])
+        return self._entry_of(load(copy_of(self.genome), front.genes[length], front.constants[length]), length)
+
+    def _entry_of(self, genome: Genome, length: int) -> _FrontEntry:
         formula = self.frame.expression(genome)
         scales = self.settings["linear_scaling"]
         scaling = scores.linear_scaling(formula.values(self.train.x), self.train.y) if scales else None
@@ -168,14 +230,13 @@ class FormulaObjective(Objective):
     def _is_exact(self, error: float) -> bool:
         return error <= 1.01 * EXACT * self.evaluator.variance  # NumPy may round otherwise than the search did.
 
+    def _holds_up(self, found: _FrontEntry, error: float) -> bool:
+        return error < np.inf and (self._is_exact(error) or not scores.has_undefined_part(found.formula, self.train.x))
+
     def _front(self) -> list[_FrontEntry]:
         """Each formula that NumPy finds better than all shorter ones; the training mean if no candidate was valid."""
         candidates = [(found, self._error(found)) for found in map(self._found, front_lengths(self.evaluator.front))]
-        valid = [
-            (found, error)
-            for found, error in candidates
-            if error < np.inf and (self._is_exact(error) or not scores.has_undefined_part(found.formula, self.train.x))
-        ]
+        valid = [(found, error) for found, error in candidates if self._holds_up(found, error)]
         features = self.frame.features
         mean = _FrontEntry(2, Expression(features, (float(self.train.y.mean()),), (features,)), None, None)
         return [found for found, _ in pareto_front(valid, lambda pair: (pair[0].length, pair[1]))] or [mean]
@@ -188,12 +249,11 @@ class FormulaObjective(Objective):
     def solution(self, survivors: Sequence[Genome]) -> tuple[dict[str, Any], Genome | None]:
         front = self._front()
         best, error, entries = front[-1], self._error(front[-1]), [self._scores(found) for found in front]
-        noise = np.random.RandomState(self.seed).standard_normal((_REUSE_ROWS, self.frame.features))
         return {
             **entries[-1],
-            "solved": self._is_exact(error) and bool(self.progress.counts["status"] == SOLVED),
+            "solved": self._is_exact(error) and bool(self.evaluator.front.loss[-1] <= EXACT),
             "loss": error,
-            "reuse": scores.reuse(best.formula, np.concatenate([self.train.x, noise])),
+            "reuse": scores.reuse(best.formula, self._reuse_rows),
             "features": self.task.features,
             "extra": {"front": entries, **self.plugin_functions()},
         }, best.genome

@@ -8,7 +8,7 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.expression import Expression
 from cgpcore.objectives.formulas.fitness import FLAT
 
-_SAME = 1e-5
+SAME = 1e-5
 
 
 def linear_scaling(values: Array, y: Array) -> tuple[float, float]:
@@ -42,6 +42,6 @@ def reuse(formula: Expression, x: Array) -> int:
     pairs = list(combinations(reversed(operators), 2))
     for rows in (x[:8], x):  # A few rows rule out most pairs.
         for values in formula.parts(rows):
-            pairs = [(i, j) for i, j in pairs if np.isclose(values[i], values[j], 0, _SAME, equal_nan=True).all()]
+            pairs = [(i, j) for i, j in pairs if np.isclose(values[i], values[j], 0, SAME, equal_nan=True).all()]
     repeats = sum(occurrences[i] * (occurrences[i] - 1) // 2 for i in operators)
     return repeats + sum(occurrences[i] * occurrences[j] for i, j in pairs)

@@ -16,7 +16,7 @@ from cgpcore.graph.program import Program, decode
 from cgpcore.graph.seeding import write_expression
 from cgpcore.objectives.objective import INVALID, Frame, Objective
 from cgpcore.runs.parts import Parts
-from cgpcore.runs.search import Progress, has_effort, may_go_on, spend
+from cgpcore.runs.search import WORST, Progress, has_effort, may_go_on, spend
 from cgpcore.runs.settings import Setting, Settings
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.options import START
@@ -83,6 +83,8 @@ def _anneal(chain: _Chain, temperature: float, iterations: int) -> None:
             # Metropolis' rule on log loss + temperature × size, drawn first so that the evaluation can stop early.
             allowance = temperature * (exponential(chain.rng) - (_size(chain) - current.size))
             bound = min(current.loss * np.exp(allowance if current.loss >= 0 else -allowance), 0.5 * INVALID)
+            if current.loss >= INVALID and not chain.limits_length:  # The same rule on log violation.
+                bound = min(current.loss + INVALID * allowance, WORST - INVALID)
             loss = chain.loss_of_program(bound)
             if loss <= bound:
                 current.loss = loss
@@ -97,7 +99,7 @@ class Annealing(GraphSearch):
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(objective, task, settings, seed, parts)
         own, current = self.objective, record(scalars("hash", "size", floats=("loss",)))
-        current["loss"], editor = INVALID, new_editor(self.genome, own.constant_range)
+        current["loss"], editor = WORST, new_editor(self.genome, own.constant_range)
         self.chain = _Chain(
             genes=np.zeros(gene_count(self.genome), np.uint32),
             constants=np.zeros(len(self.genome.constants)),

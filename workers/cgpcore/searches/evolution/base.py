@@ -13,9 +13,11 @@ from cgpcore.graph.packed import genome_columns, load
 from cgpcore.graph.seeding import write_expression
 from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.runs.curve import next_point_after
+from cgpcore.runs.goals import goals_of
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import UNLIMITED, Search, begin_slice
 from cgpcore.runs.settings import Settings, nearest
+from cgpcore.searches.evolution.fronts import RunArchive
 from cgpcore.searches.evolution.options import RECORD, START
 from cgpcore.variation.guards import RuleError
 
@@ -37,6 +39,7 @@ class GraphSearch(Search):
         shape = self.shape(settings, parts, objective.frame_for(task, settings, parts))
         self.objective = objective(task, settings, parts, shape, self.progress, seed)
         self.genome = self.objective.genome
+        self.archive = RunArchive(self.objective, parts, goals) if (goals := goals_of(settings)).names else None
         self._history: dict[str, list[float | None]] = {name: [] for name in _CLOCKS}
         self._recorded = settings[RECORD.name]
         self._history |= {name: [] for name in self._recorded}
@@ -94,7 +97,7 @@ class GraphSearch(Search):
         elif not survivors or not (name in self.parts.quantities or self.objective.elites()):
             return None
         elif name in self.parts.quantities:
-            value = self.parts.quantities[name].measure(copy_of(survivors[0]))
+            value = self.objective.measure(self.parts.quantities[name], copy_of(survivors[0]))
         else:
             raise RuleError(f"record: {name!r} is unknown; {nearest(name, [*self.parts.quantities, *values])}")
         if not isinstance(value, int | float | np.number | np.bool_):
@@ -103,6 +106,8 @@ class GraphSearch(Search):
 
     def solution(self) -> dict[str, Any]:
         columns, genome = self.objective.solution(self.survivors())
+        if self.archive is not None:
+            columns["extra"] |= self.archive.extra()
         if self._recorded:
             history = {name: list(series) for name, series in self._history.items()}
             if history["evaluations"][-1:] != [self.counts["evaluations"]]:
@@ -112,9 +117,12 @@ class GraphSearch(Search):
 
     def arrays(self) -> dict[str, Array]:
         objective = {f"objective.{name}": array for name, array in self.objective.arrays().items()}
-        return self.own_arrays() | objective | {"history": np.array(json.dumps(self._history))}
+        archive = {} if self.archive is None else self.archive.arrays()
+        return self.own_arrays() | objective | archive | {"history": np.array(json.dumps(self._history))}
 
     def restore(self, saved: dict[str, Array]) -> None:
+        if self.archive is not None:
+            self.archive.make_room_for(saved)
         super().restore(saved)
         self._history = json.loads(str(saved["history"]))
         self.objective.restore({name.removeprefix("objective."): array for name, array in saved.items()})

@@ -18,8 +18,9 @@ from cgpcore.runs.settings import Settings
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.individuals import Encoding, Individuals, express
 from cgpcore.searches.evolution.options import grid
-from cgpcore.searches.evolution.population import Population, tournament_winner
+from cgpcore.searches.evolution.population import Population
 from cgpcore.searches.evolution.schedule import Generations
+from cgpcore.selection.parents import tournament_winner
 
 
 class _State(Struct):
@@ -87,7 +88,8 @@ class _ClassicPopulation(Population):
 
 
 class Classic(Generations):
-    new_population = _ClassicPopulation
+    def populate(self, size: int) -> Population:
+        return _ClassicPopulation(self, self.encoding, size)
 
     @classmethod
     def shape(cls, settings: Settings, parts: Parts, frame: Frame) -> Shape:

@@ -1,138 +1,217 @@
-"""A genetic algorithm: μ parents, λ children by crossover and mutation, and plus, comma or tournament selection."""
+"""A genetic algorithm: a selection picks among μ parents, λ children are bred, and a survival picks the next parents.
 
+NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002) is this loop with a selection and a survival of its own.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import uniform
 from cgpcore.compiler.structs import Closure, Struct
-from cgpcore.graph.changes import empty_changes
-from cgpcore.graph.genome import Genome, Shape, copy_of, count_uses, links
-from cgpcore.graph.packed import pack, unpack
-from cgpcore.objectives.objective import Frame
+from cgpcore.graph.genome import Genome, Shape, count_uses
+from cgpcore.objectives.objective import CASES, Frame, Objective
+from cgpcore.runs.goals import goals_of
 from cgpcore.runs.parts import Parts
-from cgpcore.runs.search import has_effort, spend
+from cgpcore.runs.search import INVALID, has_effort, spend
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.evolution.base import GraphSearch
-from cgpcore.searches.evolution.individuals import Encoding, Individuals
-from cgpcore.searches.evolution.options import levels_back
-from cgpcore.searches.evolution.population import Population, tournament_winner
-from cgpcore.searches.evolution.schedule import Generations
+from cgpcore.searches.evolution.breeding import NO_MATE, Breeder, breed, new_breeder
+from cgpcore.searches.evolution.fronts import no_assessment
+from cgpcore.searches.evolution.individuals import Encoding, draw_genome, new_encoding
+from cgpcore.searches.evolution.options import choosers, levels_back
+from cgpcore.searches.evolution.population import draw_start
+from cgpcore.searches.evolution.schedule import SURVIVORS_SHOWN
+from cgpcore.searches.evolution.stock import Stock, copy_array, genome_in, keep, new_stock, take
+from cgpcore.selection.candidates import Candidates, new_candidates, parents_among
+
+_INITIALISING, _EVALUATING_AGAIN, _BREEDING, _REFINING = range(4)
 
 
 class _State(Struct):
     encoding: Encoding
-    other: Genome
-    """The second parent."""
-    tournament: int
-    """1 where parents are picked at random."""
-    crossover_rate: float
-    cross: Closure
-    crossover_parameters: Array
-    mutate: Closure
-    mutation_parameters: Array
-    changes: Array
-    rng: Array
+    breeder: Breeder
+    stock: Stock
+    rows: Array
+    """For each candidate, its row of the stock. Survivors are renumbered, and their genes stay where they are."""
+    candidates: Candidates
+    """The children, and then the parents."""
+    spare: Candidates
+    select: Closure
+    selection_parameters: Array
+    survive: Closure
+    survival_parameters: Array
+    survivors: Array
+    loss: Closure
+    assess: Closure
+    cases: Closure
+    first_phase: int
+    last_phase: int
+    at: Any
+    """The phase, and the candidate that is next in it."""
+
+
+@kernel
+def _no_cases(genome: Genome, errors: Array) -> int:
+    return 0
 
 
 @noinline
-def _take_parent(ga: _State, parents: Individuals, genome: Genome) -> int:
-    parent = tournament_winner(parents.loss, ga.tournament, ga.rng)
-    unpack(genome, parents.genes[parent], parents.constants[parent])
-    count_uses(genome)
-    return parent
+def _take_scores(ga: _State, candidate: int, loss: float) -> None:
+    """The genome is this candidate, and has just been found to have this loss."""
+    errors, loss = ga.candidates.cases[candidate], ga.assess(loss, ga.candidates.objectives[candidate])
+    ga.candidates.loss[candidate] = loss
+    if loss >= INVALID:
+        errors[:] = np.inf
+    elif ga.cases(errors) != errors.size:  # These are the problem's first cases, for which Python must make room.
+        ga.encoding.progress.pace.effort = 0
 
 
 @inline
-def _differs_actively(genome: Genome, genes: Array) -> bool:
-    """Whether an active gene of the genome is not as in these packed genes."""
-    width, differs = genome.genes.shape[1], False
-    for slot in range(genome.inputs, genome.nodes_end):
-        for field in range(1 + links(genome, slot) if genome.uses[slot] else 0):
-            differs |= genome.genes[slot, field] != genes[width * (slot - genome.inputs) + field]
-    for slot in range(genome.nodes_end, len(genome.genes)):
-        differs |= genome.genes[slot, 1] != genes[slot - len(genome.genes)]
-    return differs
+def _copy_scores(source: Candidates, i: int, target: Candidates, j: int) -> None:
+    target.loss[j] = source.loss[i]
+    copy_array(source.objectives[i], target.objectives[j])
+    copy_array(source.cases[i], target.cases[j])
 
 
-@kernel
-def _breed(ga: _State, parents: Individuals, children: Individuals, at: Any) -> None:
+@inline
+def _make_child(ga: _State, child: int) -> None:
     """As in `es`, a child whose active genes are its first parent's is not evaluated, unless the problem is noisy."""
-    encoding, genome, rng = ga.encoding, ga.encoding.genome, ga.rng
-    while at.individual < len(children.loss) and has_effort(encoding.progress):
-        i, parent = at.individual, _take_parent(ga, parents, genome)
-        if uniform(rng) < ga.crossover_rate:
-            _take_parent(ga, parents, ga.other)
-            ga.cross(ga.other, rng, ga.crossover_parameters)
-            count_uses(genome)
-        ga.mutate(rng, ga.mutation_parameters, ga.changes)
-        pack(genome, children.genes[i], children.constants[i])
-        is_new = encoding.noisy or _differs_actively(genome, parents.genes[parent])
-        children.loss[i] = encoding.loss(np.inf) if is_new else parents.loss[parent]
-        at.individual += 1
-        spend(encoding.progress, 100 + 5 * genome.genes.size)
+    rng, offset, mate = ga.breeder.rng, ga.candidates.children, NO_MATE
+    first = offset + ga.select(rng, ga.selection_parameters)
+    if uniform(rng) < ga.breeder.crossover_rate:
+        mate = ga.rows[offset + ga.select(rng, ga.selection_parameters)]
+    if breed(ga.breeder, ga.stock, ga.rows[first], mate) or ga.encoding.noisy:
+        _take_scores(ga, child, ga.loss(np.inf))
+    else:
+        _copy_scores(ga.candidates, first, ga.candidates, child)
+    keep(ga.encoding.genome, ga.stock, ga.rows[child])
+
+
+@inline
+def _refine(ga: _State, child: int) -> None:
+    """Only a child that beats all parents has its constants fitted."""
+    losses, best = ga.candidates.loss, np.inf
+    for parent in range(ga.candidates.children, losses.size):
+        best = min(best, losses[parent])
+    if losses[child] < best:
+        take(ga.encoding.genome, ga.stock, ga.rows[child])
+        _take_scores(ga, child, ga.encoding.refine(losses[child]))
+        keep(ga.encoding.genome, ga.stock, ga.rows[child])
+
+
+@noinline
+def _replace_parents(ga: _State) -> None:
+    candidates, survivors, rows, offset = ga.candidates, ga.survivors, ga.rows, ga.candidates.children
+    ga.survive(ga.breeder.rng, ga.survival_parameters, survivors)
+    for i in range(survivors.size):
+        _copy_scores(candidates, survivors[i], ga.spare, i)
+        rows[survivors[i]], survivors[i] = -1, rows[survivors[i]]
+    free = 0
+    for i in range(rows.size):
+        rows[free] = rows[i]
+        free += rows[i] >= 0
+    for i in range(survivors.size):
+        _copy_scores(ga.spare, i, candidates, offset + i)
+        rows[offset + i] = survivors[i]
+    spend(ga.encoding.progress, 100 * rows.size + 2 * ga.spare.cases.size)
 
 
 @kernel
-def _evaluate_again(encoding: Encoding, parents: Individuals, at: Any) -> None:
-    while at.step < len(parents.loss) and has_effort(encoding.progress):
-        unpack(encoding.genome, parents.genes[at.step], parents.constants[at.step])
-        parents.loss[at.step] = encoding.loss(np.inf)
-        at.step += 1
-
-
-class _GeneticPopulation(Population):
-    def __init__(self, search: GraphSearch, encoding: Encoding, size: int) -> None:
-        settings, genome = search.settings, search.genome
-        super().__init__(search, encoding, size, settings["offspring"])
-        crossover = search.parts.crossovers[settings["crossover"]]
-        mutation = search.parts.mutations[settings["mutation"]]
-        self._state = _State(
-            encoding=encoding,
-            other=copy_of(genome),
-            tournament=settings["tournament"] if settings["selection"] == "tournament" else 1,
-            crossover_rate=0.0 if crossover.name == "none" else settings["crossover_rate"],
-            cross=crossover.on(genome),
-            crossover_parameters=crossover.parameters(settings),
-            mutate=mutation.on(genome),
-            mutation_parameters=mutation.parameters(settings),
-            changes=empty_changes(genome),
-            rng=search.rng,
-        )
-
-    def breed(self) -> None:
-        if self.encoding.noisy and self.at["step"] < self.size and self.search.settings["selection"] != "comma":
-            _evaluate_again(self.encoding, self.parents, self.at)
+def _evolve(ga: _State, has_start: bool) -> None:
+    """With `has_start`, the genome holds the first individual."""
+    at, genome, progress, offset = ga.at, ga.encoding.genome, ga.encoding.progress, ga.candidates.children
+    while has_effort(progress):
+        i, of_parents = at.candidate, at.phase < _BREEDING
+        if at.phase == _BREEDING:
+            _make_child(ga, i)
+        elif at.phase == _REFINING:
+            _refine(ga, i)
         else:
-            _breed(self._state, self.parents, self.children, self.at)
-
-    def refined_below(self) -> Array:
-        return np.full(len(self.children.loss), self.parents.loss.min())
-
-    def select(self) -> None:
-        """Among equals, children go before parents, which is neutral drift."""
-        selection, count = self.search.settings["selection"], len(self.children.loss)
-        order = np.argsort(np.concatenate([self.children.loss, self.parents.loss]), kind="stable")
-        if selection != "plus":  # The children replace the worst parents; after tournaments, never the very best.
-            young = order[order < count][: self.size - (selection == "tournament")]
-            order = np.concatenate([young, order[order >= count]])
-        for name, array in self.parents.fields().items():
-            array[:] = np.concatenate([getattr(self.children, name), array])[order[: self.size]]
-        self.at["step"] = 0
-
-    def update_statistics(self) -> None:
-        """Mutation never runs dry, so only the budget or a solution ends it."""
-
-    @property
-    def converged(self) -> bool:
-        return False
+            if at.phase == _EVALUATING_AGAIN:
+                take(genome, ga.stock, ga.rows[i])
+            else:
+                if not (has_start and i == offset):
+                    draw_genome(ga.encoding, 0, ga.breeder.rng)
+                count_uses(genome)
+                keep(genome, ga.stock, ga.rows[i])
+            _take_scores(ga, i, ga.loss(np.inf))
+        at.candidate += 1
+        if at.candidate == (ga.rows.size if of_parents else offset):
+            if at.phase == ga.last_phase:
+                _replace_parents(ga)
+                progress.counts.iterations += 1
+            at.phase = ga.first_phase if at.phase == ga.last_phase or at.phase == _INITIALISING else at.phase + 1
+            at.candidate, ga.candidates.workspace.known.parents = offset * (at.phase < _BREEDING), 0
 
 
-class GeneticAlgorithm(Generations):
-    new_population = _GeneticPopulation
+class GeneticAlgorithm(GraphSearch):
+    def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
+        super().__init__(objective, task, settings, seed, parts)
+        own, (self._selection, self._survival) = self.objective, choosers(settings, parts)
+        self._reads_cases = self._selection.reads_cases or self._survival.reads_cases
+        size = settings["population"] + settings["offspring"]
+        self._state = _State(
+            encoding=new_encoding(own),
+            breeder=new_breeder(self),
+            stock=new_stock(self.genome, size),
+            rows=np.arange(size),
+            **self._scored_by(own.case_count * self._reads_cases),
+            selection_parameters=self._selection.parameters(settings),
+            survival_parameters=self._survival.parameters(settings),
+            survivors=np.zeros(settings["population"], np.int64),
+            loss=own.loss_with_uses,
+            assess=no_assessment(self.genome) if self.archive is None else self.archive.assess,
+            cases=own.cases if self._reads_cases else Closure(_no_cases, self.genome, CASES),
+            first_phase=_EVALUATING_AGAIN if own.noisy and self._survival.name != "comma" else _BREEDING,
+            last_phase=_REFINING if own.refines else _BREEDING,
+            at=record(scalars("phase", "candidate")),
+        )
+        self._state.at["candidate"] = settings["offspring"]
 
     @classmethod
     def shape(cls, settings: Settings, parts: Parts, frame: Frame) -> Shape:
         return Shape(settings["nodes"], 1, levels_back(settings))
+
+    def _scored_by(self, cases: int) -> dict[str, Any]:
+        """The fields of the state that depend on the number of cases."""
+        sizes = self.settings["population"], len(goals_of(self.settings).names), cases
+        candidates = new_candidates(self.settings["offspring"], *sizes)
+        select, survive = self._selection.among(parents_among(candidates)), self._survival.among(candidates)
+        return {"candidates": candidates, "spare": new_candidates(0, *sizes), "select": select, "survive": survive}
+
+    @property
+    def candidates(self) -> Candidates:
+        return self._state.candidates
+
+    def work(self) -> None:
+        _evolve(self._state, self.counts["evaluations"] == 0 and draw_start(self))
+        if self._reads_cases and self.objective.case_count != self.candidates.cases.shape[1]:
+            self._make_room_for_cases()
+
+    def _make_room_for_cases(self) -> None:
+        """A user's problem tells their number only by returning some. The kernel stops at the first valid ones."""
+        before = self.candidates
+        self._state = self._state.replace(**self._scored_by(self.objective.case_count))
+        self.candidates.loss[:], self.candidates.objectives[:] = before.loss, before.objectives
+        for candidate in np.flatnonzero(before.loss < INVALID):
+            self.objective.cases(self.candidates.cases[candidate])
+
+    def survivors(self) -> Sequence[Genome]:
+        first = self.candidates.children
+        losses, rows = self.candidates.loss[first:], self._state.rows[first:]
+        best = np.argsort(losses, kind="stable")[: SURVIVORS_SHOWN if self.objective.noisy else 1]
+        return [genome_in(self._state.stock, rows[i], self.genome) for i in best if losses[i] < np.inf]
+
+    def own_arrays(self) -> dict[str, Array]:
+        state, room = self._state, self.candidates.workspace
+        scores = {name: getattr(self.candidates, name) for name in ("loss", "objectives", "cases")}
+        lexicase = {"lists": room.lists, "order": room.case_order, "epsilons": room.epsilons, "known": room.known.base}
+        return state.stock.fields() | scores | lexicase | {"rows": state.rows, "at": state.at.base}
+
+    def restore(self, saved: dict[str, Array]) -> None:
+        self._state = self._state.replace(**self._scored_by(saved["cases"].shape[1]))
+        super().restore(saved)

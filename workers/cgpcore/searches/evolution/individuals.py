@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome, count_uses, links, random_gene
@@ -114,6 +114,20 @@ def _draw_grid(genome: Genome, longest: int, rng: Array) -> None:
                 break
 
 
+@inline
+def _draw_constants(encoding: Encoding, constants: Array, rng: Array) -> None:
+    for i in range(constants.size):
+        constants[i] = encoding.low + (encoding.high - encoding.low) * uniform(rng)
+
+
+@noinline
+def draw_genome(encoding: Encoding, longest: int, rng: Array) -> None:
+    """A random grid with its constants, in the genome."""
+    _draw_grid(encoding.genome, longest, rng)
+    _draw_constants(encoding, encoding.genome.constants, rng)
+    spend(encoding.progress, 10 * encoding.genes)
+
+
 @kernel
 def initialise(encoding: Encoding, new: Individuals, at: Any, longest: int, rng: Array) -> None:
     """Draw and evaluate individuals from `at.individual` on. Trees are by turns full and grown."""
@@ -122,15 +136,14 @@ def initialise(encoding: Encoding, new: Individuals, at: Any, longest: int, rng:
         genes, constants = new.genes[at.individual], new.constants[at.individual]
         if encoding.is_tree:
             draw_trees(genome, genes, at.individual % 2 == 0, rng)
+            _draw_constants(encoding, constants, rng)
         else:
-            _draw_grid(genome, longest, rng)
+            draw_genome(encoding, longest, rng)
             pack(genome, genes, constants)
-        for i in range(constants.size):
-            constants[i] = encoding.low + (encoding.high - encoding.low) * uniform(rng)
         express(encoding, new, at.individual)
         new.loss[at.individual] = encoding.loss(np.inf)
         at.individual += 1
-        spend(encoding.progress, 10 * genes.size)
+        spend(encoding.progress, genes.size)
 
 
 @kernel

@@ -11,6 +11,7 @@ from cgpcore.objectives.circuits.objective import CircuitObjective
 from cgpcore.objectives.custom.objective import CustomCircuits, CustomFormulas
 from cgpcore.objectives.formulas.objective import FormulaObjective
 from cgpcore.objectives.objective import Frame, Objective
+from cgpcore.runs import goals
 from cgpcore.runs.parts import Kind, Parts
 from cgpcore.runs.search import Search
 from cgpcore.runs.settings import Setting, SettingError, Settings, nearest
@@ -19,11 +20,22 @@ from cgpcore.searches.evolution.annealing import ANNEALING_SETTINGS, Annealing
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.classic import Classic
 from cgpcore.searches.evolution.es import EvolutionStrategy
+from cgpcore.searches.evolution.fronts import check_goals
 from cgpcore.searches.evolution.ga import GeneticAlgorithm
+from cgpcore.searches.evolution.genetic_kinds import (
+    check_genetic_algorithm,
+    check_map_elites,
+    of_genetic_algorithm,
+    of_map_elites,
+    of_nsga2,
+    reads_cases,
+)
 from cgpcore.searches.evolution.gomea import GridGomea, TreeGomea
-from cgpcore.searches.evolution.options import LEVELS_BACK, NODES, RECORD, START, TOURNAMENT, operator_choice
+from cgpcore.searches.evolution.map_elites import MapElites
+from cgpcore.searches.evolution.options import LEVELS_BACK, NODES, RECORD, START, operator_choice
 from cgpcore.searches.evolution.schedule import LARGEST_AUTOMATIC
 from cgpcore.searches.evolution.stepped import COUNT, Step, SteppedSearch
+from cgpcore.selection.parents import TOURNAMENT
 
 OBJECTIVES: tuple[type[Objective], ...] = (CircuitObjective, FormulaObjective, CustomCircuits, CustomFormulas)
 
@@ -58,38 +70,21 @@ _TRUNCATE = Setting(
 )
 _MIX_CONSTANTS = Setting("mix_constants", True, "Give each constant a subset of its own.", when=("constants", True))
 _HEIGHT = Setting("height", 4, "The height of the tree.", low=1, high=9)
-_GENETIC = (
-    Setting("population", 50, "μ, the parents.", low=1, high=10**6),
-    Setting("offspring", 50, "λ, the children in a generation.", low=1, high=10**6),
-    Setting("selection", "tournament", "Who breeds, and who survives.", words=("tournament", "plus", "comma")),
-    replace(TOURNAMENT, when=("selection", "tournament")),
-)
-_CROSSOVER_RATE = Setting("crossover_rate", 0.7, "The chance that a child has two parents.", low=0, high=1)
+_CLUSTERS = Setting("clusters", 5, "With objectives, the parts that the population is split into.", low=1, high=100)
 
 Declare = Callable[[type[Objective], Parts], Sequence[Setting]]
-
-
-def _mutations(parts: Parts, family: str | None = None) -> list[Setting]:
-    usable = (each for each in parts.mutations.values() if not each.own_search or each.own_search.family == family)
-    return operator_choice("mutation", "single", "How a child is made.", usable)
 
 
 def _of_strategy(objective: type[Objective], parts: Parts) -> list[Setting]:
     return [
         NODES,
         Setting("offspring", 4, "λ, the children in an iteration.", low=1, high=1000),
-        *_mutations(parts, objective.family),
+        *options.mutation_choice(parts, objective.family),
         *operator_choice("reorder", "none", "How nodes move before each iteration.", parts.reorders.values()),
         LEVELS_BACK,
         START,
         *objective.declared(parts),
     ]
-
-
-def _of_genetic_algorithm(objective: type[Objective], parts: Parts) -> list[Setting]:
-    crossovers = operator_choice("crossover", "none", "How two parents make a child.", parts.crossovers.values())
-    own = NODES, *_GENETIC, *_mutations(parts), *crossovers, _CROSSOVER_RATE, LEVELS_BACK, START
-    return [*own, *objective.declared(parts)]
 
 
 def _of_grid(own: Setting, objective: type[Objective], parts: Parts) -> list[Setting]:
@@ -99,7 +94,8 @@ def _of_grid(own: Setting, objective: type[Objective], parts: Parts) -> list[Set
 
 def _of_grid_gomea(objective: type[Objective], parts: Parts) -> list[Setting]:
     declared = _of_grid(_TRUNCATE, objective, parts)
-    return declared + [_MIX_CONSTANTS] * any(setting.name == "constants" for setting in declared)
+    of_constants = [_MIX_CONSTANTS] * any(setting.name == "constants" for setting in declared)
+    return [*declared, *of_constants, goals.OBJECTIVES, goals.FRONT_SIZE, _CLUSTERS]
 
 
 def _of_tree_gomea(objective: type[Objective], parts: Parts) -> list[Setting]:
@@ -115,20 +111,9 @@ def _check_strategy(task: Any, settings: Settings, parts: Parts) -> None:
     mutation, reorder = parts.mutations[settings["mutation"]], parts.reorders[settings["reorder"]]
     if reorder.any_direction and not mutation.any_direction:
         raise SettingError("reorder", f"dag works with single or point mutation, not with {settings['mutation']}")
-    if options.levels_back(settings) and reorder.name != "none":
-        raise SettingError("levels_back", "reordering moves nodes out of each other's reach; leave one of the two out")
+    options.check_reach(settings)
     if mutation.own_search:
         mutation.own_search.check(task, settings, parts)
-
-
-def _check_genetic_algorithm(task: Any, settings: Settings, parts: Parts) -> None:
-    crossover = parts.crossovers[settings["crossover"]]
-    if settings["selection"] == "comma" and settings["offspring"] < settings["population"]:
-        raise SettingError("offspring", "comma selection needs at least as many as the population has")
-    if settings["selection"] == "tournament" and settings["population"] < 2:
-        raise SettingError("population", "tournaments need at least 2; for one parent use selection: plus")
-    if options.levels_back(settings) and not crossover.keeps_reach:
-        raise SettingError("levels_back", f"{crossover.name} crossover makes links of any length; leave it out")
 
 
 def _check_grid(task: Any, settings: Settings, parts: Parts) -> None:
@@ -140,11 +125,29 @@ def _population_bytes(settings: Settings) -> int:
     """Of parents, children and what linkage learning keeps of them, with two sources a node and one output."""
     if "population" not in settings:
         return 0
-    nodes = settings.get("nodes") or settings.get("rows", 0) * settings.get("columns", 0)
-    genes = 3 * nodes or 2 ** (settings["height"] + 1)
-    constants = settings.get("constant_count", genes) if settings.get("constants") else 0
     size = 3 * LARGEST_AUTOMATIC if settings["population"] == "auto" else settings["population"]
-    return int(max(size, settings.get("offspring", 0)) * (6 * genes + 16 * constants + 24))
+    return int(max(size, settings.get("offspring", 0))) * _individual_bytes(settings)
+
+
+def _individual_bytes(settings: Settings) -> int:
+    nodes = settings.get("nodes") or settings.get("rows", 0) * settings.get("columns", 0)
+    genes = 3 * nodes or 2 ** (settings.get("height", 0) + 1)
+    constants = settings.get("constant_count", genes) if settings.get("constants") else 0
+    return int(6 * genes + 16 * constants + 24)
+
+
+def _archive_bytes(settings: Settings) -> int:
+    return goals.goals_of(settings).capacity * _individual_bytes(settings)
+
+
+def _case_bytes(objective: type[Objective], task: Any, settings: Settings) -> int:
+    return int(8 * objective.rows_of(task) * (2 * settings["population"] + settings["offspring"]))
+
+
+def _check_bytes(name: str, needed: int, cause: str) -> None:
+    if needed > MAX_POPULATION_BYTES:
+        limit = f"the limit is {MAX_POPULATION_BYTES >> 30} GB"
+        raise SettingError(name, f"would need {needed / 2**30:.0f} GB with {cause}, and {limit}")
 
 
 @dataclass(frozen=True)
@@ -169,7 +172,9 @@ class Algorithm:
         return start(task, settings, seed, parts)
 
     def _memory(self, objective: type[Objective], task: Any, settings: Settings) -> int:
-        return objective.memory(task, settings) + (_population_bytes(settings) if self.has_population else 0)
+        has_cases = self.has_population and "lexicase" in settings.get("selection", "")
+        own = _archive_bytes(settings) + (_population_bytes(settings) if self.has_population else 0)
+        return objective.memory(task, settings) + own + (_case_bytes(objective, task, settings) if has_cases else 0)
 
     def _check(self, objective: type[Objective], task: Any, settings: Settings, parts: Parts) -> None:
         if demands := getattr(task, "demands", None):
@@ -178,9 +183,13 @@ class Algorithm:
         frame = objective.frame_for(task, settings, parts)
         if (places := self.search.shape(settings, parts, frame).tree_size) > MAX_TREE_PLACES:
             raise SettingError("height", f"gives trees of {places:,} places, and the limit is {MAX_TREE_PLACES:,}")
-        if self.has_population and (needed := _population_bytes(settings)) > MAX_POPULATION_BYTES:
-            limit = f"the limit is {MAX_POPULATION_BYTES >> 30} GB"
-            raise SettingError("population", f"would need {needed / 2**30:.0f} GB with this genome, and {limit}")
+        _check_bytes("population", _population_bytes(settings) if self.has_population else 0, "this genome")
+        check_goals(objective, task, settings, parts)
+        _check_bytes(goals.goals_of(settings).setting, _archive_bytes(settings), "this genome")
+        if self.search is GeneticAlgorithm and reads_cases(settings, parts):
+            if "cases" not in (objective.score_names(task) or ["cases"]):
+                raise SettingError("selection", "needs the problem to return 'cases', an array of errors")
+            _check_bytes("population", _case_bytes(objective, task, settings), "this many cases")
         for name in settings[RECORD.name]:
             if name not in parts.quantities and not (objective.reports_values or self.search.reports_values):
                 raise SettingError("record", f"{name!r} is unknown; {nearest(name, parts.quantities)}")
@@ -205,14 +214,17 @@ def stepped_algorithm(name: str, step: Step, own: tuple[Setting, ...]) -> Algori
         of_objective = (
             each for each in objective.declared(parts) if each.name not in ("optimize_constants", "minimize")
         )
-        return [NODES, *of_objective, COUNT, *own]
+        names, of_archive = {each.name for each in own}, [goals.OBJECTIVES, goals.DESCRIPTORS, goals.FRONT_SIZE]
+        return [NODES, *of_objective, COUNT, *(each for each in of_archive if each.name not in names), *own]
 
     return Algorithm(name, type(name, (SteppedSearch,), {"step": step}), declare)
 
 
 ALGORITHMS = (
     Algorithm("es", EvolutionStrategy, _of_strategy, _check_strategy),
-    Algorithm("ga", GeneticAlgorithm, _of_genetic_algorithm, _check_genetic_algorithm, has_population=True),
+    Algorithm("ga", GeneticAlgorithm, of_genetic_algorithm, check_genetic_algorithm, has_population=True),
+    Algorithm("nsga2", GeneticAlgorithm, of_nsga2, check_genetic_algorithm, has_population=True),
+    Algorithm("map-elites", MapElites, of_map_elites, check_map_elites),
     Algorithm("cgp-gomea", GridGomea, _of_grid_gomea, _check_grid, has_population=True),
     Algorithm("gp-gomea", TreeGomea, _of_tree_gomea, has_population=True),
     Algorithm("cgp-classic", Classic, partial(_of_grid, TOURNAMENT), _check_grid, has_population=True),

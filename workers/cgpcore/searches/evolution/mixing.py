@@ -34,15 +34,21 @@ def new_mixer(encoding: Encoding, mix_constants: bool, truncate: int | None) -> 
 
 
 @inline
-def _donate(
-    mixer: Mixer, subset: Array, genes: Array, constants: Array, donors: Individuals, donor: int, own: bool
+def subset_at(mixer: Mixer, step: int) -> Array:
+    number, subsets = mixer.order[step], mixer.subsets
+    return subsets.genes[subsets.starts[number] : subsets.stops[number]]
+
+
+@inline
+def donate(
+    mixer: Mixer, subset: Array, genes: Array, constants: Array, given: Array, given_constants: Array, own: bool
 ) -> bool:
-    """Copy a subset from the donor, and tell whether an active gene changed. With `own`, genes carry constants."""
+    """Copy a subset from a donor, and tell whether an active gene changed. With `own`, genes carry constants."""
     if subset[0] >= genes.size:
         constant = subset[0] - genes.size
-        mixer.old_constants[0], constants[constant] = constants[constant], donors.constants[donor, constant]
+        mixer.old_constants[0], constants[constant] = constants[constant], given_constants[constant]
         return mixer.active[subset[0]] > 0 and mixer.old_constants[0] != constants[constant]
-    given, touched = donors.genes[donor], 0
+    touched = 0
     for k in range(subset.size):
         gene = subset[k]
         touched |= mixer.active[gene] & (genes[gene] != given[gene])
@@ -50,13 +56,13 @@ def _donate(
     if own:
         for k in range(subset.size):
             gene = subset[k]
-            touched |= mixer.active[genes.size + gene] & (constants[gene] != donors.constants[donor, gene])
-            mixer.old_constants[k], constants[gene] = constants[gene], donors.constants[donor, gene]
+            touched |= mixer.active[genes.size + gene] & (constants[gene] != given_constants[gene])
+            mixer.old_constants[k], constants[gene] = constants[gene], given_constants[gene]
     return touched != 0
 
 
 @inline
-def _undo(mixer: Mixer, subset: Array, genes: Array, constants: Array, own: bool) -> None:
+def take_back(mixer: Mixer, subset: Array, genes: Array, constants: Array, own: bool) -> None:
     if subset[0] >= genes.size:
         constants[subset[0] - genes.size] = mixer.old_constants[0]
         return
@@ -71,7 +77,7 @@ def gene_pool_optimal_mixing(
     encoding: Encoding, mixer: Mixer, donors: Individuals, clones: Individuals, at: Any, rng: Array
 ) -> None:
     """Clone each individual, and for each subset try a random donor's genes, keeping them unless they are worse."""
-    subsets, progress, own = mixer.subsets, encoding.progress, encoding.is_tree and encoding.genome.constants.size > 0
+    progress, own = encoding.progress, encoding.is_tree and encoding.genome.constants.size > 0
     while at.individual < len(clones.loss) and has_effort(progress):
         i = at.individual
         if at.step == 0:
@@ -85,17 +91,16 @@ def gene_pool_optimal_mixing(
                 return
         mark_active(encoding, genes, mixer.active)
         while at.step < mixer.steps:
-            number = mixer.order[at.step]
-            subset = subsets.genes[subsets.starts[number] : subsets.stops[number]]
+            subset, donor = subset_at(mixer, at.step), below(rng, len(donors.loss))
             at.step += 1
-            if _donate(mixer, subset, genes, constants, donors, below(rng, len(donors.loss)), own):
+            if donate(mixer, subset, genes, constants, donors.genes[donor], donors.constants[donor], own):
                 express(encoding, clones, i)
                 loss = encoding.loss(clones.loss[i])
                 if loss <= clones.loss[i]:
                     clones.loss[i] = loss
                     mark_active(encoding, genes, mixer.active)
                 else:
-                    _undo(mixer, subset, genes, constants, own)
+                    take_back(mixer, subset, genes, constants, own)
                 if not has_effort(progress):
                     return
         at.individual, at.step = i + 1, 0

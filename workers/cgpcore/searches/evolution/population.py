@@ -5,8 +5,6 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
-from cgpcore.compiler.jit import inline
-from cgpcore.compiler.rng import below
 from cgpcore.graph.genome import draw_genes
 from cgpcore.graph.packed import packed
 from cgpcore.objectives.objective import INVALID
@@ -15,27 +13,27 @@ from cgpcore.searches.evolution.es import draw_constants
 from cgpcore.searches.evolution.individuals import Encoding, Individuals, empty_individuals, initialise, refine_improved
 from cgpcore.searches.evolution.options import START
 
-_MEAN_PATIENCE, _BEST_PATIENCE = 5, 100
+_MEAN_PATIENCE, BEST_PATIENCE = 5, 100
 
 _INITIALISING, _BREEDING, _REFINING = range(3)
 _CURSOR = scalars("phase", "individual", "step", "generation", "mean_stalled", "best_stalled", floats=("mean", "best"))
 
 
-@inline
-def tournament_winner(loss: Array, size: int, rng: Array) -> int:
-    winner = below(rng, loss.size)
-    for _ in range(size - 1):
-        rival = below(rng, loss.size)
-        winner = rival if loss[rival] < loss[winner] else winner
-    return winner
+def draw_start(search: GraphSearch) -> bool:
+    """If the settings give a graph to start from, put it into an otherwise random genome. Tells whether they do."""
+    if search.settings.get(START.name, START.default) == START.default:
+        return False
+    draw_genes(search.genome, search.rng)
+    draw_constants(search.objective, search.rng)
+    return search.write_start()
 
 
 class Population(ABC):
     """`parents` are the last complete generation, and `children` the one being made."""
 
-    def __init__(self, search: GraphSearch, encoding: Encoding, size: int, offspring: int | None = None) -> None:
+    def __init__(self, search: GraphSearch, encoding: Encoding, size: int) -> None:
         self.search, self.encoding, self.size = search, encoding, size
-        self.parents, self.children = empty_individuals(encoding, size), empty_individuals(encoding, offspring or size)
+        self.parents, self.children = empty_individuals(encoding, size), empty_individuals(encoding, size)
         self.at = record(_CURSOR)
 
     @abstractmethod
@@ -46,21 +44,15 @@ class Population(ABC):
         """The losses that the children must be below to have their constants fitted."""
         return self.parents.loss
 
-    def select(self) -> None:
-        self.parents, self.children = self.children, self.parents
-
     @property
     def settled(self) -> bool:
         return True
 
     def _initialise(self) -> None:
-        search, objective, parents = self.search, self.search.objective, self.parents
-        if self.at["individual"] == 0 and search.settings.get(START.name, START.default) != START.default:
-            draw_genes(search.genome, search.rng)
-            draw_constants(objective, search.rng)
-            search.write_start()
+        search, parents = self.search, self.parents
+        if self.at["individual"] == 0 and draw_start(search):
             parents.genes[0], parents.constants[0] = packed(search.genome), search.genome.constants
-            parents.loss[0], self.at["individual"] = objective.loss(np.inf), 1
+            parents.loss[0], self.at["individual"] = self.encoding.loss(np.inf), 1
         longest = search.settings["max_length"] - 1 if search.settings.get("initialization") == "capped" else 0
         initialise(self.encoding, parents, self.at, longest, search.rng)
 
@@ -73,11 +65,11 @@ class Population(ABC):
             self.breed()
         else:
             refine_improved(self.encoding, self.children, self.refined_below(), at)
-        if at["individual"] < (self.size if phase == _INITIALISING else len(self.children.loss)):
+        if at["individual"] < self.size:
             return False
         ended = phase == (_REFINING if self.search.objective.refines else _BREEDING)
         if ended:
-            self.select()
+            self.parents, self.children = self.children, self.parents
             at["generation"] += 1
             self.search.counts["iterations"] += 1
         if ended or phase == _INITIALISING:
@@ -103,7 +95,7 @@ class Population(ABC):
     def converged(self) -> bool:
         at = self.at
         uniform = self.mean - at.best <= self.search.objective.tolerance
-        return bool(uniform or at.mean_stalled >= _MEAN_PATIENCE or at.best_stalled >= _BEST_PATIENCE)
+        return bool(uniform or at.mean_stalled >= _MEAN_PATIENCE or at.best_stalled >= BEST_PATIENCE)
 
     def arrays(self) -> dict[str, Array]:
         groups: dict[str, Individuals] = {"parents": self.parents, "children": self.children}

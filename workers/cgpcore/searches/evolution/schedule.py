@@ -1,7 +1,8 @@
 """One population run to convergence, or the interleaved multistart scheme (after Harik and Lobo, 1999)."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from cgpcore.searches.evolution.population import Population
 
 _SMALLEST, LARGEST_AUTOMATIC = 64, 2**15
 _TURNS = 8
-_SURVIVORS_SHOWN = 8
+SURVIVORS_SHOWN = 8
 
 
 class Generations(GraphSearch):
@@ -28,20 +29,18 @@ class Generations(GraphSearch):
     there is always a next population, so more time always helps.
     """
 
-    new_population: ClassVar[type[Population]]
-
     def __init__(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> None:
         super().__init__(objective, task, settings, seed, parts)
         self.encoding, self._interleaved = new_encoding(self.objective), settings["population"] == "auto"
         self.populations: list[Population] = []
         self._turn, self._next_size = 0, _SMALLEST if self._interleaved else settings["population"]
 
-    def _populate(self, size: int) -> Population:
-        return self.new_population(self, self.encoding, size)
+    @abstractmethod
+    def populate(self, size: int) -> Population: ...
 
     def work(self) -> None:
         if self._turn == len(self.populations):
-            self.populations.append(self._populate(self._next_size))
+            self.populations.append(self.populate(self._next_size))
             self._next_size = min(2 * self._next_size, LARGEST_AUTOMATIC)
         current = self.populations[self._turn]
         if not current.advance():
@@ -66,7 +65,7 @@ class Generations(GraphSearch):
         if not self.populations:
             return super().survivors()
         parents, genomes = min((each.parents for each in self.populations), key=lambda each: each.loss.min()), []
-        for i in np.argsort(parents.loss, kind="stable")[: _SURVIVORS_SHOWN if self.objective.noisy else 1]:
+        for i in np.argsort(parents.loss, kind="stable")[: SURVIVORS_SHOWN if self.objective.noisy else 1]:
             if parents.loss[i] < np.inf:
                 express(self.encoding, parents, i)
                 count_uses(self.genome)
@@ -82,5 +81,5 @@ class Generations(GraphSearch):
 
     def restore(self, saved: dict[str, Array]) -> None:
         self._turn, self._next_size, *sizes = saved["schedule"].tolist()
-        self.populations = [self._populate(size) for size in sizes]
+        self.populations = [self.populate(size) for size in sizes]
         super().restore(saved)

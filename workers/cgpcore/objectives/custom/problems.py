@@ -1,0 +1,69 @@
+"""A user's function as kernels call it, and the loss that they rank its answers by."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array, record
+from cgpcore.compiler.jit import small
+from cgpcore.compiler.structs import Callback
+from cgpcore.objectives.custom.answers import ALWAYS_READ, MOST_CASES, VERDICT, VIOLATION, Answer, ProblemError
+from cgpcore.runs.search import INVALID
+
+_LOG_OF_SMALLEST = -746.0
+
+
+@small
+def penalised(loss: float, violation: float) -> float:
+    """Deb's (2000) rules in one number: feasible answers go by their loss, and after them the others by their violation.
+
+    The logarithm fits every violation between `INVALID` and `WORST`.
+    """
+    if violation > 0 and loss < INVALID:
+        return float(INVALID * (np.log(min(violation, 1e308)) - _LOG_OF_SMALLEST))
+    return loss
+
+
+def standing(answer: Answer) -> float:
+    return penalised(answer["loss"], answer.get("violation", 0.0))
+
+
+def is_solution(answer: Answer) -> bool:
+    return bool(answer.get("solved")) and not answer.get("violation", 0) > 0
+
+
+class PythonProblem:
+    """The same as `CompiledProblem`, for a function that stays in Python."""
+
+    def __init__(self, call: Callable[[], dict[str, Any]], stats: Any, wanted: Sequence[str]) -> None:
+        self._call, self._stats, self._answer = call, stats.base["nanoseconds"], Answer()
+        self.verdict, self.evaluate = record(VERDICT), Callback(self._evaluate)
+        self._solved, self._count = self.verdict.base["solved"], self.verdict.base["cases"]  # Quicker than records.
+        self.names = list(dict.fromkeys([*ALWAYS_READ, *wanted]))
+        self.returned, self.cases = np.zeros(len(self.names)), np.empty(MOST_CASES)
+        self._wanted = list(enumerate(self.names))[len(ALWAYS_READ) :]
+
+    def _evaluate(self) -> float:
+        start = time.perf_counter_ns()
+        answer = self._answer = self._call()
+        cases: Array | tuple[()] = answer.pop("cases", ())
+        self._count[0], self.returned[VIOLATION] = len(cases), answer.get("violation", -math.inf)
+        if 0 < len(cases) <= MOST_CASES:
+            self.cases[: len(cases)] = cases
+        for place, name in self._wanted:
+            self.returned[place] = answer.get(name, math.nan)
+        self._solved[0], self._stats[0] = answer.get("solved", 0) > 0, time.perf_counter_ns() - start
+        return float(answer["loss"])
+
+    def answer(self) -> Answer:
+        return self._answer
+
+
+def check_case_count(count: int, before: int) -> None:
+    if count > MOST_CASES:
+        raise ProblemError(f"it returned {count:,} cases, and the limit is {MOST_CASES:,}")
+    if before and count != before:
+        raise ProblemError(f"it returned {before:,} cases and then {count:,}; their number must stay the same")
