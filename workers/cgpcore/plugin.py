@@ -5,6 +5,7 @@ import linecache
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from types import CodeType
 from typing import Any
 
 import numba
@@ -17,6 +18,8 @@ from cgpcore.graph.genome import choices
 from cgpcore.runs.parts import Quantity
 from cgpcore.runs.settings import Setting
 from cgpcore.searches.evolution.kinds import stepped_algorithm
+from cgpcore.selection.candidates import CANDIDATES, Selection, Survival
+from cgpcore.selection.guards import guarded_selection, guarded_survival
 from cgpcore.tasks.custom import FAMILIES, Definition, signal_names
 from cgpcore.variation.guards import guarded_crossover, guarded_mutation, guarded_reorder
 from cgpcore.variation.mutation import mutate_slot
@@ -34,6 +37,8 @@ __all__ = [
     "quantity",
     "reorder",
     "search",
+    "selection",
+    "survival",
     "uniform",
 ]
 
@@ -47,6 +52,8 @@ _OPERATORS: dict[type, tuple[Any, tuple[str, ...]]] = {
     Mutation: (guarded_mutation, ("genome", "rng", "settings")),
     Reorder: (guarded_reorder, ("genome", "rng", "settings", "place")),
     Crossover: (guarded_crossover, ("genome", "other", "rng", "settings")),
+    Selection: (guarded_selection, ("population", "rng", "settings")),
+    Survival: (guarded_survival, ("population", "rng", "settings", "survivors")),
 }
 
 
@@ -102,18 +109,27 @@ def _check_settings(settings: Sequence[Any], taken: set[str]) -> None:
             raise ValueError(f"a setting cannot be called {setting.name!r}")
 
 
-def _operator(kind: type[Mutation | Reorder | Crossover], user: Any, origin: Origin) -> Contribution:
+def _attributes_read(code: CodeType) -> set[str]:
+    inner = (_attributes_read(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _operator(
+    kind: type[Mutation | Reorder | Crossover | Selection | Survival], user: Any, origin: Origin
+) -> Contribution:
     (guard, arguments), own = _OPERATORS[kind], origin[1]
     _check_arguments(user, *arguments)
     jitted = _jitted(user)
     guarded = guard(user.__name__, jitted, parameter_layout(own))
+    chooses, read = kind in (Selection, Survival), _attributes_read(jitted.py_func.__code__)
+    needs: Any = {"reads_cases": "cases" in read, "reads_objectives": "objectives" in read} if chooses else {}
 
     def compile_checked() -> None:
-        guarded.compile(kind.signature.return_type(GENOME, *kind.signature.args))
-        if any(each.return_type != numba.types.none for each in jitted.nopython_signatures):
+        guarded.compile(kind.signature.return_type(CANDIDATES if chooses else GENOME, *kind.signature.args))
+        if kind is not Selection and any(each.return_type != numba.types.none for each in jitted.nopython_signatures):
             raise TypeError("an operator changes its arguments in place, and must return nothing")
 
-    return Contribution(user, origin, (kind(user.__name__, guarded, own),), compile_checked)
+    return Contribution(user, origin, (kind(user.__name__, guarded, own, **needs),), compile_checked)
 
 
 def _decorator(decorator: Any, make: Callable[[Any, Origin], Contribution], settings: tuple[Any, ...]) -> Any:
@@ -160,7 +176,7 @@ def mutation(*settings: Any) -> Any:
 
 
 def reorder(*settings: Any) -> Any:
-    """Add a reorder operator for `es`: `f(genome, rng, settings, place)` sets `place[slot]` for each node that moves.
+    """Add a reorder operator: `f(genome, rng, settings, place)` sets `place[slot]` for each node that moves.
 
     Args:
         *settings: As for `mutation`.
@@ -191,6 +207,38 @@ def crossover(*settings: Any) -> Any:
     return _decorator(crossover, partial(_operator, Crossover), settings)
 
 
+def selection(*settings: Any) -> Any:
+    """Add a selection for `ga` and `nsga2`: `f(population, rng, settings)` returns one parent's number.
+
+    `population` has the arrays `loss`, `objectives` and `cases`, each with a row for each parent. Lower is better.
+
+    Args:
+        *settings: As for `mutation`.
+
+    Example:
+        >>> @selection
+        ... def best_on_one_case(population, rng, settings):
+        ...     return population.cases[:, below(rng, population.cases.shape[1])].argmin()
+    """
+    return _decorator(selection, partial(_operator, Selection), settings)
+
+
+def survival(*settings: Any) -> Any:
+    """Add a survival for `ga` and `nsga2`: `f(population, rng, settings, survivors)` lists the next parents.
+
+    `population` is as for `selection`, but its first `population.children` rows are the children.
+
+    Args:
+        *settings: As for `mutation`.
+
+    Example:
+        >>> @survival
+        ... def least_sum(population, rng, settings, survivors):
+        ...     survivors[:] = population.objectives.sum(axis=1).argsort()[: len(survivors)]
+    """
+    return _decorator(survival, partial(_operator, Survival), settings)
+
+
 def search(*settings: Any) -> Any:
     """Add a kind of search in plain Python: `f(problem, state, rng, settings)` makes one iteration.
 
@@ -213,7 +261,7 @@ def search(*settings: Any) -> Any:
 
 
 def quantity(user: Any) -> Contribution:
-    """Add a quantity that `record` can list: `f(genome)` gives a number for the search's best individual.
+    """Add a quantity that `record`, `objectives` and `descriptors` can name: `f(genome)` gives a number.
 
     Example:
         >>> @quantity
@@ -239,7 +287,8 @@ def problem(
     """Add a problem, which `problems` can then list: `f(program, rng, settings)` judges one candidate.
 
     `program(rows)` takes rows × inputs and gives rows × outputs, and `program.active_nodes` is its size. The function
-    returns the loss, lower being better, or a dict with the key `loss`. In that, `solved: True` ends the run, and other
+    returns the loss, lower being better, or a dict with the key `loss`. In that, `solved: True` ends the run, a
+    `violation` above 0 makes the candidate infeasible, `cases` is an array of errors for lexicase selection, and other
     numbers are stored under their names.
 
     Args:

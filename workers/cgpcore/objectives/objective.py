@@ -177,7 +177,7 @@ class Objective(ABC):
         return {"loss": (1.0, 0.0)}
 
     def numbers(self) -> tuple[Array, list[str]]:
-        """An array in which each evaluation leaves the problem's numbers that the run needs, or NaN; and their names."""
+        """Where each evaluation leaves the problem's numbers that the run needs, or NaN; and their names."""
         return np.zeros(0), []
 
     def last_answer(self) -> Mapping[str, float]:

@@ -18,7 +18,7 @@ _LOG_OF_SMALLEST = -746.0
 
 @small
 def penalised(loss: float, violation: float) -> float:
-    """Deb's (2000) rules in one number: feasible answers go by their loss, and after them the others by their violation.
+    """Deb's (2000) rules in one number: feasible answers go by their loss, and all others after them by violation.
 
     The logarithm fits every violation between `INVALID` and `WORST`.
     """

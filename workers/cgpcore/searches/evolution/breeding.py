@@ -75,7 +75,7 @@ def _constants_differ(genome: Genome, constants: Array) -> bool:
 
 @noinline
 def breed(breeder: Breeder, stock: Stock, first: int, mate: int) -> bool:
-    """Leave the child in the genome, with true `uses`. Tells whether its active genes differ from its first parent's."""
+    """Leave the child in the genome, with true `uses`. Tells whether an active gene is not its first parent's."""
     genome, crossed = breeder.genome, False
     take(genome, stock, first)
     if mate != NO_MATE:

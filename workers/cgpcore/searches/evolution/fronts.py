@@ -58,8 +58,8 @@ class RunArchive:
         self.score = scorer(objective, parts, goals.names, goals.signs)
         self.offer = Closure(offer_to_grid if goals.ranges else offer_to_front, self.elites, OFFER)
         self.assess = Closure(_assess, _Assessor(self.score, self.offer), ASSESS)
-        """`assess(loss, scores)` scores and offers the genome that was evaluated last, which has true `uses`. It returns
-        the loss, or `WORST` if a score is infinite."""
+        """`assess(loss, scores)` scores and offers the genome that was evaluated last, which has true `uses`. It
+        returns the loss, or `WORST` if a score is infinite."""
         self._counts = {name for name, each in parts.quantities.items() if each.measure in COMPILED}
         self._unit = objective.scores_from_loss()["loss"][0]
         objective.progress.pace["goes_on"] = True

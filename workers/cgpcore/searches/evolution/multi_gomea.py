@@ -104,7 +104,7 @@ def _random_elite(mixing: _Mixing) -> int:
 
 @inline
 def _force_improvement(mixing: _Mixing, clones: Individuals, at: Any) -> bool:
-    """Mix with elites until the individual improves, and if it never does let it become one. Tells whether it is done."""
+    """Mix with elites until the individual improves, or else let it become one. Tells whether it is done."""
     elites, i = mixing.elites, at.individual
     while at.step < 2 * mixing.mixer.steps:
         if not has_effort(mixing.encoding.progress):

@@ -11,14 +11,15 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.graph.changes import empty_changes
-from cgpcore.graph.genome import Genome, Shape, active_positions
+from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import load, packed
 from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.runs.parts import Parts
-from cgpcore.runs.search import CONVERGED, RUNNING, may_go_on
+from cgpcore.runs.search import CONVERGED, INVALID, RUNNING, may_go_on
 from cgpcore.runs.settings import Setting, Settings, nearest, resolve
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.es import draw_constants
+from cgpcore.searches.evolution.fronts import RunArchive
 from cgpcore.variation.guards import RuleError
 
 COUNT = Setting(
@@ -28,11 +29,34 @@ COUNT = Setting(
     words=("all", "changed"),
 )
 
-_PARENTS_KNOWN = 64
+_PARENTS_KNOWN, _SCORES_KNOWN = 64, 2**16
 
 
 class _RunEnded(BaseException):
     """Ends a step from within when the run is over. No `except Exception` of the user's catches it."""
+
+
+def _digest(*arrays: Array) -> int:
+    return int.from_bytes(hashlib.blake2b(b"".join(each.tobytes() for each in arrays), digest_size=8).digest())
+
+
+class Archive:
+    """What a step gets as `problem.archive`. Its entries are numbered from 0, and any `add` may renumber them."""
+
+    def __init__(self, archive: RunArchive, evaluated: Callable[[Array], tuple[float, Array]]) -> None:
+        self._archive, self._evaluated = archive, evaluated
+
+    def add(self, genes: Array) -> bool:
+        """Offer the genes, and tell whether they have entered. Unless this step has evaluated them, it does now."""
+        return bool(self._archive.offer(*self._evaluated(genes)))
+
+    def __len__(self) -> int:
+        return len(self._archive)
+
+    def __getitem__(self, entry: int) -> tuple[Array, dict[str, float]]:
+        """An entry's genes, and its loss and objectives or descriptors by name."""
+        row = range(len(self))[entry]
+        return self._archive.elites.stock.genes[row].astype(np.int64), self._archive.scores(row)
 
 
 class Problem:
@@ -41,6 +65,8 @@ class Problem:
     def __init__(self, search: GraphSearch, counts_all: bool) -> None:
         self._search, self._counts_all, genome = search, counts_all or search.objective.noisy, search.genome
         self._changes = empty_changes(genome)
+        self.scored: dict[int, tuple[float, Array]] = {}
+        """For the archive: the loss and the scores of what this step has evaluated."""
         self.parents = np.zeros(_PARENTS_KNOWN, [("digest", np.uint64), ("loss", np.float64)])
         self.parents["loss"] = np.inf
         limits = np.repeat(genome.reach[:, 1:], genome.genes.shape[1], axis=1)
@@ -70,20 +96,62 @@ class Problem:
 
     def evaluate(self, genes: Array) -> float:
         """The loss of the genes, lower being better. The best that are ever evaluated are the run's result."""
+        genome = self._to_evaluate(genes)
+        return self._loss() if self._counts_all else self._loss_unless_known(genome)
+
+    def _to_evaluate(self, genes: Array) -> Genome:
         genome = self._loaded(genes)
         if not may_go_on(self._search.progress):
             raise _RunEnded
-        return float(self._search.objective.loss(np.inf)) if self._counts_all else self._loss_unless_known(genome)
+        return genome
+
+    def _loss(self) -> float:
+        loss, archive = float(self._search.objective.loss(np.inf)), self._search.archive
+        if archive is not None:
+            if len(self.scored) == _SCORES_KNOWN:
+                self.scored.clear()
+            scores = np.zeros(len(archive.goals.names))
+            is_valid = archive.score(loss, scores)
+            self.scored[_digest(self._search.genome.genes)] = loss if is_valid else np.inf, scores
+        return loss
+
+    def scores(self, genes: Array) -> dict[str, Any]:
+        """Evaluate the genes, and give by name the loss, every quantity, and all that the problem says of them.
+
+        The errors in `cases` are there if the problem has some, and the genes are valid and feasible.
+        """
+        genome, objective = self._to_evaluate(genes), self._search.objective
+        loss, quantities = self._loss(), self._search.parts.quantities
+        scores: dict[str, Any] = {name: objective.measure(each, copy_of(genome)) for name, each in quantities.items()}
+        if loss >= INVALID:
+            return scores | {"loss": np.inf} | dict(objective.last_answer())
+        scores |= {name: factor * loss + offset for name, (factor, offset) in objective.scores_from_loss().items()}
+        if objective.case_count:
+            objective.cases(scores.setdefault("cases", np.zeros(objective.case_count)))
+        return scores | dict(objective.last_answer())
+
+    def _evaluated(self, genes: Array) -> tuple[float, Array]:
+        if (digest := _digest(self._loaded(genes).genes)) not in self.scored:
+            self._to_evaluate(genes)
+            self._loss()
+        return self.scored[digest]
+
+    @property
+    def archive(self) -> Archive:
+        """The front of the entry's `objectives`, or the grid of its `descriptors`. It is stored with the run."""
+        if self._search.archive is None:
+            raise RuleError("this run has no archive; give its entry objectives or descriptors")
+        return Archive(self._search.archive, self._evaluated)
 
     def _loss_unless_known(self, genome: Genome) -> float:
         """The parent is not known here. It is taken to be one of the latest genomes that were the best so far."""
         slots = genome.inputs + np.flatnonzero(genome.uses[genome.inputs :])
         read = np.where(slots < genome.nodes_end, genome.arity[genome.genes[slots, 0]], 1)
         active = genome.genes[slots] * (np.arange(genome.genes.shape[1]) <= read[:, None])
-        digest = int.from_bytes(hashlib.blake2b(slots.tobytes() + active.tobytes(), digest_size=8).digest())
+        digest = _digest(slots, active)
         if (known := self.parents["loss"][self.parents["digest"] == digest]).size:
             return float(known[0])
-        loss = float(self._search.objective.loss(np.inf))
+        loss = self._loss()
         if loss <= self.parents["loss"][0]:
             self.parents[:] = np.roll(self.parents, 1)
             self.parents[0] = digest, loss
@@ -143,6 +211,7 @@ class SteppedSearch(GraphSearch):
         return Shape(settings["nodes"])
 
     def work(self) -> None:
+        self._problem.scored.clear()
         with suppress(_RunEnded):
             converged = type(self).step(self._problem, self._own, self._generator, self._namespace)
             if not isinstance(converged, bool | np.bool_ | None):
