@@ -72,6 +72,8 @@ class Genome(Struct):
     memories: int
     """0, or one for each node: an input that holds the node's value from the step before."""
     recurrent: float
+    is_neuron: Array
+    """For each function, whether it takes one argument, which is then the sum of the node's links."""
     weighted: bool
     weight_low: float
     weight_high: float
@@ -84,7 +86,7 @@ def links_a_node(arity: Sequence[int]) -> int:
 def empty_genome(
     features: int, outputs: int, arity: Sequence[int], shape: Shape, constants: int = 0, network: Network = PLAIN
 ) -> Genome:
-    arity = [network.links if each == 1 else each for each in arity]
+    is_neuron, arity = np.array(arity) == 1, [network.links if each == 1 else each for each in arity]
     width, memories = 1 + links_a_node(arity), shape.nodes if network.recurrent else 0
     weights = (shape.nodes + outputs) * (width - 1) if network.weight_range else 0
     weight_low, weight_high = network.weight_range or (0.0, 0.0)
@@ -108,6 +110,7 @@ def empty_genome(
         features=features,
         memories=memories,
         recurrent=float(network.recurrent),
+        is_neuron=is_neuron,
         weighted=weights > 0,
         weight_low=float(weight_low),
         weight_high=float(weight_high),

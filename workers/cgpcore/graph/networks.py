@@ -54,7 +54,7 @@ def _node(genome: Genome, program: Program, slot: int) -> int:
     function, count = signed(genome.genes[slot, 0]), links(genome, slot)
     program.totals.nodes += 1
     a = _link(genome, program, slot, 1) if count else 0
-    if program.is_neuron[function]:
+    if genome.is_neuron[function]:
         for field in range(2, 1 + count):
             term = _link(genome, program, slot, field)
             a = _operation(program, slot, genome.arity.size + 1, 2, a, term, term)

@@ -51,8 +51,6 @@ class Program(Struct):
     """While decoding: for each slot, 1 + its step, or 0."""
     delays: Array
     """The steps that read a memory. The `a` of each is the step whose earlier value it has."""
-    is_neuron: Array
-    """For each function, whether it is applied to the sum of a node's links."""
 
 
 def empty_program(genome: Genome, functions: Sequence[Function]) -> Program:
@@ -64,8 +62,8 @@ def empty_program(genome: Genome, functions: Sequence[Function]) -> Program:
     step_of[:features] = np.arange(1, features + 1)
     commutes = np.array([function.commutative and bool(function.sign) for function in functions])
     roots = np.zeros(len(genome.genes) - genome.nodes_end, np.uint32)
-    delays, is_neuron = np.zeros(genome.memories, np.uint32), np.array([each.arity == 1 for each in functions])
-    return Program(steps, roots, record(_TOTALS), features, commutes, step_of, delays, is_neuron)
+    delays = np.zeros(genome.memories, np.uint32)
+    return Program(steps, roots, record(_TOTALS), features, commutes, step_of, delays)
 
 
 @inline

@@ -65,8 +65,7 @@ def write_expression(genome: Genome, expression: Expression, functions: Sequence
     if expression.delays() and not genome.memories:
         raise ExpressionError("it reads values from the step before; give recurrent: 0.1")
     if genome.weighted:
-        of_neurons = [int(links) for links, each in zip(genome.arity, functions, strict=True) if each.arity == 1]
-        expression, weights = _unweighted(expression, max(of_neurons, default=1))
+        expression, weights = _unweighted(expression, int(genome.arity[genome.is_neuron].max(initial=1)))
     steps = {number: expression.steps[number - expression.inputs] for number in expression.needed()}
     operations = {number: step for number, step in steps.items() if isinstance(step, Operation)}
     constants = {number: step for number, step in steps.items() if isinstance(step, float)}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cgpcore.graph.genome import Network
+from cgpcore.runs.goals import goals_of
 from cgpcore.runs.settings import Setting, SettingError, Settings
 from cgpcore.tasks.custom import FAMILIES
 from cgpcore.variation.parameters import CONSTANT_RATE, WEIGHT_RATE
@@ -45,6 +46,10 @@ def network_of(settings: Settings) -> Network:
 
 
 def check_network(family: str, settings: Settings) -> None:
+    if "weights" not in settings:
+        return
+    if settings["weights"] and family not in FAMILIES.values() and "reuse" in goals_of(settings).names:
+        raise SettingError("weights", "on a table, a search cannot follow the reuse of weighted links; use length")
     if settings["weights"] and "weight_range" not in settings:
         raise SettingError("weights", "a circuit's links carry bits, and cannot have weights; leave it out")
     if settings["recurrent"] and family not in FAMILIES.values():
