@@ -20,7 +20,7 @@ OF_A_CONSTANT = 1 << 31
 
 def empty_changes(genome: Genome, children: int = 1) -> Array:
     """Room for the changes of this many children, one after the other."""
-    of_a_child = genome.genes.size + genome.constants.size
+    of_a_child = genome.genes.size + 2 * genome.constants.size
     return np.empty((_SPARE_CHANGES_A_SLOT * len(genome.genes) + children * of_a_child, 3), np.uint32)
 
 

@@ -1,7 +1,7 @@
 """Mutating constants and weights, which some children get in the place of a mutation of genes."""
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import list_constant
@@ -27,7 +27,7 @@ WEIGHT_RATE = Setting(
 )
 
 _DRAWN_ANEW = 0.1
-_HALVINGS = 14
+_HALVINGS_FOR_CONSTANTS, _HALVINGS_FOR_WEIGHTS = 16, 8
 _LARGEST = 1e100
 
 
@@ -61,14 +61,17 @@ def _list_weights(genome: Genome, active: Array) -> int:
 
 
 @inline
-def _nudge(tuner: _Tuner, active: Array, count: int, width: float, rng: Array, changes: Array) -> int:
+def _nudge(tuner: _Tuner, active: Array, count: int, rng: Array, changes: Array) -> int:
     """Move one of the listed constants, or several at once, which is what follows a narrow valley.
 
     No step size suits all stages of a run, so each child draws one, from the whole range down to a tiny part of it. A
     step is as often a share of the constant itself, which may have left its range by orders of magnitude.
     """
     genome = tuner.genome
-    size = 1.0 / (1 << min(below(rng, _HALVINGS), below(rng, _HALVINGS)))
+    of_weights = active[0] >= first_weight(genome)
+    width = (genome.weight_high - genome.weight_low if of_weights else tuner.high - tuner.low) or 1.0
+    halvings = _HALVINGS_FOR_WEIGHTS if of_weights else _HALVINGS_FOR_CONSTANTS
+    size = 1.0 / (1 << min(below(rng, halvings), below(rng, halvings)))
     moved = 1 + below(rng, count) * below(rng, 2)
     for i in range(moved):
         pick = i + below(rng, count - i)
@@ -77,23 +80,38 @@ def _nudge(tuner: _Tuner, active: Array, count: int, width: float, rng: Array, c
         new = old + (2.0 * uniform(rng) - 1.0) * size * (2.0 * abs(old) if below(rng, 2) else 0.5 * width)
         if (moved == 1 and uniform(rng) < _DRAWN_ANEW) or not abs(new) < _LARGEST:
             new = random_constant(genome, constant, tuner.low, tuner.high, rng)
-        if constant >= first_weight(genome):  # A saturated neuron's weights would drift out and never return.
+        if of_weights:  # A saturated neuron's weights would drift out and never return.
             new = min(max(new, min(old, genome.weight_low)), max(old, genome.weight_high))
         list_constant(changes, i, constant, old)
         genome.constants[constant] = new
     return moved
 
 
+@noinline
+def _renew(tuner: _Tuner, start: int, stop: int, rng: Array, changes: Array, count: int) -> int:
+    """Draw one of these constants again if it is inactive, so that they drift as inactive genes do."""
+    genome, constant = tuner.genome, start + below(rng, stop - start)
+    if is_active_constant(genome, constant):
+        return count
+    list_constant(changes, count, constant, genome.constants[constant])
+    genome.constants[constant] = random_constant(genome, constant, tuner.low, tuner.high, rng)
+    return count + 1
+
+
 @kernel
 def _mutate(tuner: _Tuner, rng: Array, parameters: Array, changes: Array) -> int:
-    genome, count, width = tuner.genome, 0, tuner.high - tuner.low
+    genome, count = tuner.genome, 0
     if uniform(rng) < tuner.constant_rate:
         count = _list_constants(genome, genome.scratch)
     if count == 0 and uniform(rng) < tuner.weight_rate:
-        count, width = _list_weights(genome, genome.scratch), genome.weight_high - genome.weight_low
-    if count == 0:
-        return int(tuner.of_genes(rng, parameters, changes))
-    return _nudge(tuner, genome.scratch, count, width or 1.0, rng, changes)
+        count = _list_weights(genome, genome.scratch)
+    if count:
+        return _nudge(tuner, genome.scratch, count, rng, changes)
+    if tuner.constant_rate:
+        count = _renew(tuner, 0, first_weight(genome), rng, changes, count)
+    if tuner.weight_rate:
+        count = _renew(tuner, first_weight(genome), genome.constants.size, rng, changes, count)
+    return count + int(tuner.of_genes(rng, parameters, changes[count:]))
 
 
 def mutator(mutation: Mutation, genome: Genome, settings: Settings, constant_range: tuple[float, float]) -> Closure:
