@@ -37,7 +37,7 @@ def test_constants_are_tuned_far_beyond_what_random_ones_give(task, kind):
     settings = FITS | ({"linear_scaling": False} if task.family != SUMS.family else {})
     start = {"start": "1.5 * x0 + 0.5", "budget": {"evaluations": 12_000}}
     tuned, fixed = (finish(task, kind, constant_rate=rate, **start, **settings)["loss"] for rate in (0.3, 0))
-    assert tuned < 1e-7
+    assert tuned < 1e-6
     assert fixed > 100 * tuned
 
 

@@ -1,7 +1,8 @@
 """Decoding a genome with weights or memories.
 
 A weighted link becomes a constant and a product, and a neuron's links are added up by plain sums. So whatever can run,
-cache or fit a program of formulas can do so for a network.
+cache or fit a program of formulas can do so for a network. A recurrent program is only ever run one row at a time,
+where each step costs a branch, so there a link is a single step.
 """
 
 import numba
@@ -12,7 +13,16 @@ from cgpcore.compiler.jit import inline, kernel, noinline, signed
 from cgpcore.compiler.rng import mix
 from cgpcore.compiler.structs import Closure
 from cgpcore.graph.genome import Genome, links, weight_of
-from cgpcore.graph.program import DELAY, Program, chained, decode, write_constant, write_operation
+from cgpcore.graph.program import (
+    DELAY,
+    WEIGHTED,
+    WEIGHTED_MORE,
+    Program,
+    chained,
+    decode,
+    write_constant,
+    write_operation,
+)
 
 _OF_A_DELAY = np.uint64(0x7FF4D5A1C3B2E697)  # The bits of a NaN, which no constant is.
 
@@ -39,28 +49,43 @@ def _constant(genome: Genome, program: Program, constant: int) -> int:
     return step
 
 
+@inline
+def _fused_link(program: Program, slot: int, source: int, weight: float, adds: bool) -> int:
+    number = _new_step(program, slot)
+    step = program.steps[number]
+    write_constant(step, weight)
+    step.function, step.a = WEIGHTED_MORE if adds else WEIGHTED, source
+    step.hash = mix(
+        chained(mix(chained(step.hash, program.steps[source].hash)), program.steps[number - 1].hash * np.uint64(adds))
+    )
+    return number
+
+
 @noinline
-def _link(genome: Genome, program: Program, slot: int, field: int) -> int:
-    """The step that has a link's value. Its source is decoded already."""
+def _link(genome: Genome, program: Program, slot: int, field: int, adds: bool) -> int:
+    """The step that has a link's value, with `adds` on top of the last step's. Its source is decoded already."""
     source = signed(program.step_of[genome.genes[slot, field]]) - 1
     if not genome.weighted:
         return source
+    if genome.memories:
+        return _fused_link(program, slot, source, genome.constants[weight_of(genome, slot, field)], adds)
+    before = program.totals.size - 1
     weight = _constant(genome, program, weight_of(genome, slot, field))
-    return _operation(program, slot, genome.arity.size, 2, weight, source, source)
+    term = _operation(program, slot, genome.arity.size, 2, weight, source, source)
+    return _operation(program, slot, genome.arity.size + 1, 2, before, term, term) if adds else term
 
 
 @inline
 def _node(genome: Genome, program: Program, slot: int) -> int:
     function, count = signed(genome.genes[slot, 0]), links(genome, slot)
     program.totals.nodes += 1
-    a = _link(genome, program, slot, 1) if count else 0
+    a = _link(genome, program, slot, 1, False) if count else 0
     if genome.is_neuron[function]:
         for field in range(2, 1 + count):
-            term = _link(genome, program, slot, field)
-            a = _operation(program, slot, genome.arity.size + 1, 2, a, term, term)
+            a = _link(genome, program, slot, field, True)
         count = 1
-    b = _link(genome, program, slot, 2) if count > 1 else a
-    c = _link(genome, program, slot, 3) if count > 2 else b
+    b = _link(genome, program, slot, 2, False) if count > 1 else a
+    c = _link(genome, program, slot, 3, False) if count > 2 else b
     return _operation(program, slot, function, count, a, b, c)
 
 
@@ -112,7 +137,7 @@ def decode_network(genome: Genome, program: Program) -> None:
     totals.size, totals.nodes, totals.length, totals.hash, totals.delays = program.features, 0, 0, 0, 0
     for output in range(program.roots.size):
         _decode_from(genome, program, signed(genome.genes[genome.nodes_end + output, 1]))
-        program.roots[output] = _link(genome, program, genome.nodes_end + output, 1)
+        program.roots[output] = _link(genome, program, genome.nodes_end + output, 1, False)
         _count_in(program, signed(program.roots[output]))
     done = 0
     while done < totals.delays:  # Decoding the source of one may add more.

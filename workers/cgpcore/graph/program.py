@@ -14,7 +14,9 @@ from cgpcore.expressions.expression import Delay, Expression, Operation, Step
 from cgpcore.expressions.functions import FUNCTIONS, Function
 from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome
 
-CONSTANT, DELAY = -1, -2
+CONSTANT, DELAY, WEIGHTED, WEIGHTED_MORE = -1, -2, -3, -4
+"""Steps that call no function. Only a recurrent program has the last two: `constant` times `a`, and that plus the
+step before."""
 
 _STEP = np.dtype(
     [

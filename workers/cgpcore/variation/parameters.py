@@ -116,7 +116,7 @@ def _mutate(tuner: _Tuner, rng: Array, parameters: Array, changes: Array) -> int
 
 def mutator(mutation: Mutation, genome: Genome, settings: Settings, constant_range: tuple[float, float]) -> Closure:
     """`mutation.on(genome)`, together with the changes to constants and weights that the settings ask for."""
-    rates = [float(settings.get(rate.name, 0)) for rate in (CONSTANT_RATE, WEIGHT_RATE)]
+    rates = [float(settings[rate.name]) if rate.applies(settings) else 0.0 for rate in (CONSTANT_RATE, WEIGHT_RATE)]
     if not any(rates):
         return mutation.on(genome)
     tuner = _Tuner(genome, mutation.on(genome), rates[0], rates[1], *map(float, constant_range))

@@ -10,13 +10,14 @@ import numba
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, aligned, record, scalars
-from cgpcore.compiler.intrinsics import part
+from cgpcore.compiler.intrinsics import choose, part
 from cgpcore.compiler.jit import inline, kernel
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.expressions.functions import Function
-from cgpcore.graph.program import CONSTANT, Program
+from cgpcore.graph.program import CONSTANT, WEIGHTED, WEIGHTED_MORE, Program
+from cgpcore.objectives import elementary
 from cgpcore.objectives.circuits.simulation import any_gate, gate_masks
-from cgpcore.objectives.loops import ADD, APPLY, MUL, applier, codes_of
+from cgpcore.objectives.loops import APPLY, RELU, SIGMOID, TANH, applier, codes_of
 from cgpcore.runs.search import Progress, spend
 
 _LARGEST_BLOCK, _MOST_VALUES = 256, 2**22
@@ -126,24 +127,29 @@ def _apply_gate(gates: _Gates, function: int, out: Array, a: Array, b: Array, c:
 
 @inline
 def _step_in_time(machine: _Recurrent) -> None:
-    """Most steps of a network are products and sums, which are not worth a call."""
-    program, values = machine.program, machine.values
+    """Links and neurons are worked out here, since a call would cost more than they do."""
+    program, values, value = machine.program, machine.values, 0.0
     for delay in range(program.totals.delays):
         values[program.delays[delay]] = machine.memory[delay]
     for i in range(np.uint64(program.features), np.uint64(program.totals.size)):
         step = program.steps[i]
-        if step.function == CONSTANT:
-            values[i] = step.constant
-        if step.function < 0:
-            continue
-        code = machine.codes[np.uint64(step.function)]
-        if code == MUL:
-            values[i] = values[step.a] * values[step.b]
-        elif code == ADD:
-            values[i] = values[step.a] + values[step.b]
+        if step.function == WEIGHTED_MORE:
+            value += step.constant * values[step.a]
+        elif step.function == WEIGHTED:
+            value = step.constant * values[step.a]
+        elif step.function < 0:
+            value = step.constant if step.function == CONSTANT else values[i]
+        elif machine.codes[step.function] == TANH:
+            value = elementary.tanh(values[step.a])
+        elif machine.codes[step.function] == SIGMOID:
+            value = 1.0 / (1.0 + elementary.exp(-values[step.a]))
+        elif machine.codes[step.function] == RELU:
+            value = choose(values[step.a] < 0.0, 0.0, values[step.a])
         else:
             a, b, c = part(values, step.a, 1), part(values, step.b, 1), part(values, step.c, 1)
             machine.apply(step.function, part(values, i, 1), a, b, c)
+            value = values[i]
+        values[i] = value
     for delay in range(program.totals.delays):
         machine.memory[delay] = values[program.steps[program.delays[delay]].a]
 
