@@ -7,7 +7,7 @@ from cgpcore.graph.genome import PLAIN, Network
 from cgpcore.runs.goals import goals_of
 from cgpcore.runs.settings import Setting, SettingError, Settings
 from cgpcore.tasks.custom import FAMILIES
-from cgpcore.variation.parameters import CONSTANT_RATE, WEIGHT_RATE
+from cgpcore.variation.parameters import CONSTANT_RATE, WEIGHT_RATE, WEIGHT_RENEWAL
 
 _WEIGHTED = ("weights", True)
 _RECURRENT = Setting(
@@ -36,7 +36,7 @@ def with_networks(declared: Sequence[Setting]) -> list[Setting]:
         else:
             settings.append(setting)
     arity = replace(_ARITY, default=_ARITY_ON_A_TABLE) if "max_length" in names else _ARITY
-    return [*settings, arity, _WEIGHT_RANGE, WEIGHT_RATE, CONSTANT_RATE]
+    return [*settings, arity, _WEIGHT_RANGE, WEIGHT_RATE, WEIGHT_RENEWAL, CONSTANT_RATE]
 
 
 def network_of(settings: Settings) -> Network:

@@ -26,6 +26,15 @@ WEIGHT_RATE = Setting(
     when=("weights", True),
 )
 
+WEIGHT_RENEWAL = Setting(
+    "weight_renewal",
+    0.05,
+    "The chance that each weight is drawn anew in a child whose genes are mutated.",
+    low=0,
+    high=1,
+    when=("weights", True),
+)
+
 _DRAWN_ANEW = 0.1
 _HALVINGS_FOR_CONSTANTS, _HALVINGS_FOR_WEIGHTS = 16, 8
 _LARGEST = 1e100
@@ -36,6 +45,7 @@ class _Tuner(Struct):
     of_genes: Closure
     constant_rate: float
     weight_rate: float
+    weight_renewal: float
     low: float
     high: float
     """The range of new constants."""
@@ -88,11 +98,8 @@ def _nudge(tuner: _Tuner, active: Array, count: int, rng: Array, changes: Array)
 
 
 @noinline
-def _renew(tuner: _Tuner, start: int, stop: int, rng: Array, changes: Array, count: int) -> int:
-    """Draw one of these constants again if it is inactive, so that they drift as inactive genes do."""
-    genome, constant = tuner.genome, start + below(rng, stop - start)
-    if is_active_constant(genome, constant):
-        return count
+def _renew(tuner: _Tuner, constant: int, rng: Array, changes: Array, count: int) -> int:
+    genome = tuner.genome
     list_constant(changes, count, constant, genome.constants[constant])
     genome.constants[constant] = random_constant(genome, constant, tuner.low, tuner.high, rng)
     return count + 1
@@ -107,17 +114,19 @@ def _mutate(tuner: _Tuner, rng: Array, parameters: Array, changes: Array) -> int
         count = _list_weights(genome, genome.scratch)
     if count:
         return _nudge(tuner, genome.scratch, count, rng, changes)
-    if tuner.constant_rate:
-        count = _renew(tuner, 0, first_weight(genome), rng, changes, count)
-    if tuner.weight_rate:
-        count = _renew(tuner, first_weight(genome), genome.constants.size, rng, changes, count)
+    constant = below(rng, first_weight(genome))
+    if tuner.constant_rate and not is_active_constant(genome, constant):  # So they drift, as inactive genes do.
+        count = _renew(tuner, constant, rng, changes, count)
+    for weight in range(first_weight(genome), genome.constants.size):
+        if uniform(rng) < tuner.weight_renewal:
+            count = _renew(tuner, weight, rng, changes, count)
     return count + int(tuner.of_genes(rng, parameters, changes[count:]))
 
 
 def mutator(mutation: Mutation, genome: Genome, settings: Settings, constant_range: tuple[float, float]) -> Closure:
     """`mutation.on(genome)`, together with the changes to constants and weights that the settings ask for."""
-    rates = [float(settings[rate.name]) if rate.applies(settings) else 0.0 for rate in (CONSTANT_RATE, WEIGHT_RATE)]
+    rates = [float(settings[rate.name]) if rate.applies(settings) else 0.0 for rate in (CONSTANT_RATE, WEIGHT_RATE, WEIGHT_RENEWAL)]
     if not any(rates):
         return mutation.on(genome)
-    tuner = _Tuner(genome, mutation.on(genome), rates[0], rates[1], *map(float, constant_range))
+    tuner = _Tuner(genome, mutation.on(genome), rates[0], rates[1], rates[2], *map(float, constant_range))
     return Closure(_mutate, tuner, Mutation.signature)
