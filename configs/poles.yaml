@@ -6,4 +6,4 @@ seeds: 10
 budget: {seconds: 60}
 problems: [double_pole]
 algorithms:
-  - {kind: ga, weights: true, recurrent: 0.1, functions: [tanh]}
+  - {kind: es, weights: true, recurrent: 0.1, functions: [tanh]}

@@ -19,7 +19,7 @@ CONSTANT_RATE = Setting(
 )
 WEIGHT_RATE = Setting(
     "weight_rate",
-    0.5,
+    0.1,
     "The chance that a child has active weights changed, and no genes.",
     low=0,
     high=1,
@@ -28,7 +28,7 @@ WEIGHT_RATE = Setting(
 
 WEIGHT_RENEWAL = Setting(
     "weight_renewal",
-    0.05,
+    0.15,
     "The chance that each weight is drawn anew in a child whose genes are mutated.",
     low=0,
     high=1,
