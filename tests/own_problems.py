@@ -21,8 +21,8 @@ def task_of(contribution, **settings):
 
 @problem(Setting("price", 0.05, "The cost of a gate."), inputs=4, outputs=3, domain="bool")
 def approximate_adder(program, rng, settings):
-    error = abs(program(ROWS) @ [1, 2, 4] - SUMS).mean()
-    return {"loss": error + settings.price * program.active_nodes, "error": error}
+    errors = abs(program(ROWS) @ [1, 2, 4] - SUMS)
+    return {"loss": errors.mean() + settings.price * program.active_nodes, "error": errors.mean(), "cases": errors}
 
 
 @problem(inputs=2, outputs=2)

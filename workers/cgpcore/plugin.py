@@ -114,9 +114,7 @@ def _attributes_read(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _operator(
-    kind: type[Mutation | Reorder | Crossover | Selection | Survival], user: Any, origin: Origin
-) -> Contribution:
+def _operator(kind: Any, user: Any, origin: Origin) -> Contribution:
     (guard, arguments), own = _OPERATORS[kind], origin[1]
     _check_arguments(user, *arguments)
     jitted = _jitted(user)

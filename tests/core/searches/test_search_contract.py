@@ -14,6 +14,8 @@ TABLE, ROWS, WANTED, CARE = random_table(0, 300)
 DATA = noisy_dataset()
 *_, FUNCTION = random_function(0, 5, 3, cared=0.8)
 NETLIST = random_netlist(1, 40, 300, 12)
+GRID = {"active_nodes": [0, 12, 6], "depth": [0, 6, 3]}
+FRONT = {"objectives": ["loss", "length"], "population": 30, "rows": 3, "columns": 4, "clusters": 3}
 TUNED = {"constants": True, "optimize_constants": True}
 CASES = {
     "single": (TABLE, "es", {}),
@@ -33,10 +35,20 @@ CASES = {
     "drift in windows": (NETLIST, "drift", {"functions": ["aig"]}),
     "es on a table": (DATA, "es", {"nodes": 30, "reorder": "uniform", **TUNED}),
     "ga on a table": (DATA, "ga", {"nodes": 20, "population": 8, "offspring": 5, "crossover": "block", **TUNED}),
+    "nsga2 on a table": (DATA, "nsga2", {"nodes": 20, "objectives": ["loss", "length", "-reuse"], **TUNED}),
+    "map-elites on a table": (DATA, "map-elites", {"nodes": 20, "descriptors": GRID, **TUNED}),
+    "a front by cgp-gomea": (DATA, "cgp-gomea", FRONT | TUNED),
+    "a front of circuits by cgp-gomea": (TABLE, "cgp-gomea", FRONT | {"population": "auto"}),
+    "a noisy front by cgp-gomea": (NOISY, "cgp-gomea", FRONT | {"functions": ["add", "sub", "mul"]}),
+    "lexicase": (TABLE, "ga", {"nodes": 30, "selection": "lexicase", "reorder": "original", "crossover": "uniform"}),
+    "lexicase on own cases": (BITS, "ga", {"nodes": 30, "selection": "lexicase"}),
+    "epsilon-lexicase": (DATA, "ga", {"nodes": 20, "selection": "epsilon-lexicase"}),
 }
 ANY_PROBLEM = {
     "es": {"nodes": 30, "mutation": "probabilistic", "rate": 0.05, "levels_back": 10, "record": ["depth"]},
     "ga": {"nodes": 30, "population": 6, "offspring": 9, "selection": "plus", "crossover": "subgraph"},
+    "nsga2": {"nodes": 30, "population": 12, "offspring": 9, "crossover": "one-point", "front_size": 10},
+    "map-elites": {"nodes": 30, "population": 10, "descriptors": GRID, "reorder": "equidistant", "record": ["reuse"]},
     "cgp-gomea": {"population": 40, "rows": 3, "columns": 4, "record": ["active_nodes"]},
     "gp-gomea": {"population": 100, "height": 2},
     "cgp-classic": {"population": 80, "rows": 2},

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
-from cgpcore.compiler.intrinsics import choose, part
+from cgpcore.compiler.intrinsics import choose
 from cgpcore.compiler.jit import noinline
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.variation.operators import Operator
@@ -93,16 +93,21 @@ class Survival(Chooser):
 @noinline
 def sort_by(keys: Array, items: Array, workspace: Workspace) -> None:
     """A stable merge sort of `items` by `keys[item]`."""
-    size, width, merged = items.size, 1, part(workspace.lists[0], 0, items.size)
+    size, width, merged = items.size, 1, workspace.lists[0]
     while width < size:
-        for start in range(0, size, 2 * width):
-            middle, stop = min(start + width, size), min(start + 2 * width, size)
-            left, right = start, middle
-            for place in range(start, stop):
-                a, b = items[np.uint64(min(left, middle - 1))], items[np.uint64(min(right, stop - 1))]
-                takes_right = (left == middle) | ((right < stop) & (keys[np.uint64(b)] < keys[np.uint64(a)]))
-                merged[np.uint64(place)] = choose(takes_right, b, a)
-                left, right = left + 1 - takes_right, right + takes_right
-        for place in range(size):
-            items[place] = merged[place]
+        for start in range(0, size - width, 2 * width):
+            left, right = np.uint64(start), np.uint64(start + width)
+            middle, stop, one = right, np.uint64(min(start + 2 * width, size)), np.uint64(1)
+            if not keys[np.uint64(items[right])] < keys[np.uint64(items[right - one])]:
+                continue  # Populations are full of equals, and parents come sorted.
+            count = np.uint64(0)
+            while (left < middle) & (right < stop):
+                a, b = items[left], items[right]
+                takes_right = np.uint64(keys[np.uint64(b)] < keys[np.uint64(a)])
+                merged[count] = choose(takes_right > 0, b, a)
+                left, right, count = left + one - takes_right, right + takes_right, count + one
+            for i in range(left, middle):
+                merged[count], count = items[i], count + one
+            for i in range(count):
+                items[np.uint64(start) + i] = merged[i]
         width *= 2

@@ -1,13 +1,14 @@
 """Survivals: each lists the next parents. Among equals, children go before parents, which is neutral drift."""
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import part
+from cgpcore.compiler.intrinsics import bits_of, part
 from cgpcore.compiler.jit import inline, kernel
 from cgpcore.runs.search import INVALID
+from cgpcore.runs.settings import Setting
 from cgpcore.selection.candidates import Candidates, Survival, sort_by
-from cgpcore.selection.pareto import crowding_distances, non_dominated_sort
+from cgpcore.selection.pareto import crowding_distances, no_worse, non_dominated_sort
 
-_ORDER = 5
+_REPEATS, _ORDER = 4, 5
 
 
 @inline
@@ -39,23 +40,44 @@ def elitist(candidates: Candidates, rng: Array, parameters: Array, survivors: Ar
     _best(candidates, candidates.children, candidates.loss.size, part(survivors, young, survivors.size - young))
 
 
+@inline
+def _set_repeats_aside(candidates: Candidates, order: Array) -> int:
+    """Move all but the first of each run of equal points to the end, in their order. Counts those that stay."""
+    points, repeats, kept = candidates.objectives, candidates.workspace.lists[_REPEATS], 0
+    for i in range(order.size):
+        item = order[i]
+        if kept and no_worse(points[item], points[order[kept - 1]]):
+            repeats[i - kept] = item
+        else:
+            order[kept], kept = item, kept + 1
+    for i in range(kept, order.size):
+        order[i] = repeats[i - kept]
+    return kept
+
+
 @kernel
 def rank_and_crowding(candidates: Candidates, rng: Array, parameters: Array, survivors: Array) -> None:
-    """NSGA-II's: front by front, and in each the least crowded first. Invalid ones follow, in order of their loss."""
+    """NSGA-II's: front by front, and in each the least crowded first. Invalid ones come last, in order of their loss.
+
+    With `distinct`, a repeated point goes behind all different ones. Small graphs' children mostly repeat their
+    parents' scores, and would soon be the whole population (Liu, Virgolin, Alderliesten and Bosman, 2022).
+    """
     room, points = candidates.workspace, candidates.objectives
     order, numbers, valid, taken = room.lists[_ORDER], room.numbers[1], 0, 0
     for i in range(candidates.loss.size):
         order[valid] = i
         valid += candidates.loss[i] < INVALID
     non_dominated_sort(points, part(order, 0, valid), numbers, room)
-    while taken < min(valid, survivors.size):
+    ranked = _set_repeats_aside(candidates, part(order, 0, valid)) if bits_of(parameters[0]) else valid
+    while taken < min(ranked, survivors.size):
         stop = taken + 1
-        while stop < valid and numbers[order[stop]] == numbers[order[taken]]:
+        while stop < ranked and numbers[order[stop]] == numbers[order[taken]]:
             stop += 1
-        front = part(order, taken, stop - taken)
+        front, taken = part(order, taken, stop - taken), stop
         crowding_distances(points, front, numbers, room)
-        _sort_widest_first(candidates, front)
-        taken = stop
+        for item in front:
+            numbers[item] = -numbers[item]
+        sort_by(numbers, front, room)
     count = valid
     for i in range(candidates.loss.size if valid < survivors.size else 0):
         if candidates.loss[i] >= INVALID:
@@ -65,19 +87,10 @@ def rank_and_crowding(candidates: Candidates, rng: Array, parameters: Array, sur
         survivors[i] = order[i]
 
 
-@inline
-def _sort_widest_first(candidates: Candidates, front: Array) -> None:
-    """Repeated points have no distance. Of those, every point's second copy goes before any third, and so on."""
-    distances, copies = candidates.workspace.numbers[1], 0
-    for item in front:
-        copies = 0 if distances[item] > 0 else copies + 1
-        distances[item] = copies - distances[item]
-    sort_by(distances, front, candidates.workspace)
-
-
+_DISTINCT = Setting("distinct", True, "Put an individual that repeats another's objectives behind all that do not.")
 SURVIVALS = (
     Survival("elitist", elitist),
     Survival("plus", plus),
     Survival("comma", comma),
-    Survival("nsga2", rank_and_crowding, reads_objectives=True),
+    Survival("nsga2", rank_and_crowding, (_DISTINCT,), reads_objectives=True),
 )

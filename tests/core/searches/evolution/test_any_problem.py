@@ -7,7 +7,7 @@ from cgpcore.runs.settings import SettingError, resolve
 from cgplab.problems.families import bits
 from cgplab.problems.problem import built_in_problem
 from own_problems import BITS, NUMBERS
-from searches import ALL_GATES, finish, next_generation, noisy_dataset, random_table, start
+from searches import ALL_GATES, finish, noisy_dataset, random_table, start
 
 TABLE, DATA = random_table(0, 100)[0], noisy_dataset()
 SMALL = {"es": {}, "ga": {}, "cgp-gomea": {"population": 50}, "cgp-classic": {"population": 50}, "cgp-anneal": {}}
@@ -31,13 +31,14 @@ def test_every_kind_finds_a_circuit(kind, settings):
 
 @pytest.mark.parametrize(("selection", "offspring"), [("plus", 3), ("comma", 9), ("tournament", 3), ("tournament", 9)])
 def test_who_survives_a_generation(selection, offspring):
-    search = start(TABLE, "ga", population=6, offspring=offspring, selection=selection, crossover="uniform").search
-    population = next_generation(search)
-    for _ in range(20):
-        old = sorted(population.parents.loss)
-        young = sorted(next_generation(search).children.loss)
+    run = start(TABLE, "ga", population=6, offspring=offspring, selection=selection, crossover="uniform")
+    losses = run.search.candidates.loss
+    for generation in range(1, 21):
+        old, run.search.counts.max_iterations = sorted(losses[offspring:]), generation
+        run.advance()
+        young = sorted(losses[:offspring])
         expected = {"plus": sorted(old + young), "comma": young, "tournament": young[:5] + old}[selection]
-        assert population.parents.loss.tolist() == expected[:6]
+        assert generation == 1 or losses[offspring:].tolist() == expected[:6]
 
 
 @pytest.mark.parametrize("kind", SMALL)
