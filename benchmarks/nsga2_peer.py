@@ -10,9 +10,9 @@ import time
 import moocore
 import numpy as np
 from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
 from pymoo.core.problem import ElementwiseProblem
-from pymoo.operators.crossover.nox import NoCrossover
 from pymoo.optimize import minimize
 
 from bench import start, verdict
@@ -24,6 +24,13 @@ from cgpcore.variation.mutation import single
 from cgplab.problems.problem import built_in_problem
 
 POPULATION = 50
+
+
+class Copy(Crossover):
+    """pymoo's own NoCrossover hands on the parents themselves, which it then never evaluates again."""
+
+    def _do(self, problem, parents, **keywords):
+        return parents.copy()
 
 
 def ours(task, seed, evaluations, nodes):
@@ -52,7 +59,7 @@ def theirs(task, seed, evaluations, nodes):
             return parents
 
     first = np.random.default_rng(seed).integers(choices, size=(POPULATION, len(choices)))
-    algorithm = NSGA2(POPULATION, first, crossover=NoCrossover(), mutation=Single(), eliminate_duplicates=False)
+    algorithm = NSGA2(POPULATION, first, crossover=Copy(1, 1, 1.0), mutation=Single(), eliminate_duplicates=False)
     before = time.process_time()
     minimize(
         Graphs(n_var=len(choices), n_obj=2, n_ieq_constr=1),
