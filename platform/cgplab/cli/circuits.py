@@ -1,6 +1,8 @@
 """The options for circuits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -28,9 +30,13 @@ class CircuitFileFlags:
         list[str] | None,
         _of_circuits("The output ports whose error is bounded, the most significant first, as in cout,sum."),
     ] = None
+    parameter: Annotated[
+        list[str] | None, _of_circuits("A parameter of the Verilog module, as in W=8; may be repeated.")
+    ] = None
 
-    def options(self) -> CircuitOptions:
-        return CircuitOptions(tuple(self.outputs or ()), self.top, tuple(self.number or ()))
+    def options(self, sources: Sequence[Path] = ()) -> CircuitOptions:
+        outputs, number, parameters = (tuple(each or ()) for each in (self.outputs, self.number, self.parameter))
+        return CircuitOptions(outputs, self.top, number, parameters, tuple(str(each.absolute()) for each in sources))
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,17 @@ class CircuitFlags:
         str | None,
         _of_circuits("aig, xaig, or a list from and, or, nand, nor, xor, xnor (the default), not, mux, maj."),
     ] = None
-    objective: Annotated[str | None, _of_circuits("What to minimise: gates (the default) or depth.")] = None
-    max_depth: Annotated[int | None, _of_circuits("The most gates on a path from an input to an output.")] = None
+    objective: Annotated[
+        str | None, _of_circuits("What to minimise: gates (the default), depth, or front for the whole trade.")
+    ] = None
+    max_depth: Annotated[
+        str | None, _of_circuits("The most gates on a path, or none; by default a netlist's own depth.")
+    ] = None
     max_error: Annotated[int | None, _of_circuits("The most error of the outputs as a number.")] = None
     mean_error: Annotated[float | None, _of_circuits("The most that this error may be on average.")] = None
+    max_relative_error: Annotated[
+        float | None, _of_circuits("The most error as a share of the right number, as in 0.05; a 0 stays 0.")
+    ] = None
+    proof_seconds: Annotated[
+        float | None, _of_circuits("The time to prove a result with more than 20 inputs; 30 by default.")
+    ] = None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cgplab.cli.circuits import Buses, CircuitFileFlags, CircuitFlags, ModuleName
-from cgplab.cli.formulas import FormulaFlags, Length, TableFlags, predict
+from cgplab.cli.formulas import Entry, FormulaFlags, Length, TableFlags, predict
 from cgplab.cli.groups import Plugins, as_flags, naming_flags, with_groups
 from cgplab.errors import InputError, say
 from cgplab.interrupts import held_interrupts
@@ -45,7 +45,12 @@ def _problem(file: Path, options: TableOptions, circuit: CircuitOptions) -> "Pro
 @with_groups
 @naming_flags
 def fit(
-    file: Annotated[Path, typer.Argument(help="A table, a truth table, a netlist, or a built-in problem's name.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="A table, a truth table, a netlist, Verilog files, or a built-in problem's name."
+        ),
+    ],
     table: TableFlags,
     formula: FormulaFlags,
     circuit: CircuitFlags,
@@ -78,12 +83,12 @@ def fit(
     if save and formula.plot and save.resolve() == formula.plot.resolve():
         raise InputError("--save and --plot name the same file")
     resumed = read_resumable(resume) if resume else None
-    options = table.options(), circuit_file.options()
+    options = table.options(), circuit_file.options(files[1:])
     if resumed:
         options = with_kept(options[0], resumed), with_kept(options[1], resumed)
     if seed is None:
         seed = resumed["seed"] if resumed else 0
-    problem = _problem(file, *options)
+    problem = _problem(files[0], *options)
     method = method_for(problem, asdict(formula) | asdict(circuit) | {"start": start}, resumed)
     print(as_flags(method.what_was_read()), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
     if hint := hint_for(problem.task):
@@ -117,6 +122,7 @@ def export(
         Format, typer.Option("--format", case_sensitive=False, help="verilog, blif, aiger and aag are for circuits.")
     ] = Format.PYTHON,
     length: Length = None,
+    entry: Entry = None,
     plugin: Plugins = None,
     name: ModuleName = None,
     buses: Buses = False,
@@ -128,8 +134,8 @@ def export(
         raise InputError(f"{source}: is a folder; give a RUN_ID after it")
     if source.is_file() and run_id is not None:
         raise InputError(f"{source}: is a file, and a model takes no RUN_ID")
-    plugins = plugin or []
-    solution = read_model(source, length, plugins) if run_id is None else read_run(source, run_id, length, plugins)
+    choice = length, plugin or [], entry
+    solution = read_model(source, *choice) if run_id is None else read_run(source, run_id, *choice)
     result = exported(form, *solution, name=name, buses=buses)
     if isinstance(result, str):
         print(result)

@@ -1,6 +1,8 @@
 """How `fit` finds a circuit."""
 
 import json
+import math
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +12,12 @@ from cgpcore.catalogue import BUILT_IN
 from cgpcore.circuits import checking
 from cgpcore.circuits.builder import Builder
 from cgpcore.circuits.depth_bound import least_depth
-from cgpcore.circuits.expressions import as_expression
-from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.expressions import as_circuit, as_expression
+from cgpcore.circuits.goal import ERROR_BOUNDS, Goal
 from cgpcore.circuits.libraries import XAIG
 from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
-from cgpcore.expressions.expression import ExpressionError
+from cgpcore.expressions.expression import Expression, ExpressionError
 from cgpcore.expressions.notation import stored_text
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.parts import Kind
@@ -24,20 +26,17 @@ from cgpcore.runs.settings import resolve
 from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError, say
+from cgplab.fitting.circuit_summary import front_text, notes, number_text, size_text, task_lines, verdict
 from cgplab.fitting.method import Method, Record
-from cgplab.fitting.names import counted_names
-from cgplab.models.export.names import printable
+from cgplab.fitting.proof import prove
 from cgplab.models.export.readable import readable
 from cgplab.problems.problem import Problem
 from cgplab.readers.circuits.files import read_netlist
 from cgplab.reporting.notation import counted
 
-_GOAL = ("functions", "objective", "max_depth", "max_error", "mean_error")
+_GOAL = ("functions", "objective", "max_depth", *ERROR_BOUNDS)
+_PROOF_SECONDS = 30.0
 _SIZE = ("gates", "depth")
-
-
-def _size(gates: int, depth: int) -> str:
-    return f"{counted(gates, 'gate')} and a depth of {depth:,}"
 
 
 def _places(own: Sequence[str], wanted: Sequence[str], what: str) -> list[int]:
@@ -57,24 +56,9 @@ def _stored_circuits(model: Record) -> list[Mapping[str, Any]]:
         raise InputError("--resume: the model's front is damaged") from None
 
 
-def _number_text(task: TruthTable | Netlist) -> str:
-    number, names = number_of(task), [*map(printable, task.output_names)]
-    kind = "a signed" if number.is_signed else "an unsigned"
-    text = f"The error is that of {kind} number, from its highest bit down: "
-    text += ", ".join(names[i] for i in reversed(number.outputs[:MOST_APPROXIMATE_OUTPUTS]))
-    others = [names[i] for i in number.others(len(names))]
-    return f"{text}\n  Kept exact: {counted_names(others, 'output')}" if others else text
-
-
-def _front_lines(front: Sequence[Mapping[str, Any]]) -> list[str]:
-    row = "  {:>6}  {:>6}  {:>11}  {:>10}".format
-    entries = (row(each["gates"], each["depth"], each["worst_error"], f"{each['mean_error']:.4g}") for each in front)
-    return ["Gates against error", row("gates", "depth", "worst error", "mean error"), *entries]
-
-
 class Circuits(Method):
     subject = "circuits"
-    accepted = frozenset({"gates", "start", *_GOAL})
+    accepted = frozenset({"gates", "start", "proof_seconds", *_GOAL})
     evaluations_a_lane = 20_000_000  # One long search finds more than several short ones.
 
     task: TruthTable | Netlist
@@ -95,18 +79,11 @@ class Circuits(Method):
 
     def what_was_read(self) -> str:
         task = self.task
-        if isinstance(task, Netlist):
-            module = f", the module {printable(task.module['name'])}," if task.module else ""
-            what = f"a netlist{module} with {_size(len(task.circuit), task.circuit.depth)}"
-        else:
-            what = f"a truth table with {counted(task.bits, 'output bit')} to get right"
-        lines = [f"Read {what}", counted_names(task.input_names, "input"), counted_names(task.output_names, "output")]
-        if isinstance(task, Netlist) and task.parameters:
-            lines.append(f"{counted_names(task.parameters, 'parameter')} (fixed at the default, and not exported)")
+        lines = task_lines(task)
         bounds = {**(self.resumed["params"] if self.resumed else {}), **self.options}
-        is_bounded = any(bounds.get(name) not in (None, "none", 0) for name in ("max_error", "mean_error"))
+        is_bounded = any(bounds.get(name) not in (None, "none", 0) for name in ERROR_BOUNDS)
         if is_bounded and not self._is_wide and not (isinstance(task, Netlist) and task.unclear_ports):
-            lines.append(_number_text(task))
+            lines.append(number_text(task))
         return "\n  ".join(lines)
 
     def _start_from_file(self, path: Path) -> str:
@@ -130,18 +107,23 @@ class Circuits(Method):
         tasks = self.task, replace(self.task, number=None, module=module)
         return any(model.get("problem_hash") == Problem("", task).hash for task in tasks)
 
+    def _parsed(self, entry: Mapping[str, Any]) -> Expression:
+        try:
+            expression = parse(entry["expression"], len(self.task.input_names))
+        except ExpressionError as error:
+            raise InputError(f"--resume: {error}") from None
+        if not expression.is_circuit or len(expression.roots) != len(self.task.output_names):
+            raise InputError("--resume: the model's front is damaged")
+        return expression
+
     def _within(self, goal: Goal, circuits: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
         """Those that meet the bounds. Their errors are measured again, since the number may be another now."""
         number, table, found = number_of(self.task), checking.table_to_check(self.task), list[Mapping[str, Any]]()
+        if not goal.is_approximate:
+            return [each for each in circuits if not checking.wrong_bits(self._parsed(each), table)]
         for each in circuits if len(number.outputs) <= MOST_APPROXIMATE_OUTPUTS else ():
-            try:
-                expression = parse(each["expression"], len(self.task.input_names))
-            except ExpressionError as error:
-                raise InputError(f"--resume: {error}") from None
-            if not expression.is_circuit or len(expression.roots) != len(self.task.output_names):
-                raise InputError("--resume: the model's front is damaged")
-            if (errors := checking.errors(expression, table, number)).are_within(goal):
-                found.append({**each, "worst_error": errors.worst, "mean_error": errors.mean})
+            if (errors := checking.errors(self._parsed(each), table, number)).are_within(goal):
+                found.append({**each, **errors.stored(goal)})
         return found
 
     def _resumed_settings(self, model: Record, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -156,7 +138,8 @@ class Circuits(Method):
             return settings
         if "front" not in model["extra"]:
             return settings | {"start": model["expression"]}
-        goal = Goal.of(self._resolved({**settings, **given}))
+        depth = model["extra"].get("max_depth")
+        goal = Goal.of(self._resolved({**settings, **given}), depth if isinstance(depth, int) else math.inf)
         within = self._within(goal, _stored_circuits(model))
         if goal.library == Goal.of(self._resolved(settings)).library:
             self._earlier_front = within
@@ -165,6 +148,9 @@ class Circuits(Method):
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:
         given = dict(self.options)
+        self._proof_seconds = given.pop("proof_seconds", _PROOF_SECONDS)
+        if isinstance(depth := given.get("max_depth"), str) and depth.removeprefix("-").isdecimal():
+            given["max_depth"] = int(depth[:20])
         if isinstance(gates := given.pop("gates", given.get("functions")), list | str):
             given["functions"] = (gates if isinstance(gates, str) else ",".join(gates)).replace(",", " ").split()
         if "start" in given:
@@ -180,24 +166,33 @@ class Circuits(Method):
         return others.get(setting) or super().flag(setting)
 
     def preview_text(self, preview: Mapping[str, Any]) -> str:
-        return _size(preview["gates"], preview["depth"])
+        return size_text(preview["gates"], preview["depth"])
+
+    def _with_proofs(self, outcome: Outcome) -> Outcome:
+        """The result is proved first, and then the other circuits of its front in the time that is left."""
+        assert isinstance(self.task, Netlist)
+        extra, deadline, proved = outcome["extra"], time.monotonic() + self._proof_seconds, dict[str, bool]()
+        for text in dict.fromkeys(each["expression"] for each in (outcome, *extra.get("front", []))):
+            circuit = as_circuit(parse(text, self.task.circuit.inputs))
+            answer = prove(self.task.circuit, circuit, deadline - time.monotonic()).answer
+            if answer == "different" and self.resumed:
+                raise InputError("--resume: the model's circuit differs from this netlist")
+            if answer == "different":
+                raise RuntimeError("the circuit that was found is wrong; please report this as a fault of cgplab")
+            proved[text] = answer == "equal"
+        if "front" in extra:
+            extra = extra | {"front": [each | {"proved": proved[each["expression"]]} for each in extra["front"]]}
+        return outcome | {"extra": extra | {"proved": proved[outcome["expression"]]}}
 
     def completed(self, outcome: Outcome) -> Outcome:
-        if self._earlier_front and self._goal.is_approximate and self._kind.merge:
+        if self._earlier_front and "front" in outcome["extra"] and self._kind.merge:
             earlier = outcome | {"extra": outcome["extra"] | {"front": self._earlier_front}}
             outcome = self._kind.merge([outcome, earlier], self._settings)
+        if self._is_wide:
+            outcome = self._with_proofs(outcome)
         if isinstance(self.task, Netlist) and self.task.name:
             return outcome | {"extra": outcome["extra"] | {"module": {"name": self.task.name}}}
         return outcome
-
-    def _verdict(self, extra: Mapping[str, Any]) -> str:
-        size = _size(extra["gates"], extra["depth"])
-        if extra.get("worst_error"):
-            errors = f"the worst error is {extra['worst_error']:,} and the mean error {extra['mean_error']:.4g}"
-            return f"Approximated with {size}: over every row, {errors}."
-        if self._is_wide:
-            return f"Solved with {size}: it equals the netlist on every row of each window, and on random rows of all."
-        return f"Solved with {size}: every output bit is right."
 
     def has_missed_its_goal(self, record: Record) -> bool:
         return not record["solved"]
@@ -211,13 +206,14 @@ class Circuits(Method):
     def summary(self, record: Record) -> str:
         task, extra = self.task, json.loads(record["extra"])
         expression = parse(record["expression"], len(task.input_names))
-        parts = [readable(expression, task.input_names, task.output_names), self._verdict(extra)]
+        parts = [readable(expression, task.input_names, task.output_names), verdict(extra)]
         if not record["solved"]:
             state = "within the bounds on its error" if extra.get("worst_error") else "right"
             parts[-1] = (
-                f"Too deep: this circuit is {state}, but with {_size(extra['gates'], extra['depth'])} it misses "
+                f"Too deep: this circuit is {state}, but with {size_text(extra['gates'], extra['depth'])} it misses "
                 f"--max-depth {self._goal.max_depth}. {self._advice_on_depth()}"
             )
         if "front" in extra:
-            parts.append("\n".join(_front_lines(extra["front"])))
+            parts.append(front_text(extra["front"]))
+        parts += notes(task, extra, self._settings["max_depth"])
         return "\n\n".join([*parts, f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

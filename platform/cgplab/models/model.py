@@ -71,11 +71,22 @@ def _names(names: Any, column: str) -> list[str]:
     return list(names)
 
 
+def _front(extra: Mapping[str, Any], flag: str) -> list[dict[str, Any]]:
+    front = extra.get("front")
+    if not isinstance(front, list) or not front or not all(isinstance(entry, dict) for entry in front):
+        raise InputError(f"has no front, so {flag} does not apply")
+    return front
+
+
+def _of_place(extra: Mapping[str, Any], place: int) -> dict[str, Any]:
+    if not 0 <= place < len(front := _front(extra, "--entry")):
+        raise InputError(f"has no entry {place}; those of its front go from 0 to {len(front) - 1}")
+    return front[place]
+
+
 def _of_length(extra: Mapping[str, Any], length: int) -> dict[str, Any]:
     """The front's longest entry that is no longer than this. A circuit's length is its gates."""
-    front = extra.get("front")
-    if not isinstance(front, list) or not all(isinstance(entry, dict) for entry in front):
-        raise InputError("has no front, so --length does not apply")
+    front = _front(extra, "--length")
     by_length = {size: entry for entry in front if isinstance(size := entry.get("length", entry.get("gates")), int)}
     if not by_length:
         raise InputError(f"{_NO_MODEL}: its front has no lengths")
@@ -93,9 +104,16 @@ def _caveat(record: Mapping[str, Any], figures: Mapping[str, Any]) -> str | None
     return None
 
 
-def solution_of(record: Mapping[str, Any], length: int | None = None, plugins: Plugins = None) -> Solution:
+def solution_of(
+    record: Mapping[str, Any], length: int | None = None, plugins: Plugins = None, entry: int | None = None
+) -> Solution:
+    """The record's own solution, or the one of its front that has this length or this place."""
+    if length is not None and entry is not None:
+        raise InputError("give --length or --entry, not both")
     extra = _json_object(record.get("extra") or "{}")
     chosen = extra | {"expression": record.get("expression")} if length is None else _of_length(extra, length)
+    if entry is not None:
+        chosen = _of_place(extra, entry)
     if not isinstance(chosen.get("expression"), str):
         raise InputError(f"{_NO_MODEL}: it has no expression")
     features = _names(record.get("features"), "features")
@@ -132,10 +150,12 @@ def _functions(plugins: Sequence[Path]) -> Plugins:
     return plugin_functions(plugins)
 
 
-def read_model(path: Path, length: int | None = None, plugins: Sequence[Path] = ()) -> Solution:
+def read_model(
+    path: Path, length: int | None = None, plugins: Sequence[Path] = (), entry: int | None = None
+) -> Solution:
     functions, record = _functions(plugins), _read_record(path)
     with reading(path):
-        return solution_of(record, length, functions)
+        return solution_of(record, length, functions, entry)
 
 
 def read_resumable(path: Path) -> dict[str, Any]:
@@ -147,7 +167,9 @@ def read_resumable(path: Path) -> dict[str, Any]:
         return record | {"extra": solution_of(record).extra, "params": _json_object(record.get("params"))}
 
 
-def read_run(folder: Path, prefix: str, length: int | None = None, plugins: Sequence[Path] = ()) -> Solution:
+def read_run(
+    folder: Path, prefix: str, length: int | None = None, plugins: Sequence[Path] = (), entry: int | None = None
+) -> Solution:
     """The stored run whose id starts like this."""
     if not (files := parts(Folder(folder).runs)):
         raise InputError(f"{folder}: holds no runs; give results/NAME")
@@ -164,4 +186,4 @@ def read_run(folder: Path, prefix: str, length: int | None = None, plugins: Sequ
         raise InputError(f"{folder}: several runs start with {prefix!r}, such as {ids}; give more of the id")
     functions = _functions(plugins)
     with reading(folder):
-        return solution_of(found[0], length, functions)
+        return solution_of(found[0], length, functions, entry)

@@ -1,5 +1,6 @@
 """The check of a result. It computes the expression that is stored, and shares no arithmetic with the search."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,16 @@ class Errors(NamedTuple):
     mean: float
     wrong_bits: int
     """Among the outputs that are no part of the number."""
+    worst_relative: float
+    """As a share of the right number. It is infinite if a 0 has become another number."""
 
     def are_within(self, goal: Goal) -> bool:
-        return self.worst <= goal.max_error and self.mean <= goal.mean_error and not self.wrong_bits
+        is_near = self.worst <= goal.max_error and self.worst_relative <= goal.max_relative_error
+        return is_near and self.mean <= goal.mean_error and not self.wrong_bits
+
+    def stored(self, goal: Goal) -> dict[str, float]:
+        relative = {"worst_relative_error": self.worst_relative} if goal.max_relative_error < math.inf else {}
+        return {"worst_error": self.worst, "mean_error": self.mean} | relative
 
 
 def _outputs(expression: Expression, inputs: Array) -> Array:
@@ -43,9 +51,9 @@ def _outputs(expression: Expression, inputs: Array) -> Array:
     return np.concatenate(chunks)
 
 
-def _random_inputs(inputs: int) -> list[int]:
+def random_inputs(inputs: int, rows: int = RANDOM_ROWS) -> list[int]:
     """Half of the rows are even draws. In the others ones or zeros are rare, which reaches long chains of gates."""
-    rng, quarter = np.random.default_rng(0), RANDOM_ROWS // 4
+    rng, quarter = np.random.default_rng(0), rows // 4
 
     def signal() -> int:
         even, *others = (int.from_bytes(rng.bytes(quarter // 4)) for _ in range(5))
@@ -60,10 +68,13 @@ def table_to_check(task: TruthTable | Netlist) -> TruthTable:
     if isinstance(task, TruthTable):
         return task
     count = task.circuit.inputs
-    rows, inputs = (2**count, counting_inputs(count)) if count <= MOST_INPUTS else (RANDOM_ROWS, _random_inputs(count))
+    rows, inputs = (2**count, counting_inputs(count)) if count <= MOST_INPUTS else (RANDOM_ROWS, random_inputs(count))
     table = Specification.of_circuit(task.circuit, rows, inputs)
     given, on, care = (table.words(signals).T for signals in (table.inputs, table.on, table.care))
-    return TruthTable(given, on, care, task.input_names, task.output_names)
+    if task.dont_cares is not None and count <= MOST_INPUTS:
+        cared = care & ~table.words(Specification.of_circuit(task.dont_cares, rows, inputs).on).T
+        care = cared if cared.any() else care
+    return TruthTable(given, on & care, care, task.input_names, task.output_names)
 
 
 def wrong_bits(expression: Expression, table: TruthTable) -> int:
@@ -83,4 +94,7 @@ def errors(expression: Expression, table: TruthTable, number: Number) -> Errors:
     differences = np.abs(sum((bits(found[:, i]) - bits(wanted[:, i])) * weight for i, weight in weights.items()))
     wrong = int(np.bitwise_count((found ^ wanted)[:, number.others(wanted.shape[1])]).sum())
     rows = int(np.bitwise_count(np.bitwise_or.reduce(table.care, axis=1)).sum())
-    return Errors(int(differences.max()), int(differences.sum()) / rows, wrong)
+    sizes = np.abs(sum(bits(wanted[:, i]) * weight for i, weight in weights.items()))
+    with np.errstate(divide="ignore"):
+        relative = float((differences[differences > 0] / sizes[differences > 0]).max(initial=0))
+    return Errors(int(differences.max()), int(differences.sum()) / rows, wrong, relative)

@@ -60,6 +60,17 @@ class GateLibrary:
             return rebuilt(circuit, self.has_xor)
         return circuit if self.has(circuit) else _Mapper(self, rebuilt(circuit, self.has_xor)).circuit()
 
+    def mapped_shallow(self, circuit: Circuit) -> Circuit:
+        """Like `mapped`, but an inverter after a gate becomes that gate's opposite where there is one: a level less."""
+        circuit = self.mapped(circuit)
+        gates, first = circuit.gates.tolist(), circuit.first_gate
+        for gate in gates:
+            if gate[CODE] == NOT and gate[0] >> 1 >= first:
+                *sources, code = gates[(gate[0] >> 1) - first]
+                if code ^ 1 in self.codes:
+                    gate[:] = *sources, code ^ 1
+        return Circuit.of(circuit.inputs, gates, circuit.outputs).pruned()
+
 
 XAIG = GateLibrary.named(["xaig"])
 

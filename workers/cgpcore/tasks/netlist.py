@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from cgpcore.circuits.circuit import Circuit
 from cgpcore.circuits.number import Number
+from cgpcore.circuits.registers import Registers
 from cgpcore.compiler.arrays import Array
 from cgpcore.tasks.truth_table import TruthTable
 
@@ -26,14 +27,21 @@ class Netlist:
     name: str | None = None
     """Of a circuit from BLIF, its model's name."""
     parameters: tuple[str, ...] = ()
-    """Those of a Verilog module. The circuit is made for their default values."""
+    """Those of a Verilog module. The circuit is made for one value of each."""
+    registers: Registers | None = None
+    """With them, `circuit` is the logic between the registers, and has extra inputs and outputs for them."""
+    dont_cares: Circuit | None = None
+    """It has the same inputs and outputs, and gives 1 where an output may have either value."""
 
     def identity(self) -> tuple[list[Array], list[Any]]:
         """The arrays and the facts that tell it from other tasks."""
         facts: list[Any] = [self.input_names, self.output_names, self.module]
         if number_of(self) != Number.of_all(len(self.output_names)):
             facts.append(self.number)
-        return [self.circuit.gates, self.circuit.outputs], facts
+        if self.registers:
+            facts.append(self.registers)
+        circuits = [self.circuit] if self.dont_cares is None else [self.circuit, self.dont_cares]
+        return [array for each in circuits for array in (each.gates, each.outputs)], facts
 
 
 def number_of(task: TruthTable | Netlist) -> Number:

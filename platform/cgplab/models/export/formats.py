@@ -36,6 +36,7 @@ _WRITERS = {
     Format.AIGER: ("aiger", "aiger"),
     Format.AAG: ("aiger", "aiger"),
 }
+_LOGIC_ALONE = "This is the logic between the registers: it reads their states, and gives their next values."
 _COMMENT_SIGNS = {Format.LATEX: "%", Format.DOT: "//", Format.C: "//", Format.VERILOG: "//"}
 
 
@@ -65,9 +66,12 @@ def exported(
     if form == Format.LATEX and "digits" in (extra or {}):
         expression = import_module("cgplab.models.export.exact").with_exact_constants(expression)
     write = partial(getattr(import_module(f"cgplab.models.export.{file}"), function), expression, features, outputs)
+    registers = (extra or {}).get("registers")
     if form in (Format.AIGER, Format.AAG):
-        return bytes(write(caveat, binary=form == Format.AIGER))
+        return bytes(write(caveat, form == Format.AIGER, registers))
     module = stored if isinstance(stored := (extra or {}).get("module"), dict) else {}
-    more = {Format.VERILOG: (module, name, buses), Format.BLIF: (module, name)}
+    more = {Format.VERILOG: (module, name, buses, registers), Format.BLIF: (module, name, registers)}
     text = write(*more.get(form, (digits,) if digits else ()))
+    if registers and form not in more:
+        caveat = f"{caveat or ''} {_LOGIC_ALONE}".strip()
     return f"{_COMMENT_SIGNS.get(form, '#')} {caveat}\n{text}" if caveat else str(text)

@@ -1,13 +1,17 @@
-"""The Berkeley Logic Interchange Format: one flat model of `.names`."""
+"""The Berkeley Logic Interchange Format: one flat model of `.names` and registers, and its external don't-cares."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+from cgpcore.circuits.circuit import Circuit
+from cgpcore.circuits.registers import Register
 from cgpcore.tasks.netlist import Netlist
 from cgplab.errors import InputError
 from cgplab.readers.circuits.covers import circuit_of
-from cgplab.readers.circuits.wiring import check_distinct, check_gates, check_ports, latch_error
+from cgplab.readers.circuits.registers import RegisterCut, latch_error
+from cgplab.readers.circuits.wiring import check_distinct, check_gates, check_ports
 
 MAX_SIGNALS = 1_000_000
 MAX_WORDS = 2**22
@@ -27,6 +31,9 @@ class _Model:
     """For each signal its rows, such as `1-0 1`."""
     literals: int = 0
     """The 0s and 1s among the inputs of all rows."""
+    clocks: list[str] = field(default_factory=list)
+    registers: RegisterCut[str] = field(default_factory=RegisterCut)
+    dont_cares: "_Model | None" = None
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -66,8 +73,20 @@ def _define(model: _Model, signal: str, sources: list[str], cover: list[str]) ->
     model.sources[signal], model.covers[signal] = sources, cover
 
 
+def _add_latch(cut: RegisterCut[str], words: list[str]) -> None:
+    """Its input and its output, perhaps a type and a clock, and perhaps a first value, of which 2 and 3 are unknown."""
+    first = words.pop() if len(words) in (3, 5) else "3"
+    edge = words[2].lower() if len(words) == 4 else "re"
+    if edge in ("ah", "al", "as"):
+        raise latch_error(words[1])
+    if len(words) not in (2, 4) or first not in ("0", "1", "2", "3") or edge not in ("re", "fe"):
+        raise InputError(".latch needs an input and an output, and may have re or fe with a clock, and a first value")
+    clock = cut.control(words[3], int(edge == "re")) if len(words) == 4 and words[3] != "NIL" else None
+    cut.add(words[1], words[1], words[0], Register(int(first) if first in "01" else None, clock))
+
+
 def _declare(model: _Model, keyword: str, names: list[str]) -> None:
-    stored = [name.removeprefix("Q=") for name in names if name.startswith("Q=")]
+    pins = dict(name.partition("=")[::2] for name in names[1:]) if keyword in (".subckt", ".gate") else {}
     if keyword in (".inputs", ".outputs"):
         (model.inputs if keyword == ".inputs" else model.outputs).extend(names)
     elif keyword == ".names" and names:
@@ -78,8 +97,12 @@ def _declare(model: _Model, keyword: str, names: list[str]) -> None:
         _define(model, names[1], names[:1], ["1 1"])
     elif keyword == ".model":
         model.name = " ".join(names) or None
-    elif keyword in (".latch", ".mlatch") or (keyword in (".subckt", ".gate") and stored):
-        raise latch_error((stored or names[1:2] or ["unnamed"])[0])
+    elif keyword == ".clock":
+        model.clocks += names
+    elif keyword == ".latch":
+        _add_latch(model.registers, names)
+    elif "Q" in pins:
+        model.registers.add_cell(pins["Q"], names[0], pins)
     elif keyword in (".subckt", ".gate"):
         raise InputError(f"uses the part {' '.join(names[:1])[:60]!r}; flatten the circuit, so that it has only .names")
     elif not _IGNORED.fullmatch(keyword):
@@ -87,14 +110,18 @@ def _declare(model: _Model, keyword: str, names: list[str]) -> None:
 
 
 def _parsed(text: str) -> _Model:
-    """The first model, which needs no `.end`. External don't-cares are left out, which keeps any result right."""
-    model, signal = _Model(), None
+    """The first model, which needs no `.end`."""
+    first = model = _Model()
+    signal = None
     for number, words in _lines(text):
         keyword = words[0].lower()
-        if keyword in (".end", ".exdc") or (keyword == ".model" and model.outputs and model.name):
-            return model
+        if keyword == ".end" or (keyword == ".model" and first.outputs and first.name):
+            return first
         try:
-            if keyword.startswith("."):
+            if keyword == ".exdc":
+                first.dont_cares = model = _Model()
+                signal = None
+            elif keyword.startswith("."):
                 _declare(model, keyword, words[1:])
                 signal = words[-1] if keyword == ".names" else None
             else:
@@ -103,16 +130,32 @@ def _parsed(text: str) -> _Model:
             raise InputError(f"line {number}: {error}") from None
     if signal is not None and not model.covers[signal] and (model.sources[signal] or not text.endswith("\n")):
         raise InputError(f"ends with no row for the signal {signal[:60]!r} and no .end; is it truncated?")
-    return model
+    return first
+
+
+def _dont_cares(model: _Model, netlist: Netlist) -> Circuit | None:
+    """The section `.exdc` defines, under an output's name, the rows on which that output does not matter."""
+    if not (section := model.dont_cares):
+        return None
+    named = section.sources.keys() & set(model.outputs) & set(section.outputs or model.outputs)
+    ends = [name if name in named else "" for name in netlist.output_names]
+    try:
+        return circuit_of(netlist.input_names, ends, {"": [], **section.sources}, {"": [], **section.covers})
+    except InputError as error:
+        raise InputError(f"in .exdc, {error}") from None
 
 
 def read_blif(text: str) -> Netlist:
     model = _parsed(text)
-    check_ports(len(model.inputs), len(model.outputs))
+    declared, states = {*model.inputs, *model.sources, *model.registers.states}, model.registers.states
+    model.inputs += [clock for clock in dict.fromkeys(model.clocks) if clock not in declared]
+    check_ports(len(model.inputs) + len(states), len(model.outputs))
     check_distinct(model.inputs, "inputs")
     check_distinct(model.outputs, "outputs")
     check_gates(sum(len(sources) > 1 for sources in model.sources.values()))
     if driven := model.sources.keys() & model.inputs:
         raise InputError(f"the input {min(driven)[:60]!r} is also defined by .names")
-    circuit = circuit_of(model.inputs, model.outputs, model.sources, model.covers)
-    return Netlist(circuit, tuple(model.inputs), tuple(model.outputs), name=model.name)
+    check_distinct([*model.inputs, *model.sources, *states], "signals")
+    inputs, outputs = ({name: name for name in names} for names in (model.inputs, model.outputs))
+    netlist = model.registers.netlist(inputs, outputs, partial(circuit_of, sources=model.sources, covers=model.covers))
+    return replace(netlist, name=model.name, dont_cares=_dont_cares(model, netlist))

@@ -19,9 +19,9 @@ _VERILOG_SUFFIXES = (".v", ".sv")
 NETLIST_SUFFIXES = (".blif", ".aig", ".aag", ".aiger", *_VERILOG_SUFFIXES)
 
 
-def _read(path: Path, suffix: str, top: str | None) -> Netlist:
+def _read(path: Path, suffix: str, circuit: CircuitOptions) -> Netlist:
     if suffix in _VERILOG_SUFFIXES:
-        return read_verilog(path, top)
+        return read_verilog([path, *map(Path, circuit.sources)], circuit.top, circuit.parameter)
     return read_blif(path.read_text(encoding="utf-8-sig")) if suffix == ".blif" else read_aiger(path.read_bytes())
 
 
@@ -30,7 +30,7 @@ def read_netlist(path: Path, circuit: CircuitOptions = NO_CIRCUIT_OPTIONS) -> Ne
         if (suffix := path.suffix.lower()) not in NETLIST_SUFFIXES:
             raise InputError(f"is no netlist, whose name ends in one of {', '.join(NETLIST_SUFFIXES)}")
         check_size(path, MAX_BYTES)
-        return with_number(_read(path, suffix, circuit.top), circuit.number)
+        return with_number(_read(path, suffix, circuit), circuit.number)
 
 
 def read_circuit_task(path: Path, options: TableOptions, circuit: CircuitOptions) -> TruthTable | Netlist | None:
@@ -39,6 +39,11 @@ def read_circuit_task(path: Path, options: TableOptions, circuit: CircuitOptions
     is_netlist = path.suffix.lower() in NETLIST_SUFFIXES
     if circuit.top is not None and path.suffix.lower() not in _VERILOG_SUFFIXES:
         raise InputError(f"{path}: is not Verilog, so it has no top module to choose")
+    if circuit.parameter and path.suffix.lower() not in _VERILOG_SUFFIXES:
+        raise InputError(f"{path}: is not Verilog, so it has no parameter to set")
+    for each in (path, *map(Path, circuit.sources)) if circuit.sources else ():
+        if each.suffix.lower() not in (*_VERILOG_SUFFIXES, ".vh", ".svh"):
+            raise InputError(f"{each}: is not Verilog, and only Verilog files can be given together")
     if circuit.number and not is_netlist:
         raise InputError(
             f"{path}: is no netlist, so no number is chosen in it; "

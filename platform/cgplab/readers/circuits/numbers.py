@@ -47,12 +47,13 @@ def _stated_number(netlist: Netlist, ports: dict[str, Number], stated: Sequence[
 
 def with_number(netlist: Netlist, stated: Sequence[str]) -> Netlist:
     """Unless the user states the number, it is the only output port, or all outputs of a netlist that has no bus."""
-    ports = _declared_ports(netlist) if netlist.module else _ports_by_name(netlist.output_names)
+    names = netlist.output_names[: netlist.registers.outputs if netlist.registers else None]
+    ports = _declared_ports(netlist) if netlist.module else _ports_by_name(names)
     if stated:
         return replace(netlist, number=_stated_number(netlist, ports, stated))
     if netlist.module and len(ports) == 1:
         return replace(netlist, number=next(iter(ports.values())))
-    is_one_rising_bus = [*ports.values()] == [Number.of_all(len(netlist.output_names))]
-    if not netlist.module and (is_one_rising_bus or tuple(ports) == netlist.output_names):
-        return netlist
+    is_one_rising_bus = [*ports.values()] == [Number.of_all(len(names))]
+    if not netlist.module and (is_one_rising_bus or tuple(ports) == names):
+        return replace(netlist, number=Number.of_all(len(names))) if netlist.registers else netlist
     return replace(netlist, unclear_ports=tuple(ports))

@@ -11,6 +11,10 @@ class CircuitOptions:
     """The Verilog module to read."""
     number: tuple[str, ...] = ()
     """The output ports that form one number, the most significant first."""
+    parameter: tuple[str, ...] = ()
+    """Values for the parameters of the Verilog module, each as in `W=8`."""
+    sources: tuple[str, ...] = ()
+    """The paths of the other Verilog files of the design."""
 
 
 NO_CIRCUIT_OPTIONS = CircuitOptions()

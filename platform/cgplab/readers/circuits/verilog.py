@@ -1,60 +1,76 @@
 """Verilog, which Yosys turns into gates.
 
 Yosys runs three times: to preprocess the file, to elaborate the design so that it can be checked, and to synthesise it.
+A small design with an `x` gets a fourth run, which finds its don't-cares.
 """
 
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from cgpcore.circuits.specification import MOST_INPUTS
 from cgpcore.tasks.netlist import Netlist
-from cgplab.errors import InputError
+from cgplab.errors import InputError, check_size, reading
 from cgplab.readers.circuits.covers import circuit_of
-from cgplab.readers.circuits.verilog_checks import Module, check_design, check_no_loop, check_products, own_name
+from cgplab.readers.circuits.verilog_checks import (
+    UNKNOWN_VALUE,
+    Module,
+    check_design,
+    check_memories,
+    check_no_loop,
+    check_products,
+    own_name,
+)
+from cgplab.readers.circuits.verilog_nets import GATES, Bit, indices_of, name_of, registers_of, signals_of
+from cgplab.readers.circuits.verilog_parameters import replacements, values_of
 from cgplab.readers.circuits.verilog_text import VerilogText
-from cgplab.readers.circuits.wiring import check_gates, check_ports, latch_error
+from cgplab.readers.circuits.verilog_unknowns import UNOPTIMISED, unknown_rows
+from cgplab.readers.circuits.wiring import MAX_BYTES, check_gates
 from cgplab.readers.circuits.yosys import BESIDE, SOURCE, RefusedError, Yosys
 
 _FLATTEN = (
     "delete t:$assert t:$assume t:$cover t:$check t:$print; setattr -mod -unset keep_hierarchy; "
     "setattr -unset keep_hierarchy; flatten -wb; opt_clean"
 )
-_GATES = {
-    "$_BUF_": ("A", ["1 1"]),
-    "$_NOT_": ("A", ["0 1"]),
-    "$_AND_": ("AB", ["11 1"]),
-    "$_OR_": ("AB", ["1- 1", "-1 1"]),
-    "$_XOR_": ("AB", ["10 1", "01 1"]),
-    "$_XNOR_": ("AB", ["11 1", "00 1"]),
-    "$_MUX_": ("ABS", ["1-0 1", "-11 1"]),
-}
-"""For each gate that Yosys makes, its input pins and its cover."""
 
 
-def _preprocessed(yosys: Yosys, path: Path) -> VerilogText:
-    (yosys.folder / "source.v").write_text(path.read_text(encoding="utf-8-sig"), encoding="utf-8")
-    (yosys.folder / BESIDE).symlink_to(path.absolute().parent)
-    refusal = None
+def _preprocessed(yosys: Yosys, paths: Sequence[Path]) -> VerilogText:
+    """The files as one text. A macro holds in the later files, and includes are looked for in the folders of all."""
+    links, refusal = [f"{BESIDE}{i or ''}" for i in range(len(paths))], None
+    for i, (path, link) in enumerate(zip(paths, links, strict=True)):
+        with reading(path) if i else nullcontext():
+            check_size(path, MAX_BYTES)
+            (yosys.folder / f"source{i}.v").write_text(path.read_text(encoding="utf-8-sig"), encoding="utf-8")
+        (yosys.folder / link).symlink_to(path.absolute().parent)
+    # One text that includes all is preprocessed whole, even where the parser refuses an early file.
+    (yosys.folder / "source.v").write_text("".join(f'`include "source{i}.v"\n' for i in range(len(paths))))
     try:
-        yosys.run(f"tee -q -o text.log read_verilog -defer -ppdump -I{BESIDE} source.v")
+        yosys.run(f"tee -q -o text.log read_verilog -defer -ppdump {' '.join(f'-I{link}' for link in links)} source.v")
     except RefusedError as error:  # The parser comes after the preprocessor, and gets another try.
         refusal = error
     log = yosys.written("text.log").decode(errors="replace")
-    if not (found := re.search(r'(?s)`file_push "source.v"(.*)-- END OF DUMP --', log)):
+    if not (found := re.search(r'(?s)(`file_push "source.v".*)-- END OF DUMP --', log)):
         raise refusal or InputError("Yosys has not preprocessed it; its version may be too old")
-    text = VerilogText(f'`file_push "{SOURCE}"{found[1]}')
-    (yosys.folder / "design.v").write_text(text.for_synthesis(), encoding="utf-8")
-    return text
+    names = [
+        SOURCE,
+        *(
+            f"{link}/{re.sub(r'[^A-Za-z0-9.-]', '_', path.name)}"
+            for path, link in zip(paths[1:], links[1:], strict=True)
+        ),
+    ]
+    return VerilogText(re.sub(r'(?<=`file_push ")source([0-9]+)\.v(?=")', lambda each: names[int(each[1])], found[1]))
 
 
-def _reading_command(yosys: Yosys, path: Path) -> str:
+def _reading_command(yosys: Yosys, paths: Sequence[Path]) -> str:
     """SystemVerilog is often kept in a `.v` file, but has keywords that are plain names in Verilog."""
     plain, system = (f"read_verilog -nopp -defer {dialect} design.v" for dialect in ("", "-sv"))
-    if path.suffix.lower() != ".sv":
+    if all(path.suffix.lower() != ".sv" for path in paths):
         with suppress(RefusedError):
             yosys.run(plain)
             if not re.search(rb"\bassert  ?(property )?\(1\);", yosys.written("design.v")):
@@ -77,13 +93,16 @@ def _synthesised(yosys: Yosys, text: VerilogText, elaborate: str) -> Module:
         if port["direction"] == "inout":
             raise InputError(f"the port {own_name(name)[:60]!r} is an inout; make it an input or an output")
     check_products(flat)
+    check_memories(flat)
     if any(cell["type"] == "$pow" for cell in flat["cells"].values()):
         shutil.copy(Path(__file__).with_name("power.v"), yosys.folder)
         steps.append("opt_expr; techmap -autoproc -map power.v")
     if "logic loop" in warnings:  # A bus may be computed from its own other bits, which is no loop among gates.
         steps.append("techmap; opt_expr -keepdc")
         check_no_loop(yosys.run(elaborate, "proc", _FLATTEN, *steps, "check"))
-    steps = ["proc", _FLATTEN, *steps, "synth -flatten -noabc; setattr -unset src; write_json gates.json"]
+    has_registers = any(re.search("dff|memwr", cell["type"]) for cell in flat["cells"].values())
+    synth = "synth -flatten -noabc" + " -nofsm -nordff" * has_registers  # These two steps would change the registers.
+    steps = ["proc", _FLATTEN, *steps, f"{synth}; setattr -unset src; write_json gates.json"]
     try:
         # With -defer Yosys numbers its cells otherwise and makes other gates, so stored runs would get other ids.
         yosys.run(elaborate.replace(" -defer", "", 1), *steps)
@@ -92,29 +111,12 @@ def _synthesised(yosys: Yosys, text: VerilogText, elaborate: str) -> Module:
     return _top_of(yosys.modules("gates.json"))
 
 
-def _indices(net: Mapping[str, Any]) -> range:
-    """As they are declared, from the lowest bit up."""
-    rising = range(net.get("offset", 0), net.get("offset", 0) + len(net["bits"]))
-    return rising[::-1] if net.get("upto") else rising
-
-
-def _signals(name: str, net: Mapping[str, Any]) -> list[str]:
-    return [f"{name}[{index}]" for index in _indices(net)] if len(net["bits"]) > 1 else [name]
-
-
-def _name_of(bit: int | str, module: Module) -> str:
-    for name in [*module["ports"], *module["netnames"]]:
-        if bit in (net := module["netnames"][name])["bits"] and not net["hide_name"]:
-            return _signals(own_name(name), net)[net["bits"].index(bit)]
-    return "unnamed"
-
-
 def _ports(module: Module) -> dict[str, Any]:
     """`ports` has the signals of each. `declared` has, by its first signal, each port that these do not describe."""
     ports, declared, taken = [], {}, set[str]()
     for written, port in module["ports"].items():
-        name, indices = own_name(written), _indices(port)
-        signals = plain = _signals(name, port)
+        name, indices = own_name(written), indices_of(port)
+        signals = plain = signals_of(name, port)
         while not taken.isdisjoint(signals):  # The escaped name `\a[0] ` is not a bit of the bus `a`.
             signals = [f"{signal}_" for signal in signals]
         taken.update(signals)
@@ -127,38 +129,58 @@ def _ports(module: Module) -> dict[str, Any]:
 
 
 def _netlist(name: str, module: Module) -> Netlist:
-    sources: dict[int | str, list[int | str]] = {"0": [], "1": [], "x": []}
-    covers: dict[int | str, list[str]] = {"0": [], "1": [" 1"], "x": []}
+    sources: dict[Bit, list[Bit]] = {"0": [], "1": [], "x": []}
+    covers: dict[Bit, list[str]] = {"0": [], "1": [" 1"], "x": []}
     for cell in module["cells"].values():
         pins = cell["connections"]
-        if cell["type"] in _GATES:
-            read, covers[pins["Y"][0]] = _GATES[cell["type"]]
+        if cell["type"] in GATES:
+            read, covers[pins["Y"][0]] = GATES[cell["type"]]
             sources[pins["Y"][0]] = [pins[pin][0] for pin in read]
-        elif "Q" in pins:
-            raise latch_error(_name_of(pins["Q"][0], module))
-        elif cell["type"] != "$scopeinfo":
+        elif cell["type"].startswith("$mem"):
+            memory = own_name(cell["parameters"]["MEMID"])[:60]
+            raise InputError(f"the memory {memory!r} is written without a clock or by several, which cannot be kept")
+        elif cell["type"] != "$scopeinfo" and not (cell["type"].startswith("$_") and "Q" in pins):
             raise InputError(f"uses {own_name(cell['type'])[:60]!r}, which Yosys does not turn into gates")
     check_gates(sum(len(each) > 1 for each in sources.values()))
     ports = _ports(module)
-    inputs: dict[str, int | str] = {}
-    outputs: dict[str, int | str] = {}
+    inputs: dict[str, Bit] = {}
+    outputs: dict[str, Bit] = {}
     for port, signals in zip(module["ports"].values(), ports["ports"], strict=True):
         (inputs if port["direction"] == "input" else outputs).update(zip(signals, port["bits"], strict=True))
-    check_ports(len(inputs), len(outputs))
-    circuit = circuit_of([*inputs.values()], [*outputs.values()], sources, covers, lambda bit: _name_of(bit, module))
-    fixed = tuple(module.get("parameter_default_values", ()))
+    build = partial(circuit_of, sources=sources, covers=covers, name_of=partial(name_of, module=module))
+    netlist, fixed = registers_of(module).netlist(inputs, outputs, build), module.get("parameter_default_values", ())
     stored_name = f"\\{name}" if name.startswith("\\") else name  # A stored name's first backslash is an escape.
-    return Netlist(circuit, tuple(inputs), tuple(outputs), {"name": stored_name, **ports}, parameters=fixed)
+    return replace(netlist, module={"name": stored_name, **ports}, parameters=tuple(fixed))
 
 
-def read_verilog(path: Path, top: str | None = None) -> Netlist:
+def _with_dont_cares(netlist: Netlist, module: Module, yosys: Yosys, elaborate: str) -> Netlist:
+    try:
+        yosys.run(elaborate, "proc", _FLATTEN, UNOPTIMISED, "setattr -unset src; write_json plain.json")
+    except RefusedError:
+        return netlist
+    plain, states = _top_of(yosys.modules("plain.json")), registers_of(module).states
+    return replace(netlist, dont_cares=unknown_rows(plain, module, states, len(netlist.output_names)))
+
+
+def read_verilog(paths: Sequence[Path], top: str | None = None, parameters: Sequence[str] = ()) -> Netlist:
     """The top module, flattened. Its name and its ports are kept, each with its signals from the lowest bit up."""
+    values, paths = values_of(parameters), list({path.resolve(): path for path in paths}.values())
     with TemporaryDirectory() as folder:
         yosys = Yosys(Path(folder))
-        text = _preprocessed(yosys, path)
-        read, top = _reading_command(yosys, path), text.top(top)
+        text, design = _preprocessed(yosys, paths), yosys.folder / "design.v"
+        design.write_text(text.for_synthesis(), encoding="utf-8")
+        read, top = _reading_command(yosys, paths), text.top(top)
         if top.endswith(";"):
             raise InputError(
                 f"Yosys cannot be told the name {top[:60]!r}, which ends in a semicolon; rename the module"
             )
-        return _netlist(top, _synthesised(yosys, text, f"{read}; hierarchy -check -top \\{top}"))
+        if values:
+            text = text.changed(top, replacements(text.bodies[top], values))
+            design.write_text(text.for_synthesis(), encoding="utf-8")
+        elaborate = f"{read}; hierarchy -check -top \\{top}"
+        netlist = _netlist(top, module := _synthesised(yosys, text, elaborate))
+        # After `===` an x is an ordinary value, which gates cannot follow.
+        has_dont_cares = UNKNOWN_VALUE.search(text.code) and not re.search("[=!]==", text.code)
+        if has_dont_cares and netlist.circuit.inputs <= MOST_INPUTS:
+            return _with_dont_cares(netlist, module, yosys, elaborate)
+        return netlist

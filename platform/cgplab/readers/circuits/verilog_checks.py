@@ -20,7 +20,7 @@ _IMPLICIT = re.compile(r"(.*)Warning: Identifier `\\(\S+)' is implicitly declare
 _UNDRIVEN = re.compile(r"Warning: Wire \S+?\.\\?(\S+)( \[-?[0-9]+\])? is used but has no driver")
 _DRIVEN_TWICE = re.compile(r"Warning: (?:multiple conflicting drivers for \S+?\.|Drivers conflicting with a )\\?(.+):")
 _ARRAY = re.compile(r"\b(?:wire|reg|logic)\b[^;=(]*\w\s*\[[^;=]*;")
-_UNKNOWN_VALUE = re.compile(r"'s?[bodh]?\s*[0-9a-f_]*x", re.IGNORECASE)
+UNKNOWN_VALUE = re.compile(r"'s?[bodh]?\s*[0-9a-f_]*x", re.IGNORECASE)
 _PRODUCTS = ("$mul", "$div", "$mod")
 
 
@@ -82,7 +82,7 @@ def _check_array_indices(module: Module, code: str) -> None:
             memory = module["memories"][own_name(cell["parameters"]["MEMID"])]
             if (int("".join(address[::-1]), 2) - memory["start_offset"]) % 2 ** len(address) >= memory["size"]:
                 raise InputError(f"{_place_of(cell)}{fault}")
-    if not _UNKNOWN_VALUE.search(code):  # An array of wires has been replaced by its elements, and by x.
+    if not UNKNOWN_VALUE.search(code):  # An array of wires has been replaced by its elements, and by x.
         logic = (cell for cell in module["cells"].values() if not re.search("mux|mem|ff|latch", cell["type"]))
         readers = [(cell, bits) for cell in logic for bits in _pins(cell, "input")]
         readers += [(module["netnames"][name], port["bits"]) for name, port in module["ports"].items()]
@@ -167,6 +167,17 @@ def _is_first_used_at(module: Module, name: str, where: str) -> bool:
     """This tells an implicit net from a declared one of the same name in another module."""
     net = module["netnames"].get(name) or module["netnames"].get(f"\\{name}")
     return net is not None and _place_of(net) == where
+
+
+def check_memories(module: Module) -> None:
+    """Each bit that can be written becomes a register, and needs a gate to be read."""
+    written = {own_name(cell["parameters"]["MEMID"]) for cell in module["cells"].values() if "memwr" in cell["type"]}
+    for name, memory in module.get("memories", {}).items():
+        if name in written and (bits := memory["size"] * memory["width"]) > MOST_GATES:
+            raise InputError(
+                f"the memory {name[:60]!r} has {bits:,} bits, which as registers pass the limit of {MOST_GATES:,} "
+                "gates; keep it outside the module"
+            )
 
 
 def check_products(module: Module) -> None:

@@ -1,7 +1,7 @@
 """What must be known of Verilog before Yosys elaborates it: its modules, and what in it only serves a simulator."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from cgpcore.runs.settings import nearest
@@ -53,18 +53,26 @@ class VerilogText:
                 done = match.end()
         return "".join([*parts, self._text[done:]])
 
-    def _modules(self) -> Iterator[tuple[str, str, bool]]:
-        """The name and the code of each, and whether it has the attribute `top`."""
+    def _modules(self) -> Iterator[tuple[str, slice, bool]]:
+        """The name of each, the place of its code, and whether it has the attribute `top`."""
         head = None
         for match in _MODULE.finditer(self.code):
             if match["name"]:
                 head = match
             elif match["end"] and head:
-                yield head["name"].removeprefix("\\"), self.code[head.end() : match.start()], bool(head["top"])
+                yield head["name"].removeprefix("\\"), slice(head.end(), match.start()), bool(head["top"])
 
     @cached_property
     def bodies(self) -> dict[str, str]:
-        return {name: body for name, body, _ in self._modules()}
+        return {name: self.code[place] for name, place, _ in self._modules()}
+
+    def changed(self, module: str, replacements: Sequence[tuple[int, int, str]]) -> "VerilogText":
+        """With other texts between these places in the code of a module. Every line keeps its number."""
+        text, offset = self._text, {name: place.start for name, place, _ in self._modules()}[module]
+        for start, end, new in reversed(replacements):
+            lines = "\n" * text.count("\n", offset + start, offset + end)
+            text = f"{text[: offset + start]} {new} {lines}{text[offset + end :]}"
+        return VerilogText(text)
 
     def top(self, given: str | None) -> str:
         """The one module with outputs that no other such module uses. A test bench has none, and does not count."""

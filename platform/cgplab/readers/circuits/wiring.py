@@ -16,13 +16,6 @@ MAX_TABLE_BITS = 2**30
 """Of the outputs on all rows, for a netlist that has few enough inputs to be written out as a table."""
 
 
-def latch_error(name: str) -> InputError:
-    return InputError(
-        f"has a latch or flip-flop, {name[:60]!r}, and only combinational circuits are supported; "
-        "make its input an output of the circuit, and its output an input"
-    )
-
-
 def loop_error(name: object) -> InputError:
     return InputError(f"the signal {name!r:.60} depends on itself; a circuit must have no loop")
 
@@ -41,9 +34,9 @@ def check_ports(inputs: int, outputs: int) -> None:
 
 
 def check_distinct(names: Sequence[str], what: str) -> None:
-    [(name, count)] = Counter(names).most_common(1)
-    if count > 1:
-        raise InputError(f"two {what} are called {name[:60]!r}; rename one")
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InputError(f"two {what} are called {name[:60]!r}; rename one")
 
 
 def build_in_order(

@@ -16,7 +16,10 @@ LONGEST_SECONDS = 600
 MOST_WRITTEN = 2**29
 
 BESIDE = "beside"
-"""A link to the folder of the user's file, so that no name of the user's is taken for a pattern or a command."""
+"""A link to the folder of the user's file, so that no name of the user's is taken for a pattern or a command.
+
+The links for further files of a design have a number added.
+"""
 SOURCE = f"{BESIDE}/<source>"
 """What Yosys is told that the user's file is called. It looks for the file of a `$readmemh` in that folder."""
 
@@ -31,7 +34,7 @@ def place(source: str) -> str:
     """`line 3: ` or `defs.vh, line 3: ` for a place as Yosys writes it, and nothing if it names none."""
     if not (found := re.match(r"(.+?):([1-9][0-9]*)\b", source)):
         return ""
-    file = "" if found[1] == SOURCE else f"{found[1].removeprefix(f'{BESIDE}/')}, "
+    file = "" if found[1] == SOURCE else f"{re.sub(f'^{BESIDE}[0-9]*/', '', found[1])}, "
     return f"{file}line {found[2]}: "
 
 

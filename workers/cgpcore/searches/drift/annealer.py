@@ -43,6 +43,8 @@ class ErrorLimits(NamedTuple):
     left: int
     price: float
     number: Number
+    halvings: int | None = None
+    """How often the rows' own bounds in the sample are halved; None if it has none."""
 
 
 def _capacity(circuit: Circuit) -> int:
@@ -69,7 +71,8 @@ def _extensions(space: Workspace, library: GateLibrary, timed: bool, limits: Err
         planes, left = aligned(LANES * (bits + 1), np.uint64), np.array([limits.left], np.int64)
         order = np.array([*number.outputs, *number.others(len(space.outputs))], np.int64)
         sign, worst = bits - 1 if number.is_signed else -1, min(limits.worst, 2**bits - 1)
-        tolerance = errors.Tolerance(space, planes, order, bits, sign, worst, left, limits.price)
+        relative = (0, 0) if limits.halvings is None else (bits, limits.halvings)
+        tolerance = errors.Tolerance(space, planes, order, bits, sign, worst, left, limits.price, *relative)
         relax, exceeds = (Closure(f, tolerance, _EXTENSION) for f in (errors.relax_care_set, errors.exceeds_bounds))
     if timed:
         required, slack = (Closure(each, space, _EXTENSION) for each in (find_required_time, find_negative_slack))

@@ -3,11 +3,14 @@
 Its length is given as *work*, an estimate of nanoseconds from sizes alone, so that no clock decides a result.
 """
 
+import copy
+from collections.abc import Sequence
 from random import Random
 from typing import Any, NamedTuple
 
 from cgpcore.circuits.circuit import Circuit
 from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.libraries import GateLibrary
 from cgpcore.circuits.specification import Specification, counting_inputs
 from cgpcore.compiler.arrays import Array
 from cgpcore.searches.drift.annealer import Annealer, Cooling, ErrorLimits, Timing, bytes_needed
@@ -42,10 +45,18 @@ def work_of_move(gates: int, rows: SampledRows | None) -> int:
 class Episodes:
     """Runs episodes, and counts their moves as a search's iterations and evaluations."""
 
-    def __init__(self, rows: Specification | None, goal: Goal, rng: Array, counts: Any) -> None:
+    def __init__(
+        self, rows: Specification | None, goal: Goal, rng: Array, counts: Any, bounds: Sequence[int] = ()
+    ) -> None:
         self.rows, self._library, self._counts = rows, goal.library, counts
-        self.sample = SampledRows.of(rows, goal.is_approximate) if rows else None
+        self.sample = SampledRows.of(rows, goal.is_approximate, bounds) if rows else None
         self._annealer = Annealer(rng)
+
+    def in_gates(self, library: GateLibrary) -> "Episodes":
+        """Episodes in other gates, which share the sample, the generator and the counts with these."""
+        other = copy.copy(self)
+        other._library = library
+        return other
 
     def random(self) -> Random:
         """The kernel's generator moves on with every move, and so gives each episode other draws."""

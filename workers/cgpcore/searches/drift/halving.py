@@ -1,5 +1,6 @@
 """Successive halving (Karnin, Koren and Somekh, 2013): after each round the worse half of the starts drops out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,7 +43,10 @@ class SuccessiveHalving:
         episodes: Episodes,
         temperature: float,
         seed: int,
+        mapped: Callable[[Circuit], Circuit],
     ) -> None:
+        """`mapped` puts a balanced circuit into the goal's gates."""
+        self._mapped = mapped
         self._recipes, self._goal, self._episodes, self._base_temperature, self._seed = (
             recipes,
             goal,
@@ -63,6 +67,14 @@ class SuccessiveHalving:
     def restore(self, circuits: list[Circuit]) -> None:
         self.best, *others = circuits
         self._candidates = [*map(_Candidate, others[::2], others[1::2])]
+
+    def offer(self, circuit: Circuit) -> bool:
+        """Whether this circuit from elsewhere is the best so far. It then takes the place of the leading candidate."""
+        if self._goal.rank(circuit) >= self._goal.rank(self.best):
+            return False
+        leader = min(self._candidates, key=lambda each: self._goal.rank(each.best))
+        self.best = leader.current = leader.best = circuit
+        return True
 
     def step(self) -> int:
         """Run an episode, make a start, or end a round. Returns the work."""
@@ -129,7 +141,7 @@ class SuccessiveHalving:
         goal, library = self._goal, self._goal.library
         if goal.rank(candidate.best)[0] == 0 or not library.is_complete:
             return False
-        flatter = library.mapped(balanced(candidate.best, library.has_xor))
+        flatter = self._mapped(balanced(candidate.best, library.has_xor))
         if flatter.depth >= candidate.best.depth or len(flatter) > MOST_GATES:
             return False
         candidate.current = candidate.best = flatter

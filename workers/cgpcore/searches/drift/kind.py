@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from cgpcore.circuits import checking
 from cgpcore.circuits.circuit import CODES, Circuit
 from cgpcore.circuits.expressions import as_circuit
-from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.goal import ERROR_BOUNDS, GIVEN, Goal
 from cgpcore.circuits.libraries import FREE_INVERTERS
 from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
@@ -35,6 +36,7 @@ class _GatesSetting(Setting):
         return super().checked([value] if isinstance(value, str) else value)
 
 
+_MAX_DEPTH = Setting("max_depth", "none", "The most gates on a path.", form="int", low=1, high=10**6, words=_NONE)
 SETTINGS = (
     _GatesSetting(
         "functions",
@@ -42,14 +44,32 @@ SETTINGS = (
         "The gates; or `aig` or `xaig` alone, in which inverters are free.",
         words=(*CODES, *FREE_INVERTERS),
     ),
-    Setting("objective", "gates", "What to minimise; after depth come gates.", words=("gates", "depth")),
-    Setting("max_depth", "none", "The most gates on a path.", form="int", low=1, high=10**6, words=_NONE),
+    Setting(
+        "objective",
+        "gates",
+        "What to minimise; after depth come gates, and `front` is the whole trade of the two.",
+        words=("gates", "depth", "front"),
+    ),
+    _MAX_DEPTH,
     Setting("max_error", "none", "The most error on a row.", form="int", low=0, high=2**32, words=_NONE),
     Setting("mean_error", "none", "The most error on average.", form="float", low=0, high=2**32, words=_NONE),
+    Setting(
+        "max_relative_error",
+        "none",
+        "The most error on a row, as a share of the right number.",
+        form="float",
+        low=0,
+        high=2**32,
+        words=_NONE,
+    ),
     Setting("start", "none", "A circuit to start from, as a run's `expression`.", form="text"),
     Setting("temperature", 0.35, "Where a mild round of annealing starts, in gates.", low=0, high=100),
     Setting("stop_when_stuck", False, "End after a long stretch that saves no gate."),
 )
+_GIVEN_DEPTH = replace(
+    _MAX_DEPTH, default=GIVEN, words=(GIVEN, *_NONE), help="The most gates on a path; `given` is the netlist's own."
+)
+_NETLIST_SETTINGS = tuple(_GIVEN_DEPTH if each is _MAX_DEPTH else each for each in SETTINGS)
 
 
 def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | None:
@@ -66,13 +86,14 @@ def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | No
     if wrong := checking.wrong_bits(expression, table):
         if not goal.is_approximate:
             raise SettingError("start", f"this circuit gets {wrong:,} of the problem's output bits wrong")
-        worst, mean, outside = checking.errors(expression, table, number_of(task))
-        if outside:
+        errors = checking.errors(expression, table, number_of(task))
+        if outside := errors.wrong_bits:
             raise SettingError("start", f"this circuit gets {outside:,} output bits wrong that are not in the number")
-        if worst > goal.max_error or mean > goal.mean_error:
-            raise SettingError(
-                "start", f"this circuit is past the bounds, with a worst error of {worst:,} and a mean of {mean:g}"
-            )
+        if not errors.are_within(goal):
+            found = f"a worst error of {errors.worst:,} and a mean of {errors.mean:g}"
+            if errors.worst_relative > goal.max_relative_error:
+                found = f"a worst relative error of {errors.worst_relative:g}"
+            raise SettingError("start", f"this circuit is past the bounds, with {found}")
     if not goal.library.is_complete and not goal.library.has(as_circuit(expression)):
         raise SettingError("functions", "cannot express every circuit, so the start must be made of these gates")
     return circuit
@@ -82,7 +103,9 @@ def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None
     if len(settings["functions"]) > 1 and (alone := FREE_INVERTERS.keys() & settings["functions"]):
         raise SettingError("functions", f"{min(alone)} is a whole set of gates; give it alone")
     goal, inputs, outputs = Goal.of(settings), len(task.input_names), len(number_of(task).outputs)
-    bound = "mean_error" if settings["max_error"] == "none" else "max_error"
+    bound = goal.error_bound
+    if goal.is_approximate and goal.wants_front:
+        raise SettingError("objective", "front is for exact circuits; an approximate one has a front against its error")
     if goal.is_approximate and isinstance(task, Netlist) and task.unclear_ports and inputs <= MOST_INPUTS:
         raise SettingError(
             bound,
@@ -108,17 +131,21 @@ def _start_another(task: TruthTable | Netlist, settings: Settings, seed: int, pa
 
 
 def _merged(outcomes: Sequence[Outcome], settings: Settings) -> Outcome:
-    goal = Goal.of(settings)
+    goal = Goal.of(settings, outcomes[0]["extra"].get("max_depth", math.inf))
 
     def rank(entry: Mapping[str, Any]) -> tuple[float, int]:
         return goal.rank_of(entry["gates"], entry["depth"])
 
-    if not goal.is_approximate:
-        return min(outcomes, key=lambda outcome: rank(outcome["extra"]))
-    error = "worst_error" if goal.max_error < math.inf else "mean_error"
-    best = min(outcomes, key=lambda outcome: (rank(outcome["extra"]), outcome["extra"][error]))
+    error = ERROR_BOUNDS[goal.error_bound]
+
+    def trade(entry: Mapping[str, Any]) -> tuple[Any, ...]:
+        return (entry["depth"], entry["gates"]) if goal.wants_front else (entry[error], rank(entry))
+
+    best = min(outcomes, key=lambda outcome: (rank(outcome["extra"]), outcome["extra"].get(error, 0)))
+    if "front" not in best["extra"]:
+        return best
     entries = (entry for outcome in (best, *outcomes) for entry in outcome["extra"]["front"])
-    return best | {"extra": best["extra"] | {"front": pareto_front(entries, lambda entry: (entry[error], rank(entry)))}}
+    return best | {"extra": best["extra"] | {"front": pareto_front(entries, trade)}}
 
 
 def _memory(task: Any, settings: Settings) -> int:
@@ -127,17 +154,15 @@ def _memory(task: Any, settings: Settings) -> int:
     return min(MOST_BYTES, 2000 * rows) + 2**20 + 3000 * len(getattr(task, "circuit", ()))
 
 
-KINDS = tuple(
-    Kind(
-        "drift",
-        family,
-        lambda parts: SETTINGS,
-        _start,
-        _check,
-        _memory,
-        objective="gates",
-        start_another=_start_another,
-        merge=_merged,
-    )
-    for family in (TruthTable.family, Netlist.family)
+_ON_TABLES = Kind(
+    "drift",
+    TruthTable.family,
+    lambda parts: SETTINGS,
+    _start,
+    _check,
+    _memory,
+    objective="gates",
+    start_another=_start_another,
+    merge=_merged,
 )
+KINDS = _ON_TABLES, replace(_ON_TABLES, family=Netlist.family, settings=lambda parts: _NETLIST_SETTINGS, revision=2)

@@ -1,5 +1,6 @@
 """Simulation patterns for the kernel: all rows, with a sample at the front that gathers counterexamples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,13 +20,16 @@ class SampledRows:
     inputs: Array
     """The constant 0, and the inputs."""
     outputs: Array
-    """For each output the rows that matter, and then for an approximate circuit the right values of each."""
+    """For each output the rows that matter, and then for an approximate circuit the right values of each.
+
+    Under a relative bound, the bits of the most error that each row may have come last.
+    """
     size: Array
     """One number, `sampled`."""
 
     @classmethod
-    def of(cls, rows: Specification, with_values: bool) -> "SampledRows":
-        outputs = [*rows.care, *(rows.on if with_values else ())]
+    def of(cls, rows: Specification, with_values: bool, bounds: Sequence[int] = ()) -> "SampledRows":
+        outputs = [*rows.care, *(rows.on if with_values else ()), *bounds]
         return cls(rows.words([0, *rows.inputs]).copy(), rows.words(outputs).copy(), np.array([min(4, rows.quads)]))
 
     @property

@@ -36,6 +36,10 @@ class Tolerance(Struct):
     """One number: how much the sum of the rows' errors may still grow."""
     price: float
     """Of adding 1 to that sum, in gates."""
+    relative_bits: int
+    """How many planes of each row's own bound follow the right values in the table; 0 without a relative bound."""
+    halvings: int
+    """How often those bounds are halved."""
 
 
 @noinline
@@ -75,6 +79,18 @@ def _beyond(tolerance: Tolerance, limit: int) -> Any:
 
 
 @inline
+def _beyond_own_bound(tolerance: Tolerance, q: int, halvings: int) -> Any:
+    """The rows whose error in the planes is above the bound that the table has for them."""
+    space, rows = tolerance.space, splat(np.uint64(0))
+    for bit in range(tolerance.relative_bits):
+        plane, bound = load(tolerance.planes, bit), splat(np.uint64(0))
+        if bit + halvings < tolerance.relative_bits:
+            bound = load(space.values, scratch(space, OUTPUTS_CARE + 2 * len(space.outputs) + bit + halvings) + q)
+        rows = plane & rows | ~bound & (plane | rows)
+    return rows
+
+
+@inline
 def _sum(tolerance: Tolerance) -> int:
     errors = 0
     for bit in range(tolerance.bits):
@@ -88,10 +104,11 @@ def relax_care_set(tolerance: Tolerance) -> float:
     prefer_small_code()
     space = tolerance.space
     space.state.relaxed = uniform(space.rng) < _RELAXED_SHARE
-    limit = tolerance.worst >> max(0, below(space.rng, 2 * _HALVINGS) - _HALVINGS)
+    halvings = max(0, below(space.rng, 2 * _HALVINGS) - _HALVINGS)
     for q in range(space.sampled * space.state.relaxed):
         _find_errors(tolerance, q, True)
-        beyond = _beyond(tolerance, limit)
+        beyond = _beyond(tolerance, tolerance.worst >> halvings)
+        beyond = beyond | _beyond_own_bound(tolerance, q, tolerance.halvings + halvings)
         for which in range(ON, OFF + 1):
             store(space.values, scratch(space, which) + q, load(space.values, scratch(space, which) + q) & beyond)
     return 0.0
@@ -109,7 +126,7 @@ def exceeds_bounds(tolerance: Tolerance) -> float:
         added -= _sum(tolerance)
         _find_errors(tolerance, q, True)
         added += _sum(tolerance)
-        beyond = _beyond(tolerance, tolerance.worst)
+        beyond = _beyond(tolerance, tolerance.worst) | _beyond_own_bound(tolerance, q, tolerance.halvings)
         for word in range(0 if is_empty(beyond) else 4):
             if lane(beyond, word):
                 add_counterexample(space, 4 * q + word, np.uint64(lane(beyond, word)))
