@@ -28,6 +28,6 @@ print("circuit", "worst error", "its gates", "cgplab", "worst error", sep="\t")
 for name in arguments.circuits:
     theirs = XAIG.mapped(read_netlist(arguments.folder / f"mul8u_{name}.v").circuit)
     bound = worst_error(as_expression(theirs, XAIG))
-    record = fitted(arguments.folder / "mul8u_1JFF.v", arguments, gates="xaig", max_error=bound)
+    record = fitted(arguments.folder / "mul8u_1JFF.v", arguments, gates="xaig", max_error=bound, max_depth="none")
     gates, error = record["active_nodes"], worst_error(parse(record["expression"], 16))
     print(name, bound, len(theirs), gates, error, sep="\t", flush=True)

@@ -15,7 +15,7 @@ behind_dc2 = behind_deepsyn = 0
 print("circuit", "given", "cgplab", "dc2 × 3", "&deepsyn", sep="\t")
 for name in arguments.circuits:
     path = min(arguments.folder.rglob(f"{name}.aig"))
-    record, reading = fitted(path, arguments, gates="aig"), f"read {path}"
+    record, reading = fitted(path, arguments, gates="aig", max_depth="none", proof_seconds=0), f"read {path}"
     if not is_proved(arguments, record, reading):
         raise SystemExit(f"ABC has not proved the circuit for {path}")
     scripts = "strash", "dc2; dc2; dc2", f"&get; &deepsyn -T {round(arguments.seconds)}; &put"

@@ -26,6 +26,7 @@ def write_netlist(path):
 
 def measure(problem, seconds, model):
     command = [sys.executable, "-m", "cgplab", "fit", problem, "--seconds", seconds, "--workers", 1, "--save", model]
+    command += "--max-depth", "none", "--proof-seconds", 0
     started = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL).pid, 0)
     if status:

@@ -8,6 +8,7 @@ import naive
 from cgpcore.circuits.builder import Builder
 from cgpcore.circuits.circuit import CODES
 from cgpcore.circuits.specification import Specification, as_number
+from cgpcore.searches.drift.starts.sums import added
 from cgpcore.tasks.netlist import Netlist
 from cgpcore.tasks.truth_table import TruthTable
 
@@ -79,3 +80,13 @@ def worst_error(task, expression):
             for words in (task.inputs, task.outputs, task.care)
         )
     return abs(numbers(naive.circuit_outputs(expression, rows) & care) - numbers(wanted & care)).max()
+
+
+def adder(bits):
+    builder = Builder(2 * bits)
+    return builder.circuit(added(builder, [[*builder.inputs[i::bits]] for i in range(bits)] + [[]]))
+
+
+def value_of(bits, number):
+    unsigned, width = numbers(bits[:, number.outputs]), len(number.outputs)
+    return np.where(number.is_signed & (unsigned >= 2 ** (width - 1)), unsigned - 2**width, unsigned)

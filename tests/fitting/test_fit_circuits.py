@@ -3,6 +3,7 @@
 import _thread
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 import typer
@@ -178,3 +179,27 @@ def test_verilog_keeps_its_ports_and_both_yosys_and_abc_prove_the_result(folder,
         export(folder, name, f"--format {form}")
         proof = subprocess.check_output([program("berkeley-abc"), "-c", f"cec small.v {name}"], text=True)
         assert "Networks are equivalent" in proof
+
+
+def test_export_picks_any_entry_of_a_front_and_resuming_keeps_them_all():
+    record = fitted("multiply3 --objective front", 100_000)
+    front = json.loads(record["extra"])["front"]
+    assert len(front) > 1
+    for place, entry in enumerate(front):
+        assert cgplab(f"export model.json --format blif --entry {place}").stdout.count(".names") == entry["gates"] + 6
+    with pytest.raises(InputError, match=f"has no entry 99; those of its front go from 0 to {len(front) - 1}"):
+        cgplab("export model.json --entry 99")
+    later = json.loads(fitted("multiply3 --resume model.json", 1000)["extra"])["front"]
+    assert all(any(b["gates"] <= a["gates"] and b["depth"] <= a["depth"] for b in later) for a in front)
+
+
+def test_dont_cares_of_a_netlist_save_gates(folder):
+    model = ".inputs a b\n.outputs y\n.names a b y\n11 1\n.exdc\n.names a b y\n10 1\n.end\n"
+    (folder / "and.blif").write_text(model)
+    assert fitted("and.blif --max-depth none")["expression"] == "y0 = x0"
+
+
+@pytest.mark.parametrize(("option", "verdict"), [("", "has proved it equal"), ("--proof-seconds 0", "but not proved")])
+def test_a_wide_result_says_whether_it_is_proved(option, verdict):
+    adder = Path(__file__).parents[1] / "core/pins/add12.blif"
+    assert verdict in cgplab(f"fit {adder} --evaluations 5000 {option}").stdout

@@ -124,7 +124,8 @@ def test_a_sheet_of_bits_may_leave_out_rows_and_have_remarks(tmp_path):
 
 
 FAULTS = [
-    ("blif", BLIF.replace(".names never", ".latch sum never 0"), "line 16: has a latch or flip-flop, 'never'"),
+    ("blif", BLIF.replace(".names never", ".latch sum never ah a 0"), "line 16: has a latch, 'never'"),
+    ("blif", BLIF.replace(".names never", ".latch sum never re"), "line 16: .latch needs an input"),
     ("blif", BLIF.replace(".names never", ".subckt part a=a y=never"), "uses the part 'part'"),
     ("blif", BLIF.replace(".names never\n", ""), "nothing drives the signal 'never'"),
     ("blif", BLIF.replace("a b half", "a sum half"), "depends on itself"),
@@ -138,7 +139,7 @@ FAULTS = [
     ("plu", ".i 2\n.o 1000\n" + "0\n" * 5000, "5,000 lines pass the limit of 4,194,304 words"),
     ("pla", "\n" * (2**22 + 1), "4,194,305 lines, and the limit is 4,194,304"),
     ("blif", ".inputs" + " a" * 2**22, "passes the limit of 4,194,304 words"),
-    ("aag", "aag 1 0 1 1 0\n2 3\n2\nl0 toggle\n", "latch or flip-flop, 'toggle'"),
+    ("aag", "aag 1 0 1 1 0\n2 3 3\n2\n", "the first value of a latch"),
     ("aag", AAG[:24], "truncated"),
     ("aag", AAG.replace("8 3 5", "8 3 10"), "depends on itself"),
     ("aig", AIG[:22], "cut short"),

@@ -125,8 +125,25 @@ REFUSED = [
     (module("assign y = a + 1; assign y = 0;"), "line 2: a signal has several drivers"),
     (module("assign y = a[0] ? a : y;"), r"the signal 'y\[.\]' depends on itself"),
     (module("assign y = ~y;"), "depends on itself"),
-    (procedure("if (a[0]) y = a;"), r"latch or flip-flop, 'y\[.\]'"),
-    (module("always @(posedge a) if (b) y <= ~y;", "input a, b, output reg y"), "latch or flip-flop, 'y'"),
+    (procedure("if (a[0]) y = a;"), r"has a latch, 'y\[.\]'"),
+    (
+        module("always @(posedge a, posedge b) if (b) y <= c; else y <= ~y;", "input a, b, c, output reg y"),
+        "reset to a signal",
+    ),
+    (
+        module(
+            "reg m [0:1]; always @(posedge a) m[c] <= c; always @(posedge b) m[!c] <= c; assign y = m[c];",
+            "input a, b, c, output y",
+        ),
+        "memory 'm' is written",
+    ),
+    (
+        module(
+            "reg [31:0] m [0:65535]; always @(posedge c) m[a] <= a; assign y = m[a];",
+            "input c, input [15:0] a, output y",
+        ),
+        "memory 'm' has 2,097,152 bits",
+    ),
     (module("assign y = a;", "input a, inout y"), "the port 'y' is an inout"),
     ("module part(input a, output y); endmodule\n" + module("part p(a, y);"), "the module 'part' has no logic"),
     (module('import "DPI-C" function integer abs(integer); assign y = abs(3);'), "imports a function of C"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cgpcore.circuits.checking import RANDOM_ROWS
+from cgpcore.circuits.goal import GIVEN
 from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
 from cgpcore.tasks.netlist import Netlist, number_of
@@ -81,7 +82,7 @@ def verdict(extra: Mapping[str, Any]) -> str:
 def notes(task: TruthTable | Netlist, extra: Mapping[str, Any], max_depth: object) -> list[str]:
     """On a result that is deeper than its netlist although no one asked for that, and on entries without a proof."""
     found = []
-    if isinstance(task, Netlist) and max_depth == "given" and extra["depth"] > task.circuit.depth:
+    if isinstance(task, Netlist) and max_depth == GIVEN and extra["depth"] > task.circuit.depth:
         found.append(
             f"The netlist's depth of {task.circuit.depth:,} was counted in other gates. "
             "The result is no deeper than the netlist is when written in these."

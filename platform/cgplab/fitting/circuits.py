@@ -13,7 +13,7 @@ from cgpcore.circuits import checking
 from cgpcore.circuits.builder import Builder
 from cgpcore.circuits.depth_bound import least_depth
 from cgpcore.circuits.expressions import as_circuit, as_expression
-from cgpcore.circuits.goal import ERROR_BOUNDS, Goal
+from cgpcore.circuits.goal import ERROR_BOUNDS, GIVEN, Goal
 from cgpcore.circuits.libraries import XAIG
 from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
@@ -132,7 +132,7 @@ class Circuits(Method):
             raise InputError("--resume: the model is no circuit with this problem's inputs and outputs")
         if self._is_wide and not self._is_netlist_of(model):
             raise InputError("--resume: the model was fitted to another netlist")
-        settings = {name: value for name, value in model["params"].items() if name in _GOAL}
+        settings = {name: value for name, value in model["params"].items() if name in _GOAL and value != GIVEN}
         if model.get("loss"):
             say("The model's circuit has wrong bits, so the search starts from a right one.")
             return settings
@@ -149,6 +149,8 @@ class Circuits(Method):
     def choose(self) -> tuple[Kind, dict[str, Any]]:
         given = dict(self.options)
         self._proof_seconds = given.pop("proof_seconds", _PROOF_SECONDS)
+        if not self._proof_seconds >= 0:
+            raise InputError(f"--proof-seconds: expected a number from 0, not {self._proof_seconds:g}")
         if isinstance(depth := given.get("max_depth"), str) and depth.removeprefix("-").isdecimal():
             given["max_depth"] = int(depth[:20])
         if isinstance(gates := given.pop("gates", given.get("functions")), list | str):

@@ -46,7 +46,7 @@ OTHERS = {
         always @(posedge clk2) c <= c - b;
         always @(posedge gated) e <= e + 1;""",
     "an asynchronous set and reset": """
-        reg [3:0] a; wire set = d[7] & d[6] & d[5] & rst_n; assign y = a;
+        reg [3:0] a; wire set = d[7] & clk2 & rst_n; assign y = a;
         always @(posedge clk or negedge rst_n or posedge set)
           if (!rst_n) a <= 0; else if (set) a <= 15; else a <= a + d[1:0];""",
 }

@@ -40,16 +40,21 @@ _FLATTEN = (
 )
 
 
-def _preprocessed(yosys: Yosys, paths: Sequence[Path]) -> VerilogText:
-    """The files as one text. A macro holds in the later files, and includes are looked for in the folders of all."""
-    links, refusal = [f"{BESIDE}{i or ''}" for i in range(len(paths))], None
+def _joined(yosys: Yosys, paths: Sequence[Path], links: Sequence[str]) -> str:
+    """The files as one text, each under a name in its own folder. A macro thus holds in the later files too."""
+    parts = []
     for i, (path, link) in enumerate(zip(paths, links, strict=True)):
-        with reading(path) if i else nullcontext():
+        name = f"{link}/{re.sub(r'[^A-Za-z0-9.-]', '_', path.name)}" if i else SOURCE
+        with reading(path) if i else nullcontext():  # The caller names the first file in every message.
             check_size(path, MAX_BYTES)
-            (yosys.folder / f"source{i}.v").write_text(path.read_text(encoding="utf-8-sig"), encoding="utf-8")
+            parts.append(f'`file_push "{name}"\n{path.read_text(encoding="utf-8-sig")}\n`file_pop\n')
         (yosys.folder / link).symlink_to(path.absolute().parent)
-    # One text that includes all is preprocessed whole, even where the parser refuses an early file.
-    (yosys.folder / "source.v").write_text("".join(f'`include "source{i}.v"\n' for i in range(len(paths))))
+    return "".join(parts)
+
+
+def _preprocessed(yosys: Yosys, paths: Sequence[Path]) -> VerilogText:
+    links, refusal = [f"{BESIDE}{i or ''}" for i in range(len(paths))], None
+    (yosys.folder / "source.v").write_text(_joined(yosys, paths, links), encoding="utf-8")
     try:
         yosys.run(f"tee -q -o text.log read_verilog -defer -ppdump {' '.join(f'-I{link}' for link in links)} source.v")
     except RefusedError as error:  # The parser comes after the preprocessor, and gets another try.
@@ -57,14 +62,7 @@ def _preprocessed(yosys: Yosys, paths: Sequence[Path]) -> VerilogText:
     log = yosys.written("text.log").decode(errors="replace")
     if not (found := re.search(r'(?s)(`file_push "source.v".*)-- END OF DUMP --', log)):
         raise refusal or InputError("Yosys has not preprocessed it; its version may be too old")
-    names = [
-        SOURCE,
-        *(
-            f"{link}/{re.sub(r'[^A-Za-z0-9.-]', '_', path.name)}"
-            for path, link in zip(paths[1:], links[1:], strict=True)
-        ),
-    ]
-    return VerilogText(re.sub(r'(?<=`file_push ")source([0-9]+)\.v(?=")', lambda each: names[int(each[1])], found[1]))
+    return VerilogText(found[1])
 
 
 def _reading_command(yosys: Yosys, paths: Sequence[Path]) -> str:

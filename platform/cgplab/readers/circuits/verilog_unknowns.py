@@ -4,7 +4,7 @@ Synthesis replaces each x by what suits it, so this works on a copy of the modul
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cgpcore.circuits.builder import Builder, TooLargeError
@@ -14,7 +14,8 @@ from cgplab.readers.circuits.verilog_checks import Module
 from cgplab.readers.circuits.verilog_nets import GATES, Bit, flip_flops
 from cgplab.readers.circuits.wiring import build_in_order
 
-UNOPTIMISED = "memory_collect; memory_map; pmuxtree; techmap; opt_clean"
+UNOPTIMISED = "memory_collect; memory_map; techmap t:* t:$pmux %d; opt_clean"
+"""It leaves the `$pmux` of a `case` whole, since Yosys drops a default of x when it takes one apart."""
 
 
 class _Value(NamedTuple):
@@ -52,6 +53,20 @@ def _gate(builder: Builder, gate: str, a: _Value, *others: _Value) -> _Value:
     return a.inverted() if gate in ("$_NOT_", "$_XNOR_") else a
 
 
+def _gates(module: Module) -> Iterator[tuple[Bit, tuple[str, list[Bit]]]]:
+    """Each bit that a gate drives, with that gate and the bits that it reads. A `case` is a chain of multiplexers."""
+    for cell in module["cells"].values():
+        pins = cell["connections"]
+        if cell["type"] in GATES:
+            yield pins["Y"][0], (cell["type"], [pins[pin][0] for pin in GATES[cell["type"]][0]])
+        for place, bit in enumerate(pins["Y"] if cell["type"] == "$pmux" else ()):
+            earlier = pins["A"][place]
+            for i, (select, value) in enumerate(zip(pins["S"], pins["B"][place :: len(pins["Y"])], strict=True)):
+                yield f"{bit}.{i}", ("$_MUX_", [earlier, value, select])
+                earlier = f"{bit}.{i}"
+            yield bit, ("$_BUF_", [earlier])
+
+
 def _counterparts(plain: Module, final: Module) -> dict[Bit, Bit]:
     """For the bits of the plain module that have a name in both, the same bits of the synthesised one."""
     names = (name for name, net in plain["netnames"].items() if not net["hide_name"] and name in final["netnames"])
@@ -75,13 +90,13 @@ def unknown_rows(plain: Module, final: Module, states: Sequence[Bit], outputs: i
     for bit, cell in flip_flops(plain).items():
         values[bit] = of_state.get(counterparts.get(bit, "x"), _Value())
         next_values[counterparts.get(bit)] += cell["connections"].get("D", ["0"])
-    gates = {cell["connections"]["Y"][0]: cell for cell in plain["cells"].values() if cell["type"] in GATES}
-    sources = {bit: [cell["connections"][pin][0] for pin in GATES[cell["type"]][0]] for bit, cell in gates.items()}
+    gates = dict(_gates(plain))
+    sources = {bit: read for bit, (_, read) in gates.items()}
     groups = [*([bit] for bit in ends), *(next_values[state] or ["0"] for state in states)]
     unknown = {bit: value.unknown for bit, value in values.items()}
 
     def build(bit: Bit) -> int:
-        values[bit] = _gate(builder, gates[bit]["type"], *(values[source] for source in sources[bit]))
+        values[bit] = _gate(builder, gates[bit][0], *(values[source] for source in sources[bit]))
         return values[bit].unknown
 
     try:

@@ -124,7 +124,7 @@ def test_each_circuit_of_a_front_has_the_errors_that_it_claims(bounds):
 def test_real_circuits_shrink_to_these_sizes(name, gates, size):
     """The adder has too many inputs for a table, so windows alone must find its twelve smallest full adders."""
     task = (file_problem(PINS / name, TableOptions()) if name.endswith(".blif") else built_in_problem(name)).task
-    first, last = (finished(task, evaluations, functions=[gates]) for evaluations in (1, 50_000))
+    first, last = (finished(task, evaluations, functions=[gates], max_depth="none") for evaluations in (1, 50_000))
     assert first["active_nodes"] > size >= last["active_nodes"]
     assert worst_error(task, last["expression"]) == 0
 

@@ -14,8 +14,7 @@ from cgpcore.searches.drift.balancing import balanced
 from cgpcore.searches.drift.episodes import Episodes
 from cgpcore.searches.drift.error_schedule import measured
 from cgpcore.searches.drift.sample import SampledRows
-from cgpcore.searches.drift.starts.sums import added
-from naive_circuits import NAMES, all_rows, numbers, outputs_of, random_circuit, specification
+from naive_circuits import NAMES, adder, all_rows, numbers, outputs_of, random_circuit, specification, value_of
 
 LIBRARIES = ["aig", "xaig", "and or nand nor xor xnor", "nand", "nor", "and xor", "or xnor", "mux", "maj not"]
 LIBRARIES += ["and or not mux maj"]
@@ -27,21 +26,11 @@ ROWS = all_rows(11)
 HOT = Cooling(3000, 1.5, 0.1)
 
 
-def value_of(bits, number):
-    unsigned, width = numbers(bits[:, number.outputs]), len(number.outputs)
-    return np.where(number.is_signed & (unsigned >= 2 ** (width - 1)), unsigned - 2**width, unsigned)
-
-
 def sample_of(wanted, care=None, with_values=False):
     """One quad of eight, so that many moves are refuted."""
     sample = SampledRows.of(specification(ROWS, wanted, care).shuffled(), with_values)
     sample.size[0] = 1
     return sample
-
-
-def adder(bits):
-    builder = Builder(2 * bits)
-    return builder.circuit(added(builder, [[*builder.inputs[i::bits]] for i in range(bits)] + [[]]))
 
 
 @every_library
@@ -99,7 +88,7 @@ def test_relaxed_moves_keep_within_both_bounds_on_the_error(worst, left, number)
         np.testing.assert_array_equal(found[:, others], right[:, others])
         assert errors.max() <= worst
         assert min(left, 1) <= errors.sum() <= left
-        assert measured(each, specification(ROWS, wanted, care), number)[1:] == (errors.max(), errors.sum())
+        assert measured(each, specification(ROWS, wanted, care), number)[1:3] == (errors.max(), errors.sum())
 
 
 @every_library
