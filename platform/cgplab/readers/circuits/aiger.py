@@ -89,7 +89,7 @@ def read_aiger(content: bytes) -> Netlist:
     stored = [_latch(file, 2 * (1 + inputs + i) if is_binary else None) for i in range(latches)]
     roots = [_numbers(file, 1, "an output")[0] for _ in range(outputs)]
     gates = [_gate(file, 2 * (1 + inputs + latches + i) if is_binary else None) for i in range(ands)]
-    defined = [0, *given, *(each[0] for each in (*stored, *gates))]
+    defined = [0, *given, *(latch[0] for latch in stored), *(gate[0] for gate in gates)]
     if len(set(defined)) < len(defined) or any(literal & 1 for literal in defined):
         raise InputError("each input and gate must have an even literal of its own")
     symbols, cut = _symbols(file, inputs + latches + outputs), RegisterCut[int]()

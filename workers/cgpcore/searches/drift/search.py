@@ -29,9 +29,7 @@ _WORK = scalars("exact_work", "approximate_work", "improved_at")
 _SIDE_WORK = scalars("xor_work", "xor_led_at", "shallow_work", "front_work")
 _APPROXIMATE_WORK_TO_EXACT = 4
 _FRONT_WORK_TO_EXACT = 2
-_XOR_WORK_TO_EXACT = 0.1
-"""While the search with XORs gives no better circuits. While it does, it gets as much work as the exact search."""
-_FIRST_XOR_WORK, _XOR_PATIENCE = 3e8, 3
+_FIRST_XOR_WORK, _XOR_PATIENCE, _LEAST_XOR_WORK_TO_EXACT = 3e8, 3, 0.1
 _LEAST_PATIENCE, _PATIENCE_PER_GATE_TO_THE_FOURTH = 20_000, 100
 _FRONT_ENTRIES = 24
 
@@ -89,22 +87,16 @@ class Drift(Search):
         return {"rank": self.goal.rank(self.best), "gates": len(self.best), "depth": self.best.depth}
 
     def _step_exactly(self) -> None:
-        work, xors = self._work, self._with_xors
-        if (
-            xors
-            and len(xors.best)
-            and self._side.xor_work <= max(_XOR_WORK_TO_EXACT * work.exact_work, self._xor_credit)
-        ):
-            before = xors.best
-            self._side.xor_work += xors.step()
-            if xors.best is not before and self._halving.offer(self.goal.library.mapped_shallow(xors.best)):
-                self._side.xor_led_at = self._side.xor_work
-        else:
+        """The search with XORs gets half of the work as long as it gives the best circuits, and later little."""
+        work, side, xors = self._work, self._side, self._with_xors
+        earned = min(work.exact_work, _FIRST_XOR_WORK + _XOR_PATIENCE * side.xor_led_at)
+        if not xors or not len(xors.best) or side.xor_work > max(earned, _LEAST_XOR_WORK_TO_EXACT * work.exact_work):
             work.exact_work += self._halving.step()
-
-    @property
-    def _xor_credit(self) -> float:
-        return float(min(self._work.exact_work, _FIRST_XOR_WORK + _XOR_PATIENCE * self._side.xor_led_at))
+            return
+        before = xors.best
+        side.xor_work += xors.step()
+        if xors.best is not before and self._halving.offer(self.goal.library.mapped_shallow(xors.best)):
+            side.xor_led_at = side.xor_work
 
     def _step_on_front(self, front: DepthFront, shallowest: SuccessiveHalving) -> None:
         """Two searches push the ends of the front outwards, and a third works between them."""
