@@ -48,6 +48,10 @@ class TableFlags(LayoutFlags):
     classify: Annotated[bool, _of_table("The target's numbers are classes.", "--classify")] = False
     weights: Annotated[str | None, _of_table("A column that says how much each row counts.")] = None
     sigma: Annotated[str | None, _of_table("A column with the standard deviation of each row's target.")] = None
+    group: Annotated[str | None, _of_table("A column of groups, which share a form and have their own constants.")] = (
+        None
+    )
+    time: Annotated[str | None, _of_table("The column of times. The formulas are then the targets' rates.")] = None
     units: Annotated[str | None, _of_table("As in 'r=m,F=kg*m/s^2', or header. The formula will obey them.")] = None
     test_fraction: Annotated[float | None, _of_table("The share of the rows to test on; 0.25 by default.")] = None
     test_file: Annotated[Path | None, _of_table("Rows to test on, in place of a share.")] = None

@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 2**20
 MAX_CELL_LENGTH = 1000
 """The characters that are read of a cell of a workbook or of Parquet, where one text can fill any number of cells."""
 MOST_TARGETS = MOST_CLASSES = 50
+MOST_GROUPS = 200
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
 
@@ -34,6 +35,8 @@ class TableOptions:
     units: str | None = None
     classify: bool = False
     missing: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from cgpcore.expressions.functions import PAPER_FUNCTIONS
 from cgpcore.runs.parts import Kind, Parts
+from cgpcore.runs.search import Search
 from cgpcore.runs.settings import Setting, SettingError, Settings
 from cgpcore.searches.laws.results import merged
 from cgpcore.searches.laws.search import LawSearch
@@ -52,4 +53,9 @@ def _memory(task: Any, settings: Settings) -> int:
     return int(4 * task.rows.x.nbytes + 12 * task.rows.y.nbytes + _LIBRARY_BYTES)
 
 
-LAWS = Kind("cgp-laws", Dataset.family, _settings, LawSearch, _check, _memory, start_another=LawSearch, merge=merged)
+def _start(task: Dataset, settings: Settings, seed: int, parts: Parts, stream: int = 0) -> Search:
+    """The search that the problem and the settings ask for."""
+    return LawSearch(task, settings, seed, parts, stream)
+
+
+LAWS = Kind("cgp-laws", Dataset.family, _settings, _start, _check, _memory, start_another=_start, merge=merged)
