@@ -43,7 +43,8 @@ def _roles(task: Task, table: Table, entry: dict[str, Any]) -> tuple[list[str], 
     features = list(dict.fromkeys(name if name in table.names else encoded.get(name, name) for name in task.features))
     targets = list(task.targets or [task.target])
     weighting = [table.find(as_text(entry[key]), "to weight by") for key in ("weights", "sigma") if key in entry]
-    used, options = [*features, *weighting, *targets], {"features": features, "target": targets}
+    used = [*features, *weighting, *targets]
+    options = {"features": [name for name in features if name != task.group], "target": targets}
     return used, options | ({"units": _units(entry["units"], table, used)} if "units" in entry else {})
 
 

@@ -53,6 +53,25 @@ class Dataset:
     """What was done to the table in reading it, as sentences for the user."""
     readings: Mapping[str, ColumnReading] = field(default_factory=dict)
     """By the name of each column that was used, if the rows come from a table."""
+    group: str | None = None
+    """The column that divides the rows into groups. It is among the `categories`, and its indicators come last."""
+    time: str | None = None
+    """The feature that is the time, if the targets are series whose rates are wanted."""
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The groups' names. There are none without `group`."""
+        return () if self.group is None else self.categories[self.group]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The features without the indicators of the groups. Two groups have one indicator, that of the second."""
+        return self.features[: len(self.features) - len(self.groups) + (len(self.groups) == 2)]
+
+    def group_of(self, x: Array) -> Array:
+        """For each line of features, the index of its group in `groups`. It is 0 where there are no groups."""
+        indicators = x[:, len(self.variables) :]
+        return np.asarray(indicators @ np.arange(len(self.groups) == 2, len(self.groups))).astype(int)
 
     @property
     def training_size(self) -> int:
@@ -62,12 +81,9 @@ class Dataset:
     @property
     def demands(self) -> list[str]:
         """What it asks of a search beyond one formula with a small squared error."""
-        asked = self.weights is not None, self.units is not None, self.targets, self.classes
-        return [
-            name
-            for name, is_asked in zip(("weights", "units", "several targets", "classes"), asked, strict=True)
-            if is_asked
-        ]
+        asked = self.weights is not None, self.units is not None, self.targets, self.classes, self.group, self.time
+        names = "weights", "units", "several targets", "classes", "groups", "a time"
+        return [name for name, is_asked in zip(names, asked, strict=True) if is_asked]
 
     def split(self, seed: int) -> tuple[Rows, Rows]:
         """The seed's training and test rows, which are the same for every algorithm."""
@@ -78,4 +94,5 @@ class Dataset:
     def identity(self) -> tuple[list[Array], list[Any]]:
         more = {name: each for name, each in (("weights", self.weights), ("units", self.units)) if each is not None}
         facts = [self.features, self.training_size, *more, *self.targets, *self.classes]
+        facts += [{role: name} for role, name in (("group", self.group), ("time", self.time)) if name is not None]
         return [*self.rows, *(self.test_rows or ()), *more.values()], facts

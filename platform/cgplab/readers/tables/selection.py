@@ -11,6 +11,7 @@ from cgplab.errors import InputError, reading
 from cgplab.readers.tables.cells import Content, are_row_numbers, encoded_names
 from cgplab.readers.tables.columns import Table
 from cgplab.readers.tables.files import read_table
+from cgplab.readers.tables.groups import groups_in
 from cgplab.readers.tables.new_rows import read_as_fitted
 from cgplab.readers.tables.options import MOST_CLASSES, MOST_TARGETS, TableOptions, check_shape
 from cgplab.readers.tables.targets import find_targets
@@ -38,6 +39,10 @@ class Selection:
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Of the features and the target that are encoded."""
 
+    def __post_init__(self) -> None:
+        self._group = self.table.find(self.options.group, "to group by") if self.options.group else None
+        self._time = self.table.find(self.options.time, "to be the time") if self.options.time else None
+
     def _refused(self, reason: str) -> InputError:
         return InputError(f"{self.table.path}: {reason}")
 
@@ -59,7 +64,9 @@ class Selection:
         table, options = self.table, self.options
         roles = {
             "dropped": table.find_all(options.drop, "to drop"),
-            "a feature": table.find_all(options.features, "to be a feature"),
+            "a feature": [name for name in table.find_all(options.features, "to be a feature") if name != self._time],
+            "the time": [self._time] if self._time else [],
+            "the group": [self._group] if self._group else [],
             "the weights": [table.find(name, "to weight by") for name in (options.weights, options.sigma) if name],
         }
         free = [name for name in table.names if not any(name in taken for taken in roles.values())]
@@ -71,14 +78,19 @@ class Selection:
         for name in targets:
             if table[name].content == Content.TEXT and (options.classify or table[name].repeats):
                 table.read_again(name, are_classes=True)
-        features = roles["a feature"] or [name for name in free if name not in targets and self._is_usable(name)]
+        others = (name for name in free if name not in targets and self._is_usable(name))
+        features = roles["the time"] + (roles["a feature"] if options.features else list(others))
+        if self._time and table[self._time].content != Content.NUMBERS:
+            raise self._refused(f"the time {self._time!r} holds {table[self._time].content}; write it as numbers")
         if not targets or not features:
             raise self._refused("needs a target and at least one more column; if it has them, give `separator`")
         if len(targets) > MOST_TARGETS:
             raise self._refused(f"has {len(targets)} targets, and the limit is {MOST_TARGETS}")
         for name in (name for name in [*features, *targets] if table[name].content in _UNUSABLE):
             raise self._refused(f"the column {name!r} holds {table[name].content}; `drop` it, or choose another")
-        return features, targets, roles["the weights"]
+        if self._group:
+            table.read_again(self._group, are_classes=True)
+        return features + roles["the group"], targets, roles["the weights"]
 
     def _check_footer(self) -> None:
         """A last row such as `Total, 12, 30` would pass for data, since its word is in a column of text."""
@@ -102,17 +114,23 @@ class Selection:
         names = []
         for name in features:
             cells = self.table[name]
-            if cells.content == Content.CATEGORIES:
-                self.categories[name] = cells.categories(complete)
+            if cells.content == Content.CATEGORIES or name == self._group:
+                is_group = name == self._group
+                self.categories[name] = (
+                    groups_in(self.table, name, complete) if is_group else cells.categories(complete)
+                )
                 names += (encoded := encoded_names(name, self.categories[name]))
                 if taken := set(encoded) & set(self.table.names):
                     raise self._refused(f"the categories of {name!r} need the name {min(taken)!r}; rename that column")
-                self.notes.append(f"Encoded the categories of {name!r} as 0 and 1 in {_quoted(encoded)}.")
+                if not is_group:
+                    self.notes.append(f"Encoded the categories of {name!r} as 0 and 1 in {_quoted(encoded)}.")
                 continue
             names.append(name)
             if cells.content == Content.BOOLEANS:
                 self.notes.append(f"Read the Booleans of {name!r} as 0 and 1.")
-            elif len(features) > 1 and not self.options.features and are_row_numbers(cells.values):
+            elif (
+                name != self._time and len(features) > 1 and not self.options.features and are_row_numbers(cells.values)
+            ):
                 self.notes.append(f"Warning: {name!r} looks like row numbers; `drop` it unless it is a real feature.")
         return names
 
@@ -185,7 +203,7 @@ class Selection:
 
     def _reading(self, name: str, given_unit: str) -> ColumnReading:
         table, cells = self.table, self.table[name]
-        if cells.content != Content.NUMBERS:
+        if cells.content != Content.NUMBERS or name == self._group:
             return ColumnReading(missing=table.missing or ())
         if cells.unit:
             self.notes.append(f"Read {name!r} as numbers in {cells.unit}.")
@@ -211,7 +229,8 @@ class Selection:
         features, targets, weighting = self._columns()
         used = [*features, *targets]
         self._check_footer()
-        table.check([name for name in used if table[name].content != Content.CATEGORIES] + weighting)
+        numeric = [name for name in used if table[name].content != Content.CATEGORIES and name != self._group]
+        table.check(numeric + weighting)
         complete = ~np.any([table[name].missing for name in used + weighting], axis=0)
         if not complete.any():
             raise self._refused("has no row with a value in every column; `drop` the columns that lack most")
@@ -236,4 +255,6 @@ class Selection:
             categories={name: self.categories[name] for name in features if name in self.categories},
             notes=tuple(self.notes),
             readings=readings,
+            group=self._group,
+            time=self._time,
         )
