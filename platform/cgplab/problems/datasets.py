@@ -1,6 +1,7 @@
 """Regression problems: a user's table, or one of those of the CGP-GOMEA paper."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -89,4 +90,5 @@ def _quartic_reuse() -> Dataset:
 def built_in_dataset(name: str) -> Dataset:
     if name == "quartic-reuse":
         return _quartic_reuse()
-    return read_dataset(downloaded(name, *_DOWNLOADS[name]), TableOptions())
+    published = read_dataset(downloaded(name, *_DOWNLOADS[name]), TableOptions())
+    return replace(published, keeps_related_rows=False)

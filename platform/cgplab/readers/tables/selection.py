@@ -223,17 +223,20 @@ class Selection:
         self.notes += table.notes_on_codes(used + weighting)
         self._note_skipped(table, complete)
         weights = self._weights(weighting[0], complete) if weighting else None
+        kept = complete if weights is None else weights > 0
         return Dataset(
-            _rows(table.numbers(used, self.categories), complete if weights is None else weights > 0, len(names)),
+            _rows(table.numbers(used, self.categories), kept, len(names)),
             tuple(names),
             targets[0],
             0.25 if options.test_fraction is None else options.test_fraction,
             self._test_rows(readings, len(names)),
-            weights=None if weights is None else weights[weights > 0],
+            weights=None if weights is None else weights[kept],
             targets=tuple(targets) if len(targets) > 1 else (),
             classes=classes,
             units=self._exponents(units, [*names, *targets]),
             categories={name: self.categories[name] for name in features if name in self.categories},
             notes=tuple(self.notes),
             readings=readings,
+            least_sigma=float(table[weighting[0]].values[kept].min()) if options.sigma else None,
+            row_numbers=table.cells.index.to_numpy()[kept],
         )
