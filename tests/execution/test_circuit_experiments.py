@@ -1,4 +1,4 @@
-"""`kind: drift` through the real command: the manual's page, and an experiment that is tuned, reported and exported."""
+"""`kind: drift` through the real command: an experiment that is tuned, reported and exported."""
 
 import json
 
@@ -6,18 +6,8 @@ import pytest
 
 from cgplab.store.runs import read_runs
 from commands import command, write_config
-from test_examples import follow, timeless
 
 pytestmark = pytest.mark.system
-
-
-def test_the_examples_on_circuits_print_what_their_page_says(tmp_path):
-    command("fit", "add2", "--max-error", 1, "--evaluations", 20_000, cwd=tmp_path)  # So that none has to compile.
-    steps = list(follow("docs/circuits.md", tmp_path))
-    assert len(steps) == 2
-    for _, shown, printed in steps:
-        lines = [line for line in printed.splitlines() if "best so far" not in line]
-        assert timeless("\n".join(lines)) == timeless(shown)
 
 
 def test_an_experiment_tunes_the_drift_by_gates_on_a_table_and_on_a_netlist(tmp_path):

@@ -155,11 +155,8 @@ class Dataset:
     def identity(self) -> tuple[list[Array], list[Any]]:
         more = {name: each for name, each in (("weights", self.weights), ("units", self.units)) if each is not None}
         facts = [self.features, self.training_size, *more, *self.targets, *self.classes]
-<<<<<<< HEAD
         facts += [{role: name} for role, name in (("group", self.group), ("time", self.time)) if name is not None]
-=======
         facts += ["split by condition"] * (self.split_conditions is not None)
         facts += ["split in blocks"] * (self.split_series is not None)
         facts += [] if self.least_sigma is None else [self.least_sigma]
->>>>>>> 5449d02
         return [*self.rows, *(self.test_rows or ()), *more.values()], facts
