@@ -36,7 +36,15 @@ class _GatesSetting(Setting):
         return super().checked([value] if isinstance(value, str) else value)
 
 
-_MAX_DEPTH = Setting("max_depth", "none", "The most gates on a path.", form="int", low=1, high=10**6, words=_NONE)
+_MAX_DEPTH = Setting(
+    "max_depth",
+    "none",
+    "The most gates on a path. A netlist has `given`, its own depth, as the default.",
+    form="int",
+    low=1,
+    high=10**6,
+    words=_NONE,
+)
 SETTINGS = (
     _GatesSetting(
         "functions",
@@ -66,9 +74,7 @@ SETTINGS = (
     Setting("temperature", 0.35, "Where a mild round of annealing starts, in gates.", low=0, high=100),
     Setting("stop_when_stuck", False, "End after a long stretch that saves no gate."),
 )
-_GIVEN_DEPTH = replace(
-    _MAX_DEPTH, default=GIVEN, words=(GIVEN, *_NONE), help="The most gates on a path; `given` is the netlist's own."
-)
+_GIVEN_DEPTH = replace(_MAX_DEPTH, default=GIVEN, words=(GIVEN, *_NONE))
 _NETLIST_SETTINGS = tuple(_GIVEN_DEPTH if each is _MAX_DEPTH else each for each in SETTINGS)
 
 
