@@ -1,5 +1,9 @@
 """The SAT solver's answers, against simulation of every row."""
 
+import math
+import signal
+import threading
+
 import numpy as np
 import pytest
 
@@ -46,3 +50,12 @@ def test_a_difference_on_one_row_among_trillions_is_found():
 def test_a_proof_that_runs_out_of_time_has_no_answer():
     assert prove(multiplier(4, False), multiplier(4, True), 60).answer == "equal"
     assert prove(multiplier(32, False), multiplier(32, True), 0.5).answer == "unknown"
+
+
+def test_ctrl_c_ends_a_proof_without_an_answer():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+        assert prove(multiplier(32, False), multiplier(32, True), math.inf).answer == "unknown"
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -173,10 +173,12 @@ class Circuits(Method):
     def _with_proofs(self, outcome: Outcome) -> Outcome:
         """The result is proved first, and then the other circuits of its front in the time that is left."""
         assert isinstance(self.task, Netlist)
-        extra, deadline, proved = outcome["extra"], time.monotonic() + self._proof_seconds, dict[str, bool]()
+        extra, left, proved = outcome["extra"], self._proof_seconds, dict[str, bool]()
         for text in dict.fromkeys(each["expression"] for each in (outcome, *extra.get("front", []))):
             circuit = as_circuit(parse(text, self.task.circuit.inputs))
-            answer = prove(self.task.circuit, circuit, deadline - time.monotonic()).answer
+            began = time.monotonic()
+            answer = prove(self.task.circuit, circuit, left).answer
+            left -= time.monotonic() - began
             if answer == "different" and self.resumed:
                 raise InputError("--resume: the model's circuit differs from this netlist")
             if answer == "different":
