@@ -20,6 +20,7 @@ def _of_formulas(help_text: str, *names: str) -> Any:
 
 
 Length = Annotated[int | None, typer.Option(min=1, help="Take the front's best formula of at most this length.")]
+Entry = Annotated[int | None, typer.Option(min=0, help="Take this entry of the front, counted from 0.")]
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,14 @@ def predict(
     file: Annotated[Path, typer.Argument(help="A table with the formula's columns, in any order.")],
     layout: LayoutFlags,
     length: Length = None,
+    entry: Entry = None,
     plugin: Plugins = None,
 ) -> None:
     """Apply a saved formula to new rows, and print the results as CSV."""
     from cgplab.models import predicting
     from cgplab.models.model import read_model
 
-    solution = read_model(model, length, plugin or [])
+    solution = read_model(model, length, plugin or [], entry)
     notes: list[str] = []
     values = predicting.predict(solution, file, layout.options(), notes.append)
     print(predicting.as_csv(solution, values), end="", flush=True)

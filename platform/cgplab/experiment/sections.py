@@ -109,6 +109,11 @@ def parse_problem(given: Any, folder: Path, others: Iterable[str] = ()) -> tuple
                 values[key] = parse_path(value, folder)
             elif key in ("outputs", "number"):
                 values[key] = tuple(map(as_text, as_list(value)))
+            elif key == "sources":
+                values[key] = tuple(str(parse_path(each, folder)) for each in as_list(value))
+            elif key == "parameter":
+                pairs = value.items() if isinstance(value, dict) else None
+                values[key] = tuple([f"{k}={v}" for k, v in pairs] if pairs else map(as_text, as_list(value)))
             elif key == "missing":
                 values[key] = tuple(map(str, value if isinstance(value, list) else [value]))
             elif key == "units" and isinstance(value, dict):
@@ -118,6 +123,7 @@ def parse_problem(given: Any, folder: Path, others: Iterable[str] = ()) -> tuple
             else:
                 values[key] = as_name(value) if key == "name" else as_text(value)
     absolute = given | {key: str(value) for key, value in values.items() if isinstance(value, Path)}
+    absolute |= {"sources": list(values["sources"])} if "sources" in values else {}
     path, name = values.pop("file"), values.pop("name", None)
     circuit = CircuitOptions(**{key: values.pop(key) for key in CIRCUIT_KEYS if key in values})
     problem = file_problem(path, TableOptions(**values), name, circuit)

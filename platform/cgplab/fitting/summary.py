@@ -57,11 +57,14 @@ def _formulas(entry: Mapping[str, Any], features: Sequence[str]) -> list[str]:
 
 def _front(front: Sequence[Mapping[str, Any]], features: Sequence[str]) -> list[str]:
     """The selected and the last formula, and each that saves a tenth of the loss of the one shown before it."""
-    row = "{} {:>6}  {:>11}  {:>10}  {}".format
-    lines, loss = ["Accuracy against length", row(" ", "length", "training R²", "test R²", "formula")], math.inf
-    for entry in front:
+    row = "{} {:>5}  {:>6}  {:>11}  {:>10}  {}".format
+    lines, loss = (
+        ["Accuracy against length", row(" ", "entry", "length", "training R²", "test R²", "formula")],
+        math.inf,
+    )
+    for place, entry in enumerate(front):
         if entry["selected"] or entry is front[-1] or entry["loss"] < _WORTH_SHOWING * loss:
-            scores = entry["length"], _r2(entry["train_r2"]), _r2(entry["test_r2"])
+            scores = place, entry["length"], _r2(entry["train_r2"]), _r2(entry["test_r2"])
             lines.append(row("*" if entry["selected"] else " ", *scores, "; ".join(_formulas(entry, features))))
             loss = entry["loss"]
     return lines

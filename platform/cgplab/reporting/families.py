@@ -27,8 +27,8 @@ from cgplab.reporting.results import SettingRuns
 from cgplab.store.cell import Cell
 
 _MOST_PRINTED = 5
-_ERRORS = recorded_value("worst_error"), recorded_value("mean_error")
-_BOUNDED = dict(zip(("max_error", "mean_error", "max_depth"), (*_ERRORS, DEPTH), strict=True))
+_ERRORS = recorded_value("worst_error"), recorded_value("mean_error"), recorded_value("worst_relative_error")
+_BOUNDED = dict(zip(("max_error", "mean_error", "max_relative_error", "max_depth"), (*_ERRORS, DEPTH), strict=True))
 """The settings that say which circuits are solutions, and what each of them limits."""
 _COUNTED_WORK = {"cgp-laws": "passes over a sample of the rows", "drift": "moves"}
 
