@@ -20,6 +20,7 @@ def _of_formulas(help_text: str, *names: str) -> Any:
 
 
 Length = Annotated[int | None, typer.Option(min=1, help="Take the front's best formula of at most this length.")]
+Entry = Annotated[int | None, typer.Option(min=0, help="Take this entry of the front, counted from 0.")]
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class TableFlags(LayoutFlags):
     classify: Annotated[bool, _of_table("The target's numbers are classes.", "--classify")] = False
     weights: Annotated[str | None, _of_table("A column that says how much each row counts.")] = None
     sigma: Annotated[str | None, _of_table("A column with the standard deviation of each row's target.")] = None
+    group: Annotated[str | None, _of_table("A column of groups, which share a form and have their own constants.")] = (
+        None
+    )
+    time: Annotated[str | None, _of_table("The column of times. The formulas are then the targets' rates.")] = None
     units: Annotated[str | None, _of_table("As in 'r=m,F=kg*m/s^2', or header. The formula will obey them.")] = None
     test_fraction: Annotated[float | None, _of_table("The share of the rows to test on; 0.25 by default.")] = None
     test_file: Annotated[Path | None, _of_table("Rows to test on, in place of a share.")] = None
@@ -71,13 +76,14 @@ def predict(
     file: Annotated[Path, typer.Argument(help="A table with the formula's columns, in any order.")],
     layout: LayoutFlags,
     length: Length = None,
+    entry: Entry = None,
     plugin: Plugins = None,
 ) -> None:
     """Apply a saved formula to new rows, and print the results as CSV."""
     from cgplab.models import predicting
     from cgplab.models.model import read_model
 
-    solution = read_model(model, length, plugin or [])
+    solution = read_model(model, length, plugin or [], entry)
     notes: list[str] = []
     values = predicting.predict(solution, file, layout.options(), notes.append)
     print(predicting.as_csv(solution, values), end="", flush=True)
