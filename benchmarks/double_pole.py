@@ -50,9 +50,8 @@ def summary(name, runs):
     print(f"{name}: {len(solved)} of {len(runs)} solved, {rate:,.0f} evaluations a second", flush=True)
     if solved:
         evaluations, times = ([run[key] for run in solved] for key in ("evaluations", "seconds"))
-        print(
-            f"  in a median of {np.median(evaluations):,.0f} evaluations and {np.median(times):.2f} s, {max(times):.2f} s at most"
-        )
+        medians = f"{np.median(evaluations):,.0f} evaluations and {np.median(times):.2f} s"
+        print(f"  in a median of {medians}, and {max(times):.2f} s at most")
     return len(solved) / len(runs), rate
 
 

@@ -35,7 +35,7 @@ def spoil(genome, rng, settings):
 @pytest.mark.parametrize("task", [task_of(line), dataset(X, LINE, 0)], ids=["own problem", "table"])
 def test_constants_are_tuned_far_beyond_what_random_ones_give(task, kind):
     settings = FITS | ({"linear_scaling": False} if task.family != SUMS.family else {})
-    start = {"start": "1.5 * x0 + 0.5", "budget": {"evaluations": 12_000}}
+    start = {"start": "3.5 * x0 + -0.2", "budget": {"evaluations": 12_000}}
     tuned, fixed = (finish(task, kind, constant_rate=rate, **start, **settings)["loss"] for rate in (0.3, 0))
     assert tuned < 1e-6
     assert fixed > 100 * tuned
