@@ -16,6 +16,7 @@ from cgpcore.plugin import problem
 from cgpcore.runs.settings import SettingError, resolve
 from cgpcore.searches.evolution.es import draw_constants
 from cgpcore.variation.parent import new_parent
+from cgplab.problems.control import Environment, registered
 from naive_networks import CARRIES, SIGNAL, STREAM, SUMS, genome_in_time, text_in_time
 from own_problems import task_of
 from searches import finish, noisy_dataset, random_table, start, timeless
@@ -193,3 +194,16 @@ def test_what_cannot_work_is_refused_before_the_run(task, kind, settings, reason
 def test_only_a_node_is_delayed_and_by_one_step(line):
     with pytest.raises(ExpressionError, match="damaged"):
         parse(f"{line}\nn0 = r0 + x0\ny0 = n0", 1)
+
+
+def test_each_gymnasium_episode_starts_with_a_clear_memory():
+    pytest.importorskip("gymnasium")
+    calls = []
+
+    def program(observation):
+        calls.append("step")
+        return np.zeros(2)
+
+    program.reset = lambda: calls.append("reset")
+    Environment(registered("CartPole-v1"), {"max_episode_steps": 2}).mean_reward(program, np.arange(2))
+    assert calls == ["reset", "step", "step"] * 2
