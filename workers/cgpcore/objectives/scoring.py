@@ -8,10 +8,11 @@ import numba
 import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.intrinsics import part
 from cgpcore.compiler.jit import kernel
 from cgpcore.compiler.structs import Callback, Closure, Struct
 from cgpcore.graph.genome import copy_of
-from cgpcore.graph.quantities import COMPILED, REUSE, Ruler, measure_graph, new_ruler
+from cgpcore.graph.quantities import ACTIVE_NODES, COMPILED, REUSE, Ruler, measure_graph, new_ruler
 from cgpcore.objectives.objective import Objective, no_twins
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import INVALID, Progress, spend
@@ -35,6 +36,7 @@ class _Scorer(Struct):
     measured: Array
     """The built-in quantities, and then the plug-ins'."""
     measures: bool
+    counts_nodes_only: bool
     twins: Closure
     counts_twins: bool
     measure_in_python: Callback
@@ -48,7 +50,12 @@ class _Scorer(Struct):
 @kernel
 def _score(scorer: _Scorer, loss: float, scores: Array) -> bool:
     measured, valid = scorer.measured, loss < INVALID
-    if valid and scorer.measures:
+    if scorer.counts_nodes_only:
+        genome, count = scorer.ruler.genome, 0
+        for uses in part(genome.uses, genome.inputs, genome.nodes_end - genome.inputs):
+            count += uses > 0
+        measured[ACTIVE_NODES] = count
+    elif valid and scorer.measures:
         spend(scorer.progress, measure_graph(scorer.ruler, measured))
         if scorer.counts_twins:
             measured[REUSE] += scorer.twins(scorer.ruler.occurrences)
@@ -83,6 +90,7 @@ def scorer(objective: Objective, parts: Parts, names: Sequence[str], signs: Sequ
     plugged = [each for each in quantities.values() if each.measure not in COMPILED]
     places = {each.name: COMPILED.index(each.measure) for each in quantities.values() if each not in plugged}
     measures, counts_twins = bool(places), REUSE in places.values()
+    counts_nodes_only = list(places.values()) == [ACTIVE_NODES]
     places |= {each.name: len(COMPILED) + i for i, each in enumerate(plugged)}
     measured, failed = np.zeros(len(COMPILED) + len(plugged)), record(scalars("column"))
     told, told_names = objective.numbers()
@@ -116,6 +124,7 @@ def scorer(objective: Objective, parts: Parts, names: Sequence[str], signs: Sequ
         ruler=new_ruler(objective.genome),
         measured=measured,
         measures=measures,
+        counts_nodes_only=counts_nodes_only,
         twins=objective.twins if counts_twins else no_twins(objective.genome),
         counts_twins=counts_twins,
         measure_in_python=Callback(measure_in_python),

@@ -37,8 +37,11 @@ def any_parent(parents: Candidates, rng: Array, parameters: Array) -> int:
 
 @kernel
 def ranked(parents: Candidates, rng: Array, parameters: Array) -> int:
-    """Of two random parents, the one that the survival listed first. After NSGA-II's, it is the crowded tournament."""
-    return min(below(rng, parents.loss.size), below(rng, parents.loss.size))
+    """A tournament that the one whom the survival listed first wins. After NSGA-II's, it is the crowded tournament."""
+    winner = parents.loss.size
+    for _ in range(bits_of(parameters[0])):
+        winner = min(winner, below(rng, parents.loss.size))
+    return winner
 
 
 @noinline
@@ -146,7 +149,7 @@ SELECTIONS = (
     Selection("tournament", tournament, (TOURNAMENT,)),
     Selection("plus", any_parent, survival="plus"),
     Selection("comma", any_parent, survival="comma"),
-    Selection("ranked", ranked, survival="plus"),
+    Selection("ranked", ranked, (TOURNAMENT,), survival="plus"),
     Selection("lexicase", lexicase, reads_cases=True),
     Selection("epsilon-lexicase", epsilon_lexicase, reads_cases=True),
 )
