@@ -104,19 +104,18 @@ def _random_elite(mixing: _Mixing) -> int:
 
 @inline
 def _force_improvement(mixing: _Mixing, clones: Individuals, at: Any) -> bool:
-    """Mix with elites until the individual improves, or else let it become one. Tells whether it is done."""
-    elites, i = mixing.elites, at.individual
+    """Mix with elites until the individual improves or the subsets run out. Tells whether it has come that far.
+
+    The paper then replaces an individual that has not improved by an elite. On graphs that fills the population with
+    copies of a few tiny ones, so here it stays.
+    """
+    elites = mixing.elites
     while at.step < 2 * mixing.mixer.steps:
         if not has_effort(mixing.encoding.progress):
             return False
         donor = _random_elite(mixing)
         if _try_subset(mixing, clones, at, elites.stock.genes[donor], elites.stock.constants[donor]):
             return True
-    elite = _random_elite(mixing)
-    copy_array(elites.stock.genes[elite], clones.genes[i])
-    copy_array(elites.stock.constants[elite], clones.constants[i])
-    copy_array(elites.scores[elite], mixing.scores[i])
-    clones.loss[i] = elites.loss[elite]
     return True
 
 
