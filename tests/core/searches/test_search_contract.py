@@ -37,7 +37,7 @@ CASES = {
     "ga on a table": (DATA, "ga", {"nodes": 20, "population": 8, "offspring": 5, "crossover": "block", **TUNED}),
     "nsga2 on a table": (DATA, "nsga2", {"nodes": 20, "objectives": ["loss", "length", "-reuse"], **TUNED}),
     "map-elites on a table": (DATA, "map-elites", {"nodes": 20, "descriptors": GRID, **TUNED}),
-    "a front by cgp-gomea": (DATA, "cgp-gomea", FRONT | TUNED),
+    "a front by cgp-gomea": (DATA, "cgp-gomea", FRONT | TUNED | {"population": 100}),
     "a front of circuits by cgp-gomea": (TABLE, "cgp-gomea", FRONT | {"population": "auto"}),
     "a noisy front by cgp-gomea": (NOISY, "cgp-gomea", FRONT | {"functions": ["add", "sub", "mul"]}),
     "lexicase": (TABLE, "ga", {"nodes": 30, "selection": "lexicase", "reorder": "original", "crossover": "uniform"}),

@@ -3,7 +3,6 @@
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import prefer_wide_vectors
 from cgpcore.compiler.jit import inline, noinline
 from cgpcore.compiler.structs import Struct
 from cgpcore.graph.genome import Genome, copy_of
@@ -31,14 +30,12 @@ def copy_array(source: Array, target: Array) -> None:
 
 @noinline
 def keep(genome: Genome, stock: Stock, row: int) -> None:
-    prefer_wide_vectors()
     pack(genome, stock.genes[row], stock.constants[row])
     copy_array(genome.uses, stock.uses[row])
 
 
 @noinline
 def take(genome: Genome, stock: Stock, row: int) -> None:
-    prefer_wide_vectors()
     unpack(genome, stock.genes[row], stock.constants[row])
     copy_array(stock.uses[row], genome.uses)
 
