@@ -9,7 +9,8 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import bits_of, float_of, prefer_small_code
 from cgpcore.compiler.jit import inline, noinline, signed
-from cgpcore.graph.genome import Genome, is_active_constant, is_active_gene, set_gene
+from cgpcore.graph.constants import is_active_constant
+from cgpcore.graph.genome import Genome, is_active_gene, set_gene
 
 # Single mutation hits an output with chance 1/slots or more at each step, so this many steps a slot have a chance of
 # e^-40 of being too few. Pages that are never written cost no memory.
@@ -58,7 +59,7 @@ def undo(genome: Genome, changes: Array) -> None:
         i = np.uint64(len(changes) - 1 - step)
         slot, field = changes[i, 0], changes[i, 1]
         if genome.constants.size and slot >= OF_A_CONSTANT:  # The first test takes the second out of circuits' loop.
-            _swap_constant(genome, changes, i)
+            _swap_constant(genome, changes, signed(i))
         else:
             genes[slot, field], changes[i, 2] = changes[i, 2], genes[slot, field]
 
@@ -72,7 +73,7 @@ def adopt(genome: Genome, changes: Array, backwards: bool) -> tuple[int, int]:
         i = np.uint64(len(changes) - 1 - step if backwards else step)
         slot, field, value = changes[i, 0], changes[i, 1], signed(changes[i, 2])
         if slot >= OF_A_CONSTANT:
-            _swap_constant(genome, changes, i)
+            _swap_constant(genome, changes, signed(i))
             continue
         changes[i, 2] = genome.genes[slot, field]
         more, fewer = set_gene(genome, signed(slot), signed(field), value)

@@ -12,7 +12,8 @@ from cgpcore.compiler.intrinsics import prefer_small_code
 from cgpcore.compiler.jit import inline, kernel, noinline, signed
 from cgpcore.compiler.rng import mix
 from cgpcore.compiler.structs import Closure
-from cgpcore.graph.genome import Genome, links, weight_of
+from cgpcore.graph.constants import weight_of
+from cgpcore.graph.genome import Genome, links
 from cgpcore.graph.program import (
     DELAY,
     WEIGHTED,

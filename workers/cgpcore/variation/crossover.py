@@ -6,7 +6,8 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import bits_of, choose, flat, part
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below, fill_coins, shuffle
-from cgpcore.graph.genome import Genome, links, list_active, past_memories, weight_of
+from cgpcore.graph.constants import weight_of
+from cgpcore.graph.genome import Genome, links, list_active, past_memories
 from cgpcore.runs.settings import Setting
 from cgpcore.variation.operators import Crossover
 

@@ -5,7 +5,8 @@ from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import list_constant
-from cgpcore.graph.genome import Genome, first_weight, is_active_constant, links, random_constant, weight_of
+from cgpcore.graph.constants import first_weight, is_active_constant, random_constant, weight_of
+from cgpcore.graph.genome import Genome, links
 from cgpcore.runs.settings import Setting, Settings
 from cgpcore.variation.operators import Mutation
 
@@ -125,7 +126,10 @@ def _mutate(tuner: _Tuner, rng: Array, parameters: Array, changes: Array) -> int
 
 def mutator(mutation: Mutation, genome: Genome, settings: Settings, constant_range: tuple[float, float]) -> Closure:
     """`mutation.on(genome)`, together with the changes to constants and weights that the settings ask for."""
-    rates = [float(settings[rate.name]) if rate.applies(settings) else 0.0 for rate in (CONSTANT_RATE, WEIGHT_RATE, WEIGHT_RENEWAL)]
+    rates = [
+        float(settings[rate.name]) if rate.applies(settings) else 0.0
+        for rate in (CONSTANT_RATE, WEIGHT_RATE, WEIGHT_RENEWAL)
+    ]
     if not any(rates):
         return mutation.on(genome)
     tuner = _Tuner(genome, mutation.on(genome), rates[0], rates[1], rates[2], *map(float, constant_range))

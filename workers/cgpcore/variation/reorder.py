@@ -8,7 +8,8 @@ from cgpcore.compiler.intrinsics import choose, flat
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below, random_bits, scaled
 from cgpcore.compiler.structs import Closure
-from cgpcore.graph.genome import Genome, random_gene, weight_of
+from cgpcore.graph.constants import weight_of
+from cgpcore.graph.genome import Genome, random_gene
 from cgpcore.variation.arrival import REORDER
 from cgpcore.variation.dag import DAG
 from cgpcore.variation.operators import NEVER, WHEN_ACTIVE_SET_CHANGES, Reorder

@@ -9,7 +9,8 @@ from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.jit import inline, kernel
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import undo
-from cgpcore.graph.genome import Genome, Shape, count_uses, draw_genes, random_constant
+from cgpcore.graph.constants import random_constant
+from cgpcore.graph.genome import Genome, Shape, count_uses, draw_genes
 from cgpcore.objectives.children import PARENT, Children, ChildScorer, changes_of, loss_as_own_child, new_children
 from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.runs.parts import Parts
