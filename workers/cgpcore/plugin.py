@@ -14,6 +14,7 @@ from cgpcore.catalogue import Part
 from cgpcore.compiler.jit import compiled
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.expressions.functions import MOST_ARGUMENTS, Function
+from cgpcore.expressions.own_gates import own_gate
 from cgpcore.graph.genome import choices
 from cgpcore.runs.parts import Quantity
 from cgpcore.runs.settings import Setting
@@ -141,10 +142,15 @@ def _decorator(decorator: Any, make: Callable[[Any, Origin], Contribution], sett
 def function(user: Any) -> Contribution:
     """Add a function of up to three numbers, which `functions` can then list. numba compiles it.
 
+    One that makes a Boolean of Booleans, and depends on each of them, is also a gate for circuits.
+
     Example:
         >>> @function
-        ... def relu(x):
-        ...     return max(x, 0.0)
+        ... def softplus(x):
+        ...     return math.log1p(math.exp(x))
+        >>> @function
+        ... def implies(a, b):
+        ...     return not a or b
     """
     plain = getattr(user, "py_func", user)
     arity = len(inspect.signature(plain).parameters) if inspect.isfunction(plain) else -1
@@ -154,8 +160,17 @@ def function(user: Any) -> Contribution:
     forms = None, lambda a: float(scalar(a)), lambda a, b: float(scalar(a, b)), lambda a, b, c: float(scalar(a, b, c))
     elementwise = numba.vectorize(forms[arity]) if arity else scalar
     signature = numba.float64(*[numba.float64] * arity)
-    part = Function(plain.__name__, arity, elementwise, scalar=scalar)
-    return Contribution(user, (function, (), {}), (part,), lambda: scalar.compile(signature))
+    part = Function(plain.__name__, arity, elementwise, scalar=scalar, gate=own_gate(plain, arity))
+
+    def compile_checked() -> None:
+        try:
+            scalar.compile(signature)
+        except numba.NumbaError:
+            if not part.gate:
+                raise
+            scalar.compile((numba.boolean,) * arity)  # A gate need not take numbers.
+
+    return Contribution(user, (function, (), {}), (part,), compile_checked)
 
 
 def mutation(*settings: Any) -> Any:

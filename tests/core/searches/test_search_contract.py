@@ -7,6 +7,7 @@ import naive
 from cgpcore.catalogue import BUILT_IN
 from cgplab.problems.problem import built_in_problem
 from naive_circuits import random_function, random_netlist, worst_error
+from naive_networks import CARRIES, SUMS, loss_in_time
 from own_problems import BITS, NOISY, NUMBERS, true_loss
 from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
 
@@ -64,6 +65,16 @@ CASES |= {
     f"{kind}, {name}": (task, kind, settings | more)
     for kind, settings in ANY_PROBLEM.items()
     for name, (task, more) in OTHERS.items()
+}
+NETWORKS = {
+    "weights on a table": (DATA, {"weights": True, "nodes": 6, "arity": 2}),
+    "a recurrent network": (SUMS, {"weights": True, "recurrent": 0.2, "constants": True, "nodes": 8}),
+    "registers": (CARRIES, {"recurrent": 0.2, "functions": ["and", "xor", "not"]}),
+}
+CASES |= {
+    f"{kind}, {name}": (task, kind, ANY_PROBLEM[kind] | more | ({"record": []} if task is DATA else {}))
+    for kind in ("es", "ga", "map-elites")
+    for name, (task, more) in NETWORKS.items()
 }
 every_case = pytest.mark.parametrize(("task", "kind", "settings"), CASES.values(), ids=CASES)
 
@@ -147,6 +158,9 @@ def test_the_stored_figures_are_what_the_expression_gives(task, kind, settings, 
             outcome["loss"]
             == ((naive.circuit_outputs(outcome["expression"], ROWS) != WANTED) & CARE).sum() / CARE.sum()
         )
+        return
+    if task in (SUMS, CARRIES):
+        assert outcome["loss"] == pytest.approx(loss_in_time(task, outcome), rel=1e-6)
         return
     if task is not DATA:
         assert outcome["loss"] == pytest.approx(true_loss(task, outcome), abs=0.1 * (task is NOISY), rel=1e-6)

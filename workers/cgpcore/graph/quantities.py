@@ -22,9 +22,15 @@ def _sources(genome: Genome) -> dict[int, list[int]]:
     return {slot: sources[slot] for slot in TopologicalSorter(sources).static_order() if slot in sources}
 
 
+def _remembered(genome: Genome) -> Array:
+    """The nodes whose memory is read, counted from the first. Each is unfolded once, as an output is."""
+    return np.flatnonzero(genome.uses[genome.features : genome.features + genome.memories] > ALWAYS_ACTIVE)
+
+
 def _occurrences(genome: Genome) -> Array:
     """How often each input and node is in the outputs' unfolded expressions."""
     counts = np.bincount(genome.genes[genome.nodes_end :, 1], minlength=genome.nodes_end).astype(float)
+    counts[genome.inputs + _remembered(genome)] += 1
     for slot, sources in reversed(_sources(genome).items()):
         counts[slot] = min(counts[slot], _LARGEST)
         np.add.at(counts, sources, counts[slot])
@@ -45,12 +51,18 @@ def depth(genome: Genome) -> float:
 
 def inputs_used(genome: Genome) -> float:
     """The problem's inputs that the outputs depend on."""
-    return int(np.count_nonzero(genome.uses[: genome.inputs - len(genome.constants)] > ALWAYS_ACTIVE))
+    return int(np.count_nonzero(genome.uses[: genome.features] > ALWAYS_ACTIVE))
 
 
 def length(genome: Genome) -> float:
     """The symbols in the unfolded expressions, with one for each output."""
-    return float(min(_occurrences(genome).sum() + len(genome.genes) - genome.nodes_end, _LARGEST))
+    counts, outputs = _occurrences(genome), len(genome.genes) - genome.nodes_end
+    symbols = counts.sum() + outputs + len(_remembered(genome))
+    if genome.weighted:  # Each link has a weight and a product, and a neuron's links have sums between them.
+        functions = genome.genes[genome.inputs : genome.nodes_end, 0]
+        links = genome.arity[functions].astype(float)
+        symbols += 2 * outputs + counts[genome.inputs :] @ (2 * links + genome.is_neuron[functions] * (links - 1))
+    return float(min(symbols, _LARGEST))
 
 
 def reuse(genome: Genome) -> float:
@@ -88,11 +100,15 @@ def measure_graph(ruler: Ruler, measured: Array) -> int:
         depths[node], occurrences[node], deepest = longest + 1, 0.0, max(deepest, longest + 1)
     for slot in range(genome.inputs):
         occurrences[slot] = 0.0
-        used += (genome.uses[slot] > ALWAYS_ACTIVE) & (slot < genome.inputs - genome.constants.size)
+        used += (genome.uses[slot] > ALWAYS_ACTIVE) & (slot < genome.features)
     symbols = pairs = 0.0
     for output in range(genome.nodes_end, len(genes)):
         occurrences[genes[output, 1]] += 1.0
-        symbols += 2.0
+        symbols += 2.0 + 2.0 * genome.weighted
+    for node in range(genome.memories):
+        if genome.uses[genome.features + node] > ALWAYS_ACTIVE:
+            occurrences[genome.inputs + node] += 1.0
+            symbols += 2.0
     for i in range(count):
         node = order[np.uint64(count - 1 - i)]
         times = min(occurrences[node], _LARGEST)
@@ -100,6 +116,9 @@ def measure_graph(ruler: Ruler, measured: Array) -> int:
         for field in range(genome.arity[genes[node, 0]]):
             occurrences[genes[node, 1 + field]] += times
             symbols += times
+        if genome.weighted:
+            links = float(genome.arity[genes[node, 0]])
+            symbols += times * (2.0 * links + genome.is_neuron[genes[node, 0]] * (links - 1.0))
     measured[ACTIVE_NODES], measured[DEPTH], measured[INPUTS_USED] = count, deepest, used
     measured[LENGTH], measured[REUSE] = min(symbols, _LARGEST), min(pairs, _LARGEST)
     return genome.nodes_end // 2 + 6 * count

@@ -18,11 +18,12 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.jit import kernel
 from cgpcore.compiler.structs import Closure
 from cgpcore.expressions.expression import Expression
-from cgpcore.expressions.functions import Function
+from cgpcore.expressions.functions import GATES, Function
 from cgpcore.expressions.parsing import parse
 from cgpcore.expressions.protected import PROTECTED, STORED_FUNCTIONS
-from cgpcore.graph.genome import Genome, Shape, empty_genome
-from cgpcore.graph.program import Program, decoder, empty_program, expression_of
+from cgpcore.graph.genome import PLAIN, Genome, Network, Shape, empty_genome
+from cgpcore.graph.networks import decoder
+from cgpcore.graph.program import Program, empty_program, expression_of
 from cgpcore.objectives.children import Children, ChildScorer, one_by_one
 from cgpcore.runs.parts import Parts, Quantity
 from cgpcore.runs.search import INVALID as INVALID
@@ -44,10 +45,12 @@ class Frame:
     functions: Sequence[Function]
     constants: int = 0
     is_circuit: bool = False
+    network: Network = PLAIN
 
     def genome(self, shape: Shape) -> Genome:
         constants = shape.tree_size if shape.tree_size and self.constants else self.constants
-        return empty_genome(self.features, self.outputs, [each.arity for each in self.functions], shape, constants)
+        arity = [each.arity for each in self.functions]
+        return empty_genome(self.features, self.outputs, arity, shape, constants, self.network)
 
     def expression(self, genome: Genome) -> Expression:
         return expression_of(genome, self.functions, self.is_circuit)
@@ -111,9 +114,9 @@ class Objective(ABC):
     @classmethod
     def starting_point(cls, text: str, frame: Frame, settings: Settings) -> Expression:
         """The graph for an `expression` as a run on this problem would store it."""
-        return parse(
-            text, frame.features, STORED_FUNCTIONS | {each.name: each for each in frame.functions if each.scalar}
-        ).pruned()
+        own = {each.name: each for each in frame.functions if each.scalar}
+        gates = [each for each in frame.functions if frame.is_circuit and each is not GATES.get(each.name)]
+        return parse(text, frame.features, STORED_FUNCTIONS | own, gates).pruned()
 
     @property
     @abstractmethod
@@ -243,6 +246,11 @@ class Objective(ABC):
 
 def chosen(functions: Mapping[str, Function], settings: Settings) -> list[Function]:
     listed = [functions[name] for name in settings["functions"]]
+    for function in (each for each in listed if each.gate):
+        try:
+            function.scalar.compile(numba.float64(*[numba.float64] * function.arity))
+        except numba.NumbaError:
+            raise SettingError("functions", f"{function.name!r} is a gate, and takes no numbers") from None
     if not settings.get(PROTECTION.name):
         return listed
     for name in (PROTECTED[function].name for function in listed if function in PROTECTED):

@@ -10,8 +10,8 @@ import numpy as np
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.intrinsics import LANES
 from cgpcore.compiler.structs import Closure
-from cgpcore.expressions.functions import GATES
 from cgpcore.expressions.notation import stored_text
+from cgpcore.expressions.own_gates import gates_among
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load
 from cgpcore.objectives.children import Children, ChildScorer
@@ -25,10 +25,13 @@ from cgpcore.runs.search import UNLIMITED, Progress
 from cgpcore.runs.settings import Setting, Settings
 from cgpcore.tasks.truth_table import TruthTable
 
-GATES_SETTING = Setting("functions", ["and", "or", "nand", "nor"], "The gates.", words=tuple(GATES))
 MINIMIZE = Setting("minimize", False, "Once the circuit is correct, spend the rest of the budget on fewer gates.")
 
 _BEST = scalars("wrong", "solved_at", floats=("loss",))
+
+
+def gates_setting(parts: Parts) -> Setting:
+    return Setting("functions", ["and", "or", "nand", "nor"], "The gates.", words=tuple(gates_among(parts.functions)))
 
 
 class CircuitObjective(Objective):
@@ -47,11 +50,16 @@ class CircuitObjective(Objective):
 
     @classmethod
     def declared(cls, parts: Parts, trees: bool = False) -> list[Setting]:
-        return [GATES_SETTING, MINIMIZE]
+        return [gates_setting(parts), MINIMIZE]
 
     @classmethod
     def frame_for(cls, task: TruthTable, settings: Settings, parts: Parts) -> Frame:
-        return Frame(len(task.input_names), len(task.output_names), chosen(GATES, settings), is_circuit=True)
+        return Frame(
+            len(task.input_names),
+            len(task.output_names),
+            chosen(gates_among(parts.functions), settings),
+            is_circuit=True,
+        )
 
     @cached_property
     def loss(self) -> Closure:

@@ -13,7 +13,7 @@ Answer = dict[str, float]
 ALWAYS_READ = "loss", "solved", "violation"
 VIOLATION = ALWAYS_READ.index("violation")
 """Its place among the numbers that kernels read. Where none was returned, they find minus infinity."""
-VERDICT = scalars("solved", "cases")
+VERDICT = scalars("solved", "numbers", "cases")
 MOST_CASES = 2**20
 
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)

@@ -12,17 +12,19 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.structs import Callback, Closure
-from cgpcore.expressions.functions import GATES, PAPER_FUNCTIONS
+from cgpcore.expressions.functions import PAPER_FUNCTIONS
 from cgpcore.expressions.notation import stored_text
+from cgpcore.expressions.own_gates import gates_among
 from cgpcore.graph.genome import Genome, Shape, active_positions, copy_of
 from cgpcore.graph.packed import gene_count, load, packed
-from cgpcore.graph.program import decode
-from cgpcore.objectives.circuits.objective import GATES_SETTING
+from cgpcore.objectives.circuits.objective import gates_setting
 from cgpcore.objectives.custom.answers import Answer, ProblemError, checked, for_json, mean_of
 from cgpcore.objectives.custom.evaluator import Cases, Evaluator, custom_loss, returned_cases
 from cgpcore.objectives.custom.machine import Candidate, new_machine
+from cgpcore.objectives.custom.memo import MEMO_BYTES, new_memo, remembering
 from cgpcore.objectives.custom.problems import PythonProblem, check_case_count, is_solution, standing
 from cgpcore.objectives.custom.returned import names_returned
+from cgpcore.objectives.networks import network_of
 from cgpcore.objectives.objective import (
     CASES,
     INVALID,
@@ -69,6 +71,16 @@ class _CustomObjective(Objective):
                 self._problem = PythonProblem(
                     lambda: self._ask(self.definition.evaluate, self._generator), self._stats, goals_of(settings).names
                 )
+            self._memo = new_memo(self._problem, self.program, self._machine.seen, self._stats)
+        self._first_state = self._generator.bit_generator.state
+
+    @classmethod
+    def memory(cls, task: CustomTask, settings: Settings) -> int:
+        return MEMO_BYTES
+
+    def _notice_noise(self) -> None:
+        """A problem that draws random numbers is asked every time, even if it does not call itself noisy."""
+        self._memo.state["is_off"] = self._generator.bit_generator.state != self._first_state
 
     def _stream(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose, 1])
@@ -87,6 +99,7 @@ class _CustomObjective(Objective):
 
     def _ask(self, function: Callable[..., Any], generator: np.random.Generator, main: str = "loss") -> dict[str, Any]:
         """Where the program's outputs were not finite, an arithmetic error is the program's fault, and gives NaN."""
+        self._candidate.reset()
         try:
             return checked(function(self._candidate, generator, self._namespace), main)
         except MemoryError:
@@ -130,6 +143,7 @@ class _CustomObjective(Objective):
 
     def _review(self) -> float:
         """A solution is the best whatever its loss, and after it only a better solution is."""
+        self._notice_noise()
         stats, answer = self._stats, self._valid(checked(self._problem.answer()))
         loss, is_better = standing(answer), standing(answer) < stats["best"]
         if count := int(self._problem.verdict["cases"]):
@@ -148,7 +162,8 @@ class _CustomObjective(Objective):
     @cached_property
     def loss(self) -> Closure:
         problem, seen = self._problem, self._machine.seen
-        asking = problem.evaluate, Callback(self._review), problem.verdict, problem.returned, seen, self._stats
+        evaluate = problem.evaluate if self.noisy else remembering(self._memo)
+        asking = evaluate, Callback(self._review), problem.verdict, problem.returned, seen, self._stats
         with self.guarded():
             return Closure(custom_loss, Evaluator(self.decode, self.program, *asking, self.noisy, self.progress), LOSS)
 
@@ -202,14 +217,14 @@ class _CustomObjective(Objective):
         return {name: value for name, value in self._best_answer.items() if name not in ("loss", "solved")}
 
     def _mean_answer(self, genome: Genome, purpose: int) -> Answer:
-        decode(genome, self.program)
+        self.decode.function(genome, self.program)
         generator = self._stream(purpose)
         return mean_of([self._draw(generator) for _ in range(self.definition.draws)])
 
     def _test_scores(self, genome: Genome) -> Answer:
         if self.definition.test is None:
             return {}
-        decode(genome, self.program)
+        self.decode.function(genome, self.program)
         self._machine.seen["extreme"] = 0
         scores = self._ask(self.definition.test, self._stream(_TEST), "score")
         return {f"test_{name}": value for name, value in scores.items() if name != "cases"}
@@ -239,6 +254,7 @@ class _CustomObjective(Objective):
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         self._generator.bit_generator.state, self._best_answer = json.loads(str(saved["rest"]))
+        self._notice_noise()
 
 
 def _gist(error: Exception) -> str:
@@ -251,12 +267,12 @@ class CustomCircuits(_CustomObjective):
 
     @classmethod
     def declared(cls, parts: Parts, trees: bool = False) -> list[Setting]:
-        return [GATES_SETTING]
+        return [gates_setting(parts)]
 
     @classmethod
     def frame_for(cls, task: CustomTask, settings: Settings, parts: Parts) -> Frame:
-        definition = task.definition
-        return Frame(len(definition.inputs), len(definition.outputs), chosen(GATES, settings), is_circuit=True)
+        sizes, gates = (len(task.definition.inputs), len(task.definition.outputs)), gates_among(parts.functions)
+        return Frame(*sizes, chosen(gates, settings), is_circuit=True, network=network_of(settings))
 
 
 class CustomFormulas(_CustomObjective):
@@ -270,4 +286,4 @@ class CustomFormulas(_CustomObjective):
     @classmethod
     def frame_for(cls, task: CustomTask, settings: Settings, parts: Parts) -> Frame:
         sizes = len(task.definition.inputs), len(task.definition.outputs)
-        return Frame(*sizes, chosen(parts.functions, settings), constant_count(settings))
+        return Frame(*sizes, chosen(parts.functions, settings), constant_count(settings), network=network_of(settings))

@@ -28,6 +28,7 @@ from cgpcore.objectives.formulas.evaluator import (
 )
 from cgpcore.objectives.formulas.fitness import Fitness, extremes_first, new_fitness
 from cgpcore.objectives.loops import applier
+from cgpcore.objectives.networks import network_of
 from cgpcore.objectives.objective import (
     CASES,
     CONFIRM,
@@ -113,7 +114,8 @@ class FormulaObjective(Objective):
 
     @classmethod
     def frame_for(cls, task: Dataset, settings: Settings, parts: Parts) -> Frame:
-        return Frame(len(task.features), 1, chosen(parts.functions, settings), constant_count(settings))
+        functions = chosen(parts.functions, settings)
+        return Frame(len(task.features), 1, functions, constant_count(settings), network=network_of(settings))
 
     @classmethod
     def memory(cls, task: Dataset, settings: Settings) -> int:

@@ -7,11 +7,13 @@ from cgpcore.compiler.intrinsics import part
 from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.changes import adopt, empty_changes, touches_an_active_gene, undo
+from cgpcore.graph.constants import is_active_constant
 from cgpcore.graph.genome import Genome, copy_of, count_uses, is_active_gene, list_active
 from cgpcore.runs.search import Progress, spend
 from cgpcore.searches.evolution.base import GraphSearch
 from cgpcore.searches.evolution.stock import Stock, take
 from cgpcore.variation.operators import NEVER, WHEN_ACTIVE_SET_CHANGES
+from cgpcore.variation.parameters import mutator
 from cgpcore.variation.parent import Parent, new_parent, reorder_parent
 
 NO_MATE = -1
@@ -46,7 +48,7 @@ def new_breeder(search: GraphSearch) -> Breeder:
         cross=crossover.on(genome),
         crossover_parameters=crossover.parameters(settings),
         parent=new_parent(genome, parts.reorders[settings["reorder"]], settings),
-        mutate=mutation.on(genome),
+        mutate=mutator(mutation, genome, settings, search.objective.constant_range),
         mutation_parameters=mutation.parameters(settings),
         changes=empty_changes(genome),
         differences=empty_changes(genome),
@@ -92,10 +94,10 @@ def _update_uses(genome: Genome, changes: Array) -> None:
 
 @inline
 def _constants_differ(genome: Genome, constants: Array) -> bool:
-    differs = False
-    for i in range(constants.size):
-        differs |= genome.constants[i] != constants[i]
-    return differs
+    for i in range(constants.size):  # noqa: SIM110 (numba compiles no generator)
+        if genome.constants[i] != constants[i] and is_active_constant(genome, i):
+            return True
+    return False
 
 
 @inline

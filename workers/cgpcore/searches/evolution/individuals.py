@@ -6,8 +6,9 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.jit import inline, kernel, noinline
-from cgpcore.compiler.rng import below, uniform
+from cgpcore.compiler.rng import below
 from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.graph.constants import random_constant
 from cgpcore.graph.genome import ALWAYS_ACTIVE, Genome, count_uses, links, random_gene
 from cgpcore.graph.packed import gene_count, pack, unpack
 from cgpcore.graph.trees import draw_trees, mark_trees, unpack_trees
@@ -117,7 +118,7 @@ def _draw_grid(genome: Genome, longest: int, rng: Array) -> None:
 @inline
 def _draw_constants(encoding: Encoding, constants: Array, rng: Array) -> None:
     for i in range(constants.size):
-        constants[i] = encoding.low + (encoding.high - encoding.low) * uniform(rng)
+        constants[i] = random_constant(encoding.genome, i, encoding.low, encoding.high, rng)
 
 
 @noinline

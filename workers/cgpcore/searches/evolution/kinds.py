@@ -10,6 +10,7 @@ from cgpcore.graph.seeding import write_expression
 from cgpcore.objectives.circuits.objective import CircuitObjective
 from cgpcore.objectives.custom.objective import CustomCircuits, CustomFormulas
 from cgpcore.objectives.formulas.objective import FormulaObjective
+from cgpcore.objectives.networks import check_network, network_of, with_networks
 from cgpcore.objectives.objective import Frame, Objective
 from cgpcore.runs import goals
 from cgpcore.runs.parts import Kind, Parts
@@ -38,6 +39,7 @@ from cgpcore.searches.evolution.stepped import COUNT, Step, SteppedSearch
 from cgpcore.selection.parents import TOURNAMENT
 
 OBJECTIVES: tuple[type[Objective], ...] = (CircuitObjective, FormulaObjective, CustomCircuits, CustomFormulas)
+_WITH_CONSTANTS = FormulaObjective, CustomFormulas
 
 MAX_GRID_NODES, MAX_TREE_PLACES = 1024, 4096
 MAX_POPULATION_BYTES = 8 * 2**30
@@ -133,7 +135,8 @@ def _individual_bytes(settings: Settings) -> int:
     nodes = settings.get("nodes") or settings.get("rows", 0) * settings.get("columns", 0)
     genes = 3 * nodes or 2 ** (settings.get("height", 0) + 1)
     constants = settings.get("constant_count", genes) if settings.get("constants") else 0
-    return int(6 * genes + 16 * constants + 24)
+    weights = nodes * network.links if (network := network_of(settings)).weight_range else 0
+    return int(6 * genes + 16 * constants + 20 * weights + 24)
 
 
 def _archive_bytes(settings: Settings) -> int:
@@ -157,14 +160,19 @@ class Algorithm:
     declare: Declare
     check_own: Callable[[Any, Settings, Parts], None] = lambda task, settings, parts: None
     has_population: bool = False
+    revised: tuple[type[Objective], ...] = ()
+    """The objectives on which its kind has the revision 2."""
 
     def kinds(self) -> list[Kind]:
         """One for each family of problems."""
         roles = self._settings, self._start, self._check, self._memory
-        return [Kind(self.name, each.family, *(partial(role, each) for role in roles)) for each in OBJECTIVES]  # type: ignore[arg-type]
+        return [
+            Kind(self.name, each.family, *(partial(role, each) for role in roles), revision=1 + (each in self.revised))  # type: ignore[arg-type, misc]
+            for each in OBJECTIVES
+        ]
 
     def _settings(self, objective: type[Objective], parts: Parts) -> list[Setting]:
-        return [*self.declare(objective, parts), RECORD]
+        return [*with_networks(self.declare(objective, parts)), RECORD]
 
     def _start(self, objective: type[Objective], task: Any, settings: Settings, seed: int, parts: Parts) -> Search:
         mutation = parts.mutations.get(settings.get("mutation", ""))
@@ -180,6 +188,7 @@ class Algorithm:
         if demands := getattr(task, "demands", None):
             raise SettingError("kind", f"{self.name} cannot fit a table with {demands[0]}; use cgp-laws")
         self.check_own(task, settings, parts)
+        check_network(objective.family, settings)
         frame = objective.frame_for(task, settings, parts)
         if (places := self.search.shape(settings, parts, frame).tree_size) > MAX_TREE_PLACES:
             raise SettingError("height", f"gives trees of {places:,} places, and the limit is {MAX_TREE_PLACES:,}")
@@ -221,8 +230,15 @@ def stepped_algorithm(name: str, step: Step, own: tuple[Setting, ...]) -> Algori
 
 
 ALGORITHMS = (
-    Algorithm("es", EvolutionStrategy, _of_strategy, _check_strategy),
-    Algorithm("ga", GeneticAlgorithm, of_genetic_algorithm, check_genetic_algorithm, has_population=True),
+    Algorithm("es", EvolutionStrategy, _of_strategy, _check_strategy, revised=_WITH_CONSTANTS),
+    Algorithm(
+        "ga",
+        GeneticAlgorithm,
+        of_genetic_algorithm,
+        check_genetic_algorithm,
+        has_population=True,
+        revised=_WITH_CONSTANTS,
+    ),
     Algorithm("nsga2", GeneticAlgorithm, of_nsga2, check_genetic_algorithm, has_population=True),
     Algorithm("map-elites", MapElites, of_map_elites, check_map_elites),
     Algorithm("cgp-gomea", GridGomea, _of_grid_gomea, _check_grid, has_population=True),
