@@ -20,6 +20,7 @@ from cgplab.experiment.own_problems import own_problems
 from cgplab.experiment.plugins import Plugin, catalogue_with, check_compiles
 from cgplab.experiment.report_section import parse_report
 from cgplab.experiment.space import MAX_CELLS, parse_axis
+from cgplab.problems import adders
 from cgplab.problems.problem import Problem
 from cgplab.store.cell import Cell
 
@@ -66,7 +67,7 @@ def _problems_of(given: Any, folder: Path, plugins: tuple[Plugin, ...]) -> tuple
     """An entry's problems, and the entries that stand for it once its files are found."""
     if found := own_problems(given, plugins) or formula_or_suite(given):
         return found, [given]
-    known = catalogue_with(plugins).problems
+    known = [*catalogue_with(plugins).problems, adders.NAME]
     parsed = [sections.parse_problem(entry, folder, known) for entry in entry_for_each_file(given, folder)]
     return [problem for problem, _ in parsed], [entry for _, entry in parsed]
 
@@ -104,7 +105,8 @@ def _entries(given: Any, problems: dict[str, Problem], budget: Any, plugins: tup
         kinds, budget = {(kind, SKLEARN.family): with_parameters(given, ENTRY_KEYS)}, time_cap(budget)
     fixed, axes = {}, {}
     for name, value in given.items():
-        if name not in ENTRY_KEYS and isinstance(value, dict):
+        is_mapping = name == "descriptors" and isinstance(value, dict) and not value.keys() & {"grid", "choice"}
+        if name not in ENTRY_KEYS and isinstance(value, dict) and not is_mapping:
             with under(name):
                 axes[name] = parse_axis(value)
         elif name not in ENTRY_KEYS:

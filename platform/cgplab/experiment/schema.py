@@ -25,6 +25,8 @@ def _forms(setting: Setting) -> list[dict[str, Any]]:
         "float": [{"type": "number", **limits}],
         "text": [{"type": "string"}],
         "names": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}],
+        "scores": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}],
+        "ranges": [{"type": "object", "additionalProperties": {"type": "array", "minItems": 3, "maxItems": 3}}],
         "bool": [{"type": "boolean"}],
         "interval": [{"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}],
     }

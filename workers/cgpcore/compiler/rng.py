@@ -104,6 +104,17 @@ def fill_exponential(rng: Array, out: Array) -> None:
         out[i] = _minus_log(out[i])
 
 
+@noinline
+def fill_coins(rng: Array, out: Array) -> None:
+    """What as many calls of `below(rng, 2)` would give, made side by side."""
+    prefer_wide_vectors()
+    state = rng[0]
+    for i in range(out.size):
+        state += _STEP
+        out[i] = scaled(mix(state), 2)
+    rng[0] = state
+
+
 @inline
 def shuffle(rng: Array, items: Array, count: int) -> None:
     """Make the first `count` items a random sample of all, in random order."""

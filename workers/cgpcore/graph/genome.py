@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import prefer_small_code
+from cgpcore.compiler.intrinsics import ones, part, prefer_small_code
 from cgpcore.compiler.jit import inline, kernel, signed, small
 from cgpcore.compiler.rng import below
 from cgpcore.compiler.structs import Struct
@@ -135,10 +135,14 @@ def draw_genes(genome: Genome, rng: Array) -> None:
 @inline
 def list_active(genome: Genome, order: Array) -> int:
     """Write the active nodes to `order`, first to last, and count them."""
-    count, uses = np.uint64(0), genome.uses
-    for slot in range(np.uint64(genome.inputs), np.uint64(genome.nodes_end)):
-        order[count] = slot
-        count += np.uint64(uses[slot] > 0)
+    count, one = np.uint64(0), np.uint64(1)
+    for start in range(genome.inputs, genome.nodes_end, 64):  # Most are inactive, so each 64 first become one word.
+        uses, word = part(genome.uses, start, min(64, genome.nodes_end - start)), np.uint64(0)
+        for i in range(uses.size):
+            word |= np.uint64(uses[i] > 0) << np.uint64(i)
+        while word:
+            order[count] = start + ones(~word & (word - one))
+            count, word = count + one, word & (word - one)
     return signed(count)
 
 

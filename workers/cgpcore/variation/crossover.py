@@ -1,9 +1,11 @@
 """Crossovers. Each makes one child, in the genome that holds the first parent."""
 
+import numpy as np
+
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import bits_of, flat
+from cgpcore.compiler.intrinsics import bits_of, choose, flat, part
 from cgpcore.compiler.jit import inline, kernel, signed
-from cgpcore.compiler.rng import below, shuffle
+from cgpcore.compiler.rng import below, fill_coins, shuffle
 from cgpcore.graph.genome import Genome, links, list_active
 from cgpcore.runs.settings import Setting
 from cgpcore.variation.operators import Crossover
@@ -18,7 +20,7 @@ def no_crossover(genome: Genome, other: Genome, rng: Array, parameters: Array) -
 def _take_genes(genome: Genome, other: Genome, start: int, stop: int) -> None:
     """Genes are counted from the first of slot 0."""
     own, theirs = flat(genome.genes), flat(other.genes)
-    for gene in range(start, stop):
+    for gene in range(np.uint64(start), np.uint64(stop)):
         own[gene] = theirs[gene]
 
 
@@ -35,10 +37,12 @@ def one_point(genome: Genome, other: Genome, rng: Array, parameters: Array) -> N
 @kernel
 def uniform_crossover(genome: Genome, other: Genome, rng: Array, parameters: Array) -> None:
     """Each gene is from either parent, with an even chance."""
-    for slot in range(genome.inputs, len(genome.genes)):
-        for field in range(genome.genes.shape[1]):
-            if below(rng, 2):
-                genome.genes[slot, field] = other.genes[slot, field]
+    first = genome.inputs * genome.genes.shape[1]
+    size = genome.genes.size - first
+    own, theirs, takes = part(flat(genome.genes), first, size), part(flat(other.genes), first, size), genome.scratch
+    fill_coins(rng, part(takes, 0, size))
+    for gene in range(size):
+        own[gene] = choose(takes[gene] > 0, theirs[gene], own[gene])
 
 
 @inline

@@ -13,10 +13,11 @@ from numba.core.imputils import lower_builtin
 from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
 from numba.np.random import generator_core  # noqa: F401 (it registers the generator's layout)
 
-from cgpcore.compiler.arrays import Array, record, scalars
+from cgpcore.compiler.arrays import Array, record
 from cgpcore.compiler.intrinsics import flat
 from cgpcore.compiler.jit import compiled
 from cgpcore.compiler.structs import Closure, Struct
+from cgpcore.objectives.custom.answers import ALWAYS_READ, MOST_CASES, VERDICT
 from cgpcore.objectives.custom.machine import Machine
 from cgpcore.tasks.custom import Definition
 
@@ -128,8 +129,21 @@ def _returns(function_ir: Any) -> list[tuple[Any, dict[str, Any]]]:
     return found
 
 
+@_allocating
+def _as_cases(errors: Any) -> Array:
+    return np.asarray(errors).astype(np.float64).ravel()
+
+
+@_allocating
+def _keep_cases(call: Any, cases: Array | None) -> None:
+    if cases is not None:
+        call.verdict.cases = cases.size
+        for case in range(min(cases.size, call.cases.size)):
+            call.cases[case] = cases[case]
+
+
 def _returning_floats(names: list[str]) -> Any:
-    """A compiler under which a function returns a tuple of floats, whose names it adds to `names`.
+    """A compiler under which a function returns a tuple of floats, whose names it adds to `names`, and its cases.
 
     numba's own dicts would cost more than most problems' evaluation. NaN stands for a value that a `return` lacks.
     """
@@ -144,6 +158,8 @@ def _returning_floats(names: list[str]) -> Any:
         def run_pass(self, state: Any) -> bool:
             returns = _returns(state.func_ir)
             names.extend(dict.fromkeys(name for _, values in returns for name in values if name not in names))
+            has_cases = "cases" in names
+            names[:] = [name for name in names if name != "cases"]
             for block, values in returns:
                 place = block.body.pop().loc
 
@@ -153,8 +169,16 @@ def _returning_floats(names: list[str]) -> Any:
                     return variable
 
                 to_float, nan = assigned(ir.Global("float64", np.float64, place)), assigned(ir.Const(np.nan, place))
-                floats = [assigned(ir.Expr.call(to_float, [values.get(name, nan)], (), place)) for name in names]
-                result = assigned(ir.Expr.cast(assigned(ir.Expr.build_tuple(floats, place)), place))
+                given = {"violation": assigned(ir.Const(-np.inf, place))} | values
+                floats = [assigned(ir.Expr.call(to_float, [given.get(name, nan)], (), place)) for name in names]
+                cases = assigned(ir.Const(None, place))
+                if has_cases:
+                    errors = values.get("cases") or assigned(ir.Global("no_cases", np.zeros(0), place))
+                    cases = assigned(
+                        ir.Expr.call(assigned(ir.Global("as_cases", _as_cases, place)), [errors], (), place)
+                    )
+                both = ir.Expr.build_tuple([assigned(ir.Expr.build_tuple(floats, place)), cases], place)
+                result = assigned(ir.Expr.cast(assigned(both), place))
                 block.append(ir.Return(result, place))
             state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
             return True
@@ -171,13 +195,15 @@ def _returning_floats(names: list[str]) -> Any:
 
 @cache
 def _kernel_of(definition: Definition) -> tuple[Any, list[str]]:
-    names = ["loss", "solved"]
+    names = list(ALWAYS_READ)
     own = compiled(_nrt=True, boundscheck=True, pipeline_class=_returning_floats(names))(definition.evaluate)
 
     @compiled(_nrt=True)
     def evaluate(call: Any) -> float:
         program = _candidate(call.machine, call.machine.program.totals.nodes)
-        for i, value in enumerate(own(program, _generator_at(call.generator), call.settings)):
+        numbers, cases = own(program, _generator_at(call.generator), call.settings)
+        _keep_cases(call, cases)
+        for i, value in enumerate(numbers):
             call.returned[i] = value
         call.verdict.solved = call.returned[1] > 0
         return call.returned[0]
@@ -190,6 +216,7 @@ class _Arguments(Struct):
     generator: Array
     settings: Struct
     returned: Array
+    cases: Array
     verdict: Any
 
 
@@ -200,11 +227,13 @@ class CompiledProblem:
         self, definition: Definition, machine: Machine, generator: np.random.Generator, settings: Mapping[str, Any]
     ) -> None:
         namespace = type("settings", (Struct,), {"__annotations__": dict.fromkeys(settings, Any)})(**settings)
-        self.verdict, self._returned = record(scalars("solved")), np.zeros(_MOST_VALUES)
-        evaluate, self._names = _kernel_of(definition)
-        call = _Arguments(machine, _addresses(generator), namespace, self._returned, self.verdict)
+        self.verdict, self.returned, self.cases = record(VERDICT), np.zeros(_MOST_VALUES), np.empty(MOST_CASES)
+        evaluate, self.names = _kernel_of(definition)
+        call = _Arguments(machine, _addresses(generator), namespace, self.returned, self.cases, self.verdict)
         self.evaluate = Closure(evaluate, call, EVALUATE)
 
     def answer(self) -> dict[str, float]:
-        pairs = zip(self._names, self._returned.tolist(), strict=False)
-        return {name: value for name, value in pairs if name == "loss" or value == value}
+        pairs = dict(zip(self.names, self.returned.tolist(), strict=False))
+        if pairs["violation"] == -np.inf:
+            del pairs["violation"]
+        return {name: value for name, value in pairs.items() if name in ("loss", "violation") or value == value}
