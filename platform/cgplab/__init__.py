@@ -10,16 +10,17 @@ if TYPE_CHECKING:
     from cgplab.fitting.classifier import CGPClassifier
     from cgplab.fitting.regressor import CGPRegressor
     from cgplab.reporting.page import report
-    from cgplab.store.loading import load
+    from cgplab.store.loading import load, load_fronts
     from cgplab.tuning.tuner import tune
 
-__all__ = ["CGPClassifier", "CGPRegressor", "InputError", "load", "report", "run", "tune"]
+__all__ = ["CGPClassifier", "CGPRegressor", "InputError", "load", "load_fronts", "report", "run", "tune"]
 
 # Each brings in heavy libraries, which only its user should wait for.
 _HOMES = {
     "CGPClassifier": "fitting.classifier",
     "CGPRegressor": "fitting.regressor",
     "load": "store.loading",
+    "load_fronts": "store.loading",
     "report": "reporting.page",
     "run": "execution.running",
     "tune": "tuning.tuner",

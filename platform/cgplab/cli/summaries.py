@@ -77,7 +77,7 @@ def _print_groups(groups: Iterable[SettingGroup]) -> None:
     """Problems share a table if the same values describe them. The places are the report's."""
     tables: dict[tuple[Measure, ...], list[list[Any]]] = {}
     for group in groups:
-        measures = group.family.printed(group.settings)
+        measures = group.archive_measures or group.family.printed(group.settings)
         if group.measure.name not in (measure.name for measure in [*measures, _SECONDS_OF_A_RUN]):
             measures.append(group.measure)
         tables.setdefault(tuple(measures), []).extend(_rows(group, measures))

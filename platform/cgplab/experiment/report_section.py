@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from cgpcore.runs.settings import nearest
+from cgpcore.runs.settings import is_number, nearest
+from cgplab.analysis.indicators import Indicator
 from cgplab.errors import InputError
 from cgplab.experiment.document import as_list, as_mapping, as_name, as_text, under
 from cgplab.experiment.entry import Entry
@@ -13,7 +14,7 @@ from cgplab.experiment.published import read_published
 from cgplab.experiment.sections import parse_path
 from cgplab.reporting.families import MEASURE_NAMES
 
-REPORT_KEYS = ("measure", "better", "control", "split_by", "labels", "published", "baselines")
+REPORT_KEYS = ("measure", "better", "control", "split_by", "labels", "reference", "published", "baselines")
 _OWN_PROBLEMS = "custom"
 
 
@@ -33,6 +34,27 @@ def _measure(given: Any, entries: Sequence[Entry]) -> str:
     ):
         return name
     return _one_of(name, MEASURE_NAMES, "measure")
+
+
+def _reference(given: Any, entries: Sequence[Entry]) -> dict[str, Any]:
+    """A value for each score. Under a problem's name stand those for it alone."""
+    indicators = (Indicator.of(cell.params) for entry in entries for cell in entry.cells(()))
+    if not (scores := list(dict.fromkeys(name for each in indicators if each for name in each.names))):
+        raise InputError("applies only to algorithms with `objectives` or `descriptors`")
+    problems = [entry.problem.name for entry in entries]
+
+    def checked(values: Any, keys: Sequence[str]) -> dict[str, Any]:
+        reference = {}
+        for key, value in as_mapping(values, keys).items():
+            with under(key):
+                if not (is_number(value) if key in scores else isinstance(value, dict)):
+                    raise InputError(
+                        f"expected {'a number' if key in scores else 'a value for each score'}, not {value!r:.60}"
+                    )
+                reference[key] = float(value) if key in scores else checked(value, scores)
+        return reference
+
+    return checked(given, [*scores, *problems])
 
 
 def _baselines(paths: Sequence[Path], entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -64,6 +86,7 @@ def parse_report(document: dict[str, Any], folder: Path, entries: Sequence[Entry
     settings = {setting.name for entry in entries for setting in entry.declared}
     parsers = {
         "measure": lambda value: _measure(value, entries),
+        "reference": lambda value: _reference(value, entries),
         "better": lambda value: _one_of(value, ("higher", "lower"), "direction"),
         "control": lambda value: _one_of(value, labels, "label here"),
         "split_by": lambda value: [_one_of(name, settings, "setting here") for name in as_list(value)],

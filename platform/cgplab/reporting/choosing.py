@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from cgpcore.runs.settings import nearest
 from cgplab.errors import InputError
-from cgplab.reporting.families import ProblemFamily, count_alike, family_of
-from cgplab.reporting.measures import EVALUATIONS, ITERATIONS, LOSS, SECONDS, Measure
+from cgplab.reporting.families import ProblemFamily, count_alike, family_of, present
+from cgplab.reporting.measures import ARCHIVE_MEASURES, EVALUATIONS, ITERATIONS, LOSS, SECONDS, Measure
 from cgplab.reporting.results import Results, SettingRuns
 
 
@@ -39,7 +39,8 @@ def on_one_scale(measure: Measure, family: ProblemFamily, settings: Sequence[Set
 
 def chosen_measure(results: Results, family: ProblemFamily, settings: Sequence[SettingRuns]) -> Measure:
     wanted = family.measures(settings).get(results.options.get("measure", ""))
-    measure = on_one_scale(wanted or family.default_measure(settings, _tuned_for(results, settings)), family, settings)
+    defaults = [*present(ARCHIVE_MEASURES, settings), family.default_measure(settings, _tuned_for(results, settings))]
+    measure = on_one_scale(wanted or defaults[0], family, settings)
     if wanted is None:
         return measure
     if measure.is_effort and not family.aims_to_solve and not any(setting.solved.any() for setting in settings):

@@ -122,7 +122,7 @@ def _fit_gamma_model(comparison: Comparison, engine: Engine) -> None:
 def compared(group: SettingGroup, options: Mapping[str, Any], level: float, engine: Engine) -> Comparison:
     """`options` is the experiment's `report` section."""
     family, places = group.family, group.places
-    tabled = family.tabled(group.settings)
+    tabled = [*group.archive_measures, *family.tabled(group.settings)]
     ranking = [
         RankedSetting(each, group.title_of(each), describe(each, family, group.measure, tabled), places.get(each, 0))
         for each in sorted(group.settings, key=lambda setting: places.get(setting, np.inf))

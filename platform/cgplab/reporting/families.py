@@ -8,6 +8,7 @@ import numpy as np
 
 from cgplab.reporting.measures import (
     ACTIVE_NODES,
+    ARCHIVE_MEASURES,
     DEPTH,
     EFFORTS,
     EVALUATIONS,
@@ -73,7 +74,7 @@ class ProblemFamily:
     def measures(self, settings: Sequence[SettingRuns]) -> dict[str, Measure]:
         """Everything by which these settings can be ranked, by its name."""
         recorded = {name: recorded_value(name) for setting in settings for name in setting.recorded}
-        known = present([*EFFORTS, LOSS, ACTIVE_NODES, *self.own_measures], settings)
+        known = present([*EFFORTS, LOSS, ACTIVE_NODES, *self.own_measures, *ARCHIVE_MEASURES], settings)
         aliases = {"score": self.score} if self.score in known else {}
         return aliases | recorded | {measure.name: measure for measure in known}
 
@@ -241,6 +242,7 @@ _FAMILIES = {"boolean": _CIRCUITS, "netlist": _CIRCUITS, "regression": FormulaFa
 MEASURE_NAMES = tuple(
     dict.fromkeys(
         [*(measure.name for measure in (*EFFORTS, LOSS)), "score", ACTIVE_NODES.name]
+        + [measure.name for measure in ARCHIVE_MEASURES]
         + [measure.name for family in (*_FAMILIES.values(), _OTHERS) for measure in family.own_measures]
     )
 )

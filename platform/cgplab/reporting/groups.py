@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from cgplab.analysis.indicators import Indicator
 from cgplab.analysis.order import paired_places, run_costs, unpaired_places
 from cgplab.reporting.choosing import chosen_measure
-from cgplab.reporting.families import ProblemFamily, family_of
-from cgplab.reporting.measures import Measure
+from cgplab.reporting.families import ProblemFamily, family_of, present
+from cgplab.reporting.measures import ARCHIVE_MEASURES, Measure
 from cgplab.reporting.results import Results, SettingRuns
 from cgplab.store.cell import shown
 
@@ -28,6 +29,12 @@ class SettingGroup:
     measure: Measure
     settings: Sequence[SettingRuns]
     split_by: Sequence[str]
+    indicator: Indicator | None = None
+    """What measures their fronts or grids, if that is what they compete by."""
+
+    @property
+    def archive_measures(self) -> list[Measure]:
+        return present(ARCHIVE_MEASURES, self.settings) if self.indicator else []
 
     def title_of(self, setting: SettingRuns) -> str:
         """The cell's, without the settings that divide the groups."""
@@ -37,7 +44,7 @@ class SettingGroup:
     @property
     def division(self) -> str:
         """What sets it apart from the other groups on its problem."""
-        return " ".join(filter(None, [self.split, self.bounds]))
+        return " ".join(filter(None, [self.split, self.bounds, self.indicator and self.indicator.subject]))
 
     @cached_property
     def competing(self) -> list[SettingRuns]:
@@ -90,20 +97,26 @@ def _assignments(params: Mapping[str, Any], names: Sequence[str]) -> list[str]:
 
 
 def groups_of(results: Results) -> Iterator[SettingGroup]:
-    """One for each problem, each value of the settings in `split_by`, and each set of bounds on the solutions."""
+    """One for each problem, each value of the settings in `split_by`, and each set of bounds on the solutions.
+
+    Settings with other objectives or descriptors are apart too, unless the report is to rank by something else.
+    """
+    by_archive = results.options.get("measure") in (None, *(each.name for each in ARCHIVE_MEASURES))
     split_by = results.options.get("split_by") or ()
-    problems: dict[str, dict[tuple[str, tuple[tuple[str, float], ...]], list[SettingRuns]]] = {}
+    problems: dict[str, dict[tuple[str, tuple[tuple[str, float], ...], Indicator | None], list[SettingRuns]]] = {}
     for setting in results.settings:
         split = " ".join(_assignments(setting.cell.params, split_by))
         bounds = tuple(family_of(setting).bounds(setting.cell.params).items())
-        problems.setdefault(setting.cell.problem, {}).setdefault((split, bounds), []).append(setting)
+        problems.setdefault(setting.cell.problem, {}).setdefault(
+            (split, bounds, setting.indicator if by_archive else None), []
+        ).append(setting)
     for baseline in results.baselines:
         groups = problems[baseline.cell.problem]
-        joined = [key for key in groups if family_of(baseline).competes_under(baseline, dict(key[1]))]
-        for key in joined or [("", ())]:
+        joined = [key for key in groups if not key[2] and family_of(baseline).competes_under(baseline, dict(key[1]))]
+        for key in joined or [("", (), None)]:
             groups.setdefault(key, []).append(baseline)
     for problem, groups in problems.items():
-        for (split, bounds), settings in groups.items():
+        for (split, bounds, indicator), settings in groups.items():
             family, limits = family_of(settings[0]), " ".join(f"{name}={limit:.10g}" for name, limit in bounds)
             measure = chosen_measure(results, family, settings)
-            yield SettingGroup(problem, split, limits, family, measure, settings, split_by)
+            yield SettingGroup(problem, split, limits, family, measure, settings, split_by, indicator)

@@ -121,10 +121,17 @@ TRAIN_R2, TEST_R2 = (
 )
 LENGTH = Measure("length", "length", averaged=True)
 REUSE = Measure("reuse", "re-use", averaged=True)
+ARCHIVE_MEASURES = tuple(
+    Measure(name, title, higher_is_better=True)
+    for name, title in (("hypervolume", "hypervolume"), ("qd_score", "QD score"), ("coverage", "coverage"))
+)
+"""For runs with objectives or descriptors, on any problem. The first that they have decides by default."""
 
 
 def mean_objective(setting: SettingRuns, objective: str) -> float:
     """What tuning would score these runs: the plain mean, solved or not."""
     if objective == UNEXPLAINED:
         return float(1 - setting[TRAIN_R2.name].mean())
+    if objective.startswith("-"):
+        return -float(setting[objective[1:]].mean())
     return float(setting[ACTIVE_NODES.name if objective == GATES.name else objective].mean())

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgplab.analysis.engines import Engine, engine_named
 from cgplab.reporting.comparison import Comparison
-from cgplab.reporting.figures import overall, posteriors, progress, solutions, sweeps
+from cgplab.reporting.figures import archives, overall, posteriors, progress, solutions, sweeps
 from cgplab.reporting.findings import findings_of
 from cgplab.reporting.notation import counted
 from cgplab.reporting.notebook import ReportPath
@@ -29,6 +29,9 @@ from cgplab.sharing.archive import opened
 
 _FIGURES = (
     posteriors.intervals,
+    archives.attainment_surfaces,
+    archives.archive_maps,
+    archives.measures_over_the_run,
     progress.solved_against_effort,
     progress.convergence,
     progress.histories,

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from cgplab.analysis.indicators import Indicator, given_reference
 from cgplab.errors import InputError, reading
 from cgplab.reporting.baselines import baseline_cell, baseline_failures, baseline_runs
 from cgplab.store.cell import Cell
@@ -27,6 +28,8 @@ class SettingRuns:
     cell: Cell
     runs: pa.Table
     failures: Sequence[Mapping[str, Any]] = ()
+    indicator: Indicator | None = None
+    """What measures its fronts or grids, with the reference that it shares with its rivals."""
 
     def __len__(self) -> int:
         return int(self.runs.num_rows)
@@ -35,6 +38,8 @@ class SettingRuns:
         """A column, or else a number in `extra`, as floats with NaN where a run has none."""
         if name in self._filled_columns:
             return np.array(self.runs[name].to_numpy(), dtype=float)
+        if name in self._measured:
+            return np.array(self._measured[name], dtype=float)
         values = (extra.get(name) for extra in self.extras)
         return np.array([value if isinstance(value, int | float) else np.nan for value in values], dtype=float)
 
@@ -42,8 +47,22 @@ class SettingRuns:
     def _filled_columns(self) -> set[str]:
         return {name for name in self.runs.column_names if self.runs[name].null_count < len(self)}
 
+    @cached_property
+    def points(self) -> list[np.ndarray]:
+        """Each run's front or grid, as its indicator reads it."""
+        return [self.indicator.points(extra.get("front", ())) for extra in self.extras] if self.indicator else []
+
+    @cached_property
+    def _measured(self) -> dict[str, list[float]]:
+        if not (self.indicator and self.points):
+            return {}
+        coverage = (
+            {"coverage": [len(each) / self.indicator.cells for each in self.points]} if self.indicator.grid else {}
+        )
+        return {self.indicator.name: list(map(self.indicator.value, self.points)), **coverage}
+
     def has(self, name: str) -> bool:
-        return name in self._filled_columns or name in self.recorded
+        return name in self._filled_columns or name in self._measured or name in self.recorded
 
     @cached_property
     def recorded(self) -> list[str]:
@@ -129,8 +148,34 @@ def _read_settings(folder: Folder, cells: Sequence[Cell], columns: Sequence[str]
     for cell, start, stop in zip(cells, starts, starts[1:], strict=False):
         own = runs[start:stop].take(np.arange(stop - start))  # A mere slice would be pickled with all the runs.
         absent = cell.run_ids(sorted(set(cell.seeds) - set(own["seed"].to_pylist())))
-        settings.append(SettingRuns(cell, own, [failures[run_id] for run_id in absent if run_id in failures]))
+        settings.append(
+            SettingRuns(
+                cell, own, [failures[run_id] for run_id in absent if run_id in failures], Indicator.of(cell.params)
+            )
+        )
     return settings
+
+
+def _with_references(
+    settings: Sequence[SettingRuns], options: Mapping[str, Any], studies: Sequence[Mapping[str, Any]]
+) -> list[SettingRuns]:
+    """One for each problem and indicator: the config's, else the one that tuning used, else one beyond all runs."""
+    seen: dict[tuple[str, Indicator], list[np.ndarray]] = {}
+    for each in settings:
+        if each.indicator:
+            seen.setdefault((each.cell.problem, each.indicator), []).extend(each.points)
+    placed = {}
+    for (problem, indicator), points in seen.items():
+        tuned = (
+            each["reference"]
+            for each in studies
+            if (each["problem"], each.get("subject")) == (problem, indicator.subject)
+        )
+        placed[problem, indicator] = indicator.placed(points, next(tuned, {}) | given_reference(options, problem))
+    return [
+        replace(each, indicator=placed[each.cell.problem, each.indicator]) if each.indicator else each
+        for each in settings
+    ]
 
 
 def _baselines(options: Mapping[str, Any], settings: Sequence[SettingRuns]) -> Iterator[SettingRuns]:
@@ -150,6 +195,6 @@ def read_results(folder: Folder, columns: Sequence[str] = _REPORTED) -> Results:
         source = folder.sibling(tuning["confirmed"])
         manifest = source.manifest() if source.read_json("manifest.json") else Manifest(tuning["confirmed"], [], {})
     studies = tuning["studies"] if tuning else []
-    settings = _read_settings(source, manifest.cells, columns)
+    settings = _with_references(_read_settings(source, manifest.cells, columns), manifest.report, studies)
     baselines = list(_baselines(manifest.report, settings))
     return Results(manifest.name, manifest.report, settings, studies, _config(folder), manifest.unlisted, baselines)

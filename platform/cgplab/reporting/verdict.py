@@ -140,7 +140,9 @@ def verdict_on(comparison: Comparison) -> Verdict:
         return Verdict(comparison.title, [], "none", "No run has finished.", [])
     leaders, sentences = [ranked.title for ranked in comparison.leaders], list(_result(comparison))
     if len(comparison.placed) == 1:
-        under = " under these bounds" * bool(comparison.group.bounds)
+        under = " under these bounds" * bool(comparison.group.bounds) + " of this sort" * bool(
+            comparison.group.indicator
+        )
         standing, headline = "none", f"is the only setting with runs{under}, so there is nothing to compare"
     else:
         standing, headline = _standing(len(leaders), comparison.beats_all, not has_unlike_budgets(comparison))
@@ -150,6 +152,9 @@ def verdict_on(comparison: Comparison) -> Verdict:
     sentences += _limits(comparison)
     if comparison.group.bounds:
         sentences.append("Circuits under other bounds, or under none, are ranked apart.")
+    if indicator := comparison.group.indicator:
+        rule = "A filled cell counts by how far its loss is below" if indicator.grid else "The reference point is"
+        sentences.append(f"{rule} {indicator.reference_text}.")
     title = f"{comparison.title}, by {comparison.measure.title}"
     return Verdict(title, leaders, standing, headline, sentences, list(unevenness(comparison)))
 

@@ -8,7 +8,7 @@ from cgplab.reporting.measures import UNEXPLAINED
 
 def needs_solution(study: Mapping[str, Any]) -> bool:
     """Whether an unsolved run's value of the objective is only how far it went."""
-    return study["objective"] not in ("loss", UNEXPLAINED)
+    return study["objective"] not in ("loss", UNEXPLAINED) and "reference" not in study
 
 
 def shortfall_of(study: Mapping[str, Any]) -> str:
@@ -20,6 +20,8 @@ def score_text(study: Mapping[str, Any]) -> str:
     unsolved, text = study["unsolved"] * needs_solution(study), f"{study['score']:.6g} {study['objective']}"
     if study["objective"] == UNEXPLAINED:
         text = f"training R² {1 - study['score']:.6g}"
+    elif "reference" in study:
+        text = f"{study['objective'][1:]} {-study['score']:.6g}"
     elif unsolved == study["runs"]:
         text = "no run solved" + (f", {shortfall_of(study)} {study['loss']:.6g}" if study.get("loss") else "")
     elif unsolved:

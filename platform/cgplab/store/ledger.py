@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cgpcore.compiler.arrays import Array
+from cgplab.analysis.indicators import Indicator
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder
@@ -22,9 +23,9 @@ from cgplab.store.schema import SCHEMA
 _COSTS = {name: name for name in ("iterations", "evaluations", "seconds", "loss", "train_r2")}
 _COSTS["gates"] = "active_nodes"
 """What tuning can go by, and the column that holds each."""
-OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, "depth"))])
-"""What tuning needs to know of a run."""
-FAILED = (False, *[np.inf] * len(_COSTS), np.inf)
+OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, "depth")), ("points", object)])
+"""What tuning needs to know of a run. Its `points` are those of its front or grid, or None."""
+FAILED = (False, *[np.inf] * len(_COSTS), np.inf, None)
 """The outcome of a run that failed."""
 
 _FLUSH_SECONDS, _FLUSH_BYTES = 2.0, 2**25
@@ -41,6 +42,10 @@ def outcomes_of(runs: pa.Table) -> Array:
     # A circuit's own depth stands before those in its front. Parsing all of the JSON would be slow.
     depths = pc.struct_field(pc.extract_regex(runs["extra"], r'"depth": ?(?P<depth>\d+)'), "depth")
     outcomes["depth"] = depths.cast(pa.float64()).to_numpy()
+    outcomes["points"] = None
+    for row in np.flatnonzero(pc.match_substring(runs["extra"], '"front_history"').fill_null(False).to_numpy()):
+        if indicator := Indicator.of(loads(runs["params"][row].as_py())):
+            outcomes["points"][row] = indicator.points(loads(runs["extra"][row].as_py())["front"])
     return outcomes
 
 
@@ -70,7 +75,8 @@ class Ledger:
 
     def _index(self, part: int) -> Array:
         runs = read_part(
-            self._parts[part], ["run_id", "problem_hash", "budget", "stop_reason", "solved", "extra", *_COSTS.values()]
+            self._parts[part],
+            ["run_id", "problem_hash", "params", "budget", "stop_reason", "solved", "extra", *_COSTS.values()],
         )
         entries = np.zeros(len(runs), _ENTRY)
         entries["id"], entries["part"], entries["row"] = runs["run_id"].to_numpy(), part, np.arange(len(runs))

@@ -1,5 +1,6 @@
 """Reading an experiment's runs."""
 
+import json
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any
@@ -8,9 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cgplab.errors import InputError
 from cgplab.store.cell import Cell
 from cgplab.store.folder import Folder
 from cgplab.store.runs import read_runs
+
+_OF_THE_RUN = ("run_id", "problem", "label", "seed")
 
 
 def runs_of(folder: Folder, cells: Sequence[Cell], columns: Sequence[str] | None = None) -> pa.Table:
@@ -49,3 +53,35 @@ def load(path: str | PathLike[str], all: bool = False) -> Any:
         names = pa.array([getattr(cell, name) for cell in cells], pa.string())
         runs = runs.set_column(runs.column_names.index(name), name, names.take(runs["cell"]))
     return runs.drop_columns("cell").to_pandas()
+
+
+def load_fronts(path: str | PathLike[str], all: bool = False) -> Any:
+    """Read the fronts and archives of an experiment's runs as a pandas data frame, with a row for each solution.
+
+    Args:
+        path: The experiment's folder, `results/NAME`.
+        all: As for `load`.
+
+    Returns:
+        The data frame. Each row has its run's `run_id`, `problem`, `label` and `seed`, the number `entry` by which
+        `export` and `predict` pick it, its `expression` and its scores by name. An archive's rows have their `cell`.
+
+    Raises:
+        InputError: The folder holds no experiment, or one of its files is damaged.
+
+    Example:
+        >>> fronts = cgplab.load_fronts("results/adders")
+        >>> fronts.groupby(["label", "active_nodes"]).error.min()
+    """
+    import pandas
+
+    runs, rows = load(path, all)[[*_OF_THE_RUN, "extra"]].to_dict("records"), []
+    for run in runs:
+        own = {name: run[name] for name in _OF_THE_RUN}
+        try:
+            front = json.loads(run["extra"]).get("front", ())
+            rows += [{**entry, **own, "entry": number} for number, entry in enumerate(front)]
+        except (ValueError, TypeError, AttributeError):
+            raise InputError(f"{path}: the run {run['run_id']} has a damaged `extra`") from None
+    columns = dict.fromkeys([*_OF_THE_RUN, "entry", "expression", *(name for row in rows for name in row)])
+    return pandas.DataFrame(rows, columns=list(columns))

@@ -57,6 +57,7 @@ class _ReportSection(_StrictModel):
     baselines: list[_StoredBaseline] = []
     split_by: list[str] = []
     labels: list[str] = []
+    reference: dict[str, float | dict[str, float]] = {}
     published: list[dict[str, Any]] = []
 
 
@@ -103,6 +104,8 @@ class _StudySummary(_StrictModel):
     unsolved: int
     loss: float | None = None
     shortfall: str = "loss"
+    subject: str = ""
+    reference: dict[str, float] = {}
     runs: int
     trials: list[_TrialScore]
     pruned: int = 0

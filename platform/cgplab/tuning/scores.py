@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
+from cgplab.analysis.indicators import Indicator
 from cgplab.analysis.order import R2_DECIMALS, rounded, run_costs
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Experiment
@@ -35,9 +36,13 @@ class TuningAim:
     """What stands for the loss: 1 − training R² where the settings' losses differ, and the depth under `max_depth`."""
     may_be_unsolvable: bool = False
     """Whether only runs can tell if the problem is ever solved. Until one is, the loss is what is minimised."""
+    indicator: Indicator | None = None
+    """For runs with objectives or descriptors. Its negative then stands for the loss."""
 
     @property
     def name(self) -> str:
+        if self.indicator:
+            return f"-{self.indicator.name}"
         return self.shortfall if self.objective == "loss" else self.objective
 
     @property
@@ -48,6 +53,11 @@ class TuningAim:
         return f"mean {self.name}" + " + penalty for unsolved runs" * (self.objective != "loss")
 
     def _values_and_losses(self, outcomes: Array) -> tuple[Array, Array]:
+        if self.indicator:
+            values = np.array(
+                [np.inf if each is None else -self.indicator.value(each) for each in outcomes["points"].flat]
+            )
+            return (values.reshape(outcomes.shape),) * 2
         by_r2 = self.shortfall == UNEXPLAINED
         losses = 1 - rounded(outcomes["train_r2"], R2_DECIMALS) if by_r2 else outcomes[self.shortfall]
         losses = np.where(np.isfinite(losses), losses, np.inf)
@@ -58,7 +68,7 @@ class TuningAim:
         values, losses = self._values_and_losses(outcomes)
         if self.objective != "loss":
             return run_costs(values, outcomes["solved"], losses)
-        is_exact = rounded(outcomes["train_r2"], R2_DECIMALS) == 1
+        is_exact = (rounded(outcomes["train_r2"], R2_DECIMALS) == 1) & (self.indicator is None)
         return run_costs(np.where(is_exact, 0, values), np.full(values.shape, True), losses)
 
     def score(self, params: Mapping[str, Any], outcomes: Array) -> Score:

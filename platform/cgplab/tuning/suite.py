@@ -13,9 +13,11 @@ from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Experiment
 from cgplab.experiment.space import Axis
 from cgplab.store.cell import Cell
+from cgplab.tuning.references import References, indicator_of
 from cgplab.tuning.scores import Score, TuningAim, aim_of
 
 _NEGLIGIBLE = 1e-12
+NO_REFERENCES: References = {}
 
 
 def _signed_log(value: float) -> float:
@@ -98,6 +100,11 @@ class Suite:
                 {"problem": entry.problem.name, "label": entry.label, "method": method}
                 | {"objective": "loss" if by_loss else aim.name, "best": best["params"], "runs": scores[0].runs}
                 | {"shortfall": aim.shortfall}
+                | (
+                    {"subject": aim.indicator.subject, "reference": aim.indicator.stated_reference}
+                    if aim.indicator
+                    else {}
+                )
                 | {name: best[name] for name in ("score", "unsolved", "loss")}
                 | {"trials": [trial for trial in trials if math.isfinite(trial["score"])], **across}
             )
@@ -108,11 +115,17 @@ def tuned_settings(cell: Cell) -> dict[str, Any]:
     return {name: cell.params[name] for name in cell.swept if name in cell.params}
 
 
-def suites_of(experiment: Experiment) -> list[Suite]:
+def _aim(entry: Entry, experiment: Experiment, references: References) -> TuningAim:
+    if (indicator := indicator_of(entry)) and (placed := references.get((entry.problem.name, indicator))):
+        return TuningAim("loss", indicator=placed)
+    return aim_of(entry, experiment)
+
+
+def suites_of(experiment: Experiment, references: References = NO_REFERENCES) -> list[Suite]:
     """Those of the entries that have something to tune."""
     groups: dict[object, list[Entry]] = {}
     for number, entry in enumerate(experiment.entries):
         algorithm = entry.label, entry.kind.name, repr(entry.fixed), repr(entry.axes)
         if entry.axes:
             groups.setdefault(algorithm if experiment.tuning["across"] == "problems" else number, []).append(entry)
-    return [Suite(group, [aim_of(entry, experiment) for entry in group]) for group in groups.values()]
+    return [Suite(group, [_aim(entry, experiment, references) for entry in group]) for group in groups.values()]

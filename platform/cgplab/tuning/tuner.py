@@ -18,6 +18,7 @@ from cgplab.outputs import OutputFile
 from cgplab.reporting.families import family_named
 from cgplab.store.cell import canonical
 from cgplab.tuning.grid import GridStudy
+from cgplab.tuning.references import indicator_of, references_for
 from cgplab.tuning.scores import objective_of
 from cgplab.tuning.storage import Storage
 from cgplab.tuning.study import TpeStudy
@@ -35,6 +36,7 @@ def planned_runs(experiment: Experiment) -> list[tuple[Entry, int]]:
                 f"{entry.label}: with minimize every run spends its whole budget, so tuning cannot tell settings "
                 "apart; tune without it, or give tuning the objective `gates`"
             )
+        indicator_of(entry)
         family = family_named(entry.problem.task.family)
         bounds = [family.bounds(cell.params) for cell in entry.cells(())]
         if len(set(map(canonical, bounds))) > 1:
@@ -63,7 +65,7 @@ def _tpe_studies(suites: list[Suite], campaign: Campaign, storage: Storage) -> l
 
 
 def _search(campaign: Campaign, storage: Storage) -> list[dict[str, Any]]:
-    suites = suites_of(campaign.experiment)
+    suites = suites_of(campaign.experiment, references_for(campaign))
     sampled = _tpe_studies([suite for suite in suites if suite.has_ranges], campaign, storage)
     studies: list[TpeStudy | GridStudy] = [
         *sampled,

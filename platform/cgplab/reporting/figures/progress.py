@@ -29,7 +29,7 @@ Curve = tuple[np.ndarray, np.ndarray]
 """Numbers of evaluations in rising order, and a quantity's value at each."""
 
 _POINTS = 200
-_MOST_BANDS = 4
+MOST_BANDS = 4
 """With more settings than this, their bands would hide each other."""
 _HUGE = 1e100
 
@@ -86,7 +86,7 @@ def bands_of(curves: list[Curve], until: float) -> tuple[np.ndarray, np.ndarray]
     return grid, np.quantile(ordered, [0.1, 0.5, 0.9], axis=0, method="nearest")
 
 
-def _over_the_run(
+def over_the_run(
     styles: Mapping[RankedSetting, LineStyle],
     curves: Mapping[RankedSetting, list[Curve]],
     title: str,
@@ -97,7 +97,7 @@ def _over_the_run(
     figure, (axes,) = panels()
     medians = np.concatenate([quantiles[1] for _, quantiles in bands.values()])
     positive = medians[(medians > 0) & (medians < _HUGE)]
-    log, banded = spans_decades and len(positive) > 0 and medians.min() >= 0, len(bands) <= _MOST_BANDS
+    log, banded = spans_decades and len(positive) > 0 and medians.min() >= 0, len(bands) <= MOST_BANDS
     for ranked, (grid, quantiles) in bands.items():
         # An exact fit has no place on a logarithmic axis, so it rests at the bottom.
         quantiles = np.maximum(quantiles, max(positive.min() / 10, positive.max() * 1e-9)) if log else quantiles
@@ -130,7 +130,7 @@ def convergence(comparison: Comparison) -> Iterator[Plot]:
         if any(losses.any() for own in alike.values() for _, losses in own):
             name = family.loss_name(next(iter(alike)).cell.params)
             title = f"{family.loss_title}, {name}" if name else family.loss_title
-            figure, what = _over_the_run(styles, alike, title, family.loss_spans_decades)
+            figure, what = over_the_run(styles, alike, title, family.loss_spans_decades)
             yield Plot("convergence", f"The best loss so far: {what}.", figure)
 
 
@@ -141,7 +141,7 @@ def histories(comparison: Comparison) -> Iterator[Plot]:
     for name in [name for name in names if name not in ("evaluations", "iterations")]:
         curves = {ranked: own for ranked in styles if (own := recorded_curves(ranked.setting, name))}
         for alike in _apart(curves, lambda _: ""):
-            figure, what = _over_the_run(styles, alike, short(name))
+            figure, what = over_the_run(styles, alike, short(name))
             yield Plot(f"history-{name}", f"{name} over the run: {what}. A run that has ended keeps its value.", figure)
 
 

@@ -79,7 +79,9 @@ def front(comparison: Comparison) -> Iterator[Plot]:
     styles = {
         ranked: style
         for ranked, style in styles_of(comparison).items()
-        if ranked.setting.has("length") and any(extra.get("front") for extra in ranked.setting.extras)
+        if not ranked.setting.indicator
+        and ranked.setting.has("length")
+        and any(extra.get("front") for extra in ranked.setting.extras)
     }
     if not (accuracies := present([TRAIN_R2, TEST_R2], [ranked.setting for ranked in styles])):
         return

@@ -83,7 +83,8 @@ _INTERVAL = _TableColumn(
 def _measures(comparisons: Sequence[Comparison]) -> list[Measure]:
     """Those that get a column of medians. The one that decides is never dropped."""
     family, decisive = comparisons[0].family, comparisons[0].measure
-    tabled = family.tabled([setting for each in comparisons for setting in each.settings])[:_MOST_MEASURES]
+    settings = [setting for each in comparisons for setting in each.settings]
+    tabled = [*comparisons[0].group.archive_measures, *family.tabled(settings)][:_MOST_MEASURES]
     is_missing = not decisive.is_effort and decisive.name not in (each.name for each in tabled)
     return [decisive, *tabled] if is_missing else tabled
 
@@ -122,7 +123,7 @@ def _caption(comparisons: Sequence[Comparison], with_chances: bool) -> str:
 def _table(name: str, title: str, comparisons: Sequence[Comparison], everything: bool) -> ReportTable:
     """Two values of `split_by` stand side by side, as in the CGP-GOMEA paper's Table 2; more go one below the other."""
     splits = list(dict.fromkeys(each.group.split for each in comparisons))
-    bounded = any(each.group.bounds for each in comparisons)
+    bounded = any(each.group.bounds or each.group.indicator for each in comparisons)
     beside = len(splits) == 2 and not bounded and not comparisons[0].measure.is_effort
     columns = [*(() if beside else (_PLACE, *_PROBABILITIES)), *_columns(comparisons)]
     names = differing(comparisons)

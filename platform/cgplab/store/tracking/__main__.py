@@ -13,6 +13,7 @@ import threading
 from pathlib import Path
 
 from cgplab.store.runs import parts, read_part
+from cgplab.store.tracking.archives import ArchiveCurves
 from cgplab.store.tracking.database import explained, is_database
 from cgplab.store.tracking.entry import COLUMNS, entry_of
 from cgplab.store.tracking.sinks import ClientSink, open_sink
@@ -30,6 +31,7 @@ class Follower:
         if is_database(uri) and isinstance(self._sink, ClientSink):
             _report(slow="cgplab cannot make bulk inserts into this database's tables")
         self._logged = self._sink.logged()
+        self._curves = ArchiveCurves(runs.parent / "manifest.json")
         self._seen: dict[Path, tuple[int, int]] = {}
 
     def catch_up(self) -> None:
@@ -42,8 +44,11 @@ class Follower:
             runs = runs.drop_columns("started").append_column("started", runs["started"].cast("timestamp[ms]"))
             for start in range(seen_rows, len(runs), self._sink.batch):
                 batch = runs.slice(start, self._sink.batch)
-                if not self._logged.issuperset(batch["run_id"].to_pylist()):
-                    new = [entry_of(row) for row in batch.to_pylist() if row["run_id"] not in self._logged]
+                if self._logged.issuperset(batch["run_id"].to_pylist()):
+                    self._curves.take_note_of(batch.select(["problem", "params", "extra"]).to_pylist())
+                else:
+                    self._curves.take_note_of(rows := batch.to_pylist())
+                    new = [entry_of(self._curves.added_to(row)) for row in rows if row["run_id"] not in self._logged]
                     self._sink.log(new)
                     _report(logged=len(new))
             self._seen[path] = size, len(runs)

@@ -50,9 +50,8 @@ def _final_values(row: dict[str, Any]) -> dict[str, float]:
     return values
 
 
-def _histories(row: dict[str, Any]) -> dict[str, dict[int, float]]:
+def _histories(history: dict[str, list[Any]]) -> dict[str, dict[int, float]]:
     """Each quantity that the run followed, such as a circuit's gates, by evaluations and thinned for a chart."""
-    history = json.loads(row["extra"] or "{}").get("history", {})
     steps = history.pop("evaluations", [])
     every = 1 + len(steps) // _MOST_POINTS
     return {
@@ -70,6 +69,7 @@ def entry_of(row: dict[str, Any]) -> MirroredRun:
     params |= {key: row[key] for key in ("problem", "label", "kind", "seed")}
     tags = {key: row[key] for key in ("run_id", "problem", "label", "problem_hash", "stop_reason", "host")}
     tags |= {"mlflow.runName": name, "features": _text(row["features"])}
+    tags |= {"reference": row["reference"]} if "reference" in row else {}
     # A circuit may be longer than a tag can be, and goes on in expression.2, expression.3, …
     for part, at in enumerate(range(0, len(row["expression"] or ""), _LONGEST_VALUE), 1):
         tags["expression" if part == 1 else f"expression.{part}"] = row["expression"][at : at + _LONGEST_VALUE]
@@ -77,7 +77,10 @@ def entry_of(row: dict[str, Any]) -> MirroredRun:
     metrics = [("loss", point["loss"], start + round(point["seconds"] * 1000), point["evaluations"]) for point in curve]
     metrics.append(("loss", row["loss"], end, last))
     finals = _final_values(row)
-    for key, points in _histories(row).items():  # A history has no times, so they follow the evaluations.
+    histories = _histories(json.loads(row["extra"] or "{}").get("history", {})) | _histories(
+        row.get("archive_curves", {})
+    )
+    for key, points in histories.items():  # A history has no times, so they follow the evaluations.
         points |= {last: finals.pop(key)} if key in finals else {}
         metrics += [(key, value, start + (end - start) * step // max(last, 1), step) for step, value in points.items()]
     metrics += [(key, value, end, 0) for key, value in finals.items()]
