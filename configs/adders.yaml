@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # Error against gates for approximate adders of 2, 3 and 4 bits.
 name: adders
 seeds: 10

@@ -1,4 +1,4 @@
-"""What runs with objectives or descriptors found: attainment surfaces, maps of the grid, and their measures over time."""
+"""What runs with objectives or descriptors found: attainment surfaces, maps of the grid, and their curves."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
@@ -97,7 +97,7 @@ def archive_maps(comparison: Comparison) -> Iterator[Plot]:
         )
         axes.set(title=short(ranked.title), xlabel=short(across), ylabel=short(up), **({} if up else {"yticks": []}))
         axes.grid(False)
-    figure.colorbar(image, ax=grid, label="Loss", format="%g")
+    figure.colorbar(image, cax=grid[:2][-1].inset_axes((1.04, 0, 0.04, 1)), label="Loss", format="%g")
     caption = "The archives: in each cell the loss that half of the runs reach. Fewer runs than that fill a white cell."
     yield Plot("archive", caption + " Further descriptors may have any value." * (len(indicator.grid) > 2), figure)
 

@@ -11,7 +11,7 @@ _KEY = "cgplab"
 _TAG = f"mlflow.sharedViewState.{_KEY}"
 _METRICS = (
     *("solved", "loss", "gates", "depth", "iterations", "evaluations", "seconds", "active_nodes"),
-    *("test_r2", "test_score"),
+    *("test_r2", "test_score", "hypervolume", "qd_score"),
 )
 COLUMNS = [f"metrics.`{name}`" for name in _METRICS]
 _VIEW = json.dumps({"selectedColumns": COLUMNS})
