@@ -25,7 +25,7 @@ def cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any],
     train, test = result["train_r2"], result["test_r2"]
     if test is not None and not math.isfinite(test):
         yield "The formula is undefined on some test rows; a shorter one may be safer."
-    elif test is not None and train is not None and 1 - test > 2 * (1 - train) + 0.05:
+    elif test is not None and train is not None and result["length"] > 2 and 1 - test > 2 * (1 - train) + 0.05:
         yield "The formula does far worse on the test rows, so it may be overfitted; prefer a shorter one."
     elif not result["solved"] and task.training_size < _ROWS_A_CONSTANT * len(extra["constants"]) / (
         len(task.targets) or 1
@@ -36,8 +36,9 @@ def cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any],
     if is_law or loss in ("log", "relative") or task.weights is not None:
         return
     columns = task.rows.y.reshape(len(task.rows.y), -1).T
-    for name, y in zip(task.targets or [task.target], columns, strict=False):
-        if (decades := _decades(y)) >= _DECADES:
+    are_relative = [each["relative"] for each in extra.get("uncertainty", [])] or [False] * len(columns)
+    for name, y, is_relative in zip(task.targets or [task.target], columns, are_relative, strict=False):
+        if not is_relative and (decades := _decades(y)) >= _DECADES:
             yield (
                 f"The target {name!r} spans {decades:.0f} decades, so its largest values decide the fit and its R²; "
                 "give `loss` as log to fit all of them."

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cgpcore.compiler.arrays import Array
+from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.parsing import parse
 from cgpcore.formulas.losses import Sample, probability, training_samples
-from cgpcore.tasks.dataset import Dataset, Rows
+from cgpcore.tasks.dataset import Dataset
+from cgplab.models.intervals import has_intervals, interval
 from cgplab.models.printing import published
 from cgplab.reporting.figures.canvas import PALETTE, logarithmic, panels, short, whole_numbers
 
 _MOST_POINTS, _MOST_TARGETS = 2000, 6
 _ROWS = {"train": ("training rows", PALETTE[0], "o"), "test": ("test rows", PALETTE[1], "^")}
+_LEVEL, _CURVE_POINTS = 0.95, 400
+_BAND: dict[str, Any] = {"color": "0.5", "alpha": 0.25, "linewidth": 0, "zorder": 0}
 _LEAST_SHARE = 1e-16
 """Of a constant's loss. An exact formula is drawn there, since a log scale has no 0."""
 _LOSSES = {
@@ -34,7 +37,7 @@ def _test_losses(front: Sequence[Mapping[str, Any]], task: Dataset, loss: str, s
     x, y = task.split(seed)[1]
     weights = np.ones(len(y))
     if task.weights is not None and task.test_rows is None:
-        weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[1].y
+        weights = task.weights[task.sides(seed)[1]]
     samples = [Sample(x.T, each, weights / weights.mean(), loss) for each in y.reshape(len(y), -1).T]
     outputs = (parse(entry["expression"], len(task.features)).outputs(x) for entry in front)
     return [float(np.mean([each.mean_loss(values[:, i]) for i, each in enumerate(samples)])) for values in outputs]
@@ -62,17 +65,14 @@ def _draw_front(axes: Axes, record: Mapping[str, Any], task: Dataset) -> None:
     axes.legend(handlelength=1.6)
 
 
+def _scatter(axes: Axes, rows: str, x: Array, y: Array) -> None:
+    axes.scatter(x, y, color=_ROWS[rows][1], marker=_ROWS[rows][2], s=9, alpha=0.6, linewidths=0)
+
+
 def _draw_fit(fit: Axes, residuals: Axes, name: str, points: Mapping[str, tuple[Array, Array]], in_logs: bool) -> None:
     for rows, (predicted, observed) in points.items():
-        look: dict[str, Any] = {
-            "color": _ROWS[rows][1],
-            "marker": _ROWS[rows][2],
-            "s": 9,
-            "alpha": 0.6,
-            "linewidths": 0,
-        }
-        fit.scatter(predicted, observed, **look)
-        residuals.scatter(predicted, np.log(observed / predicted) if in_logs else observed - predicted, **look)
+        _scatter(fit, rows, predicted, observed)
+        _scatter(residuals, rows, predicted, np.log(observed / predicted) if in_logs else observed - predicted)
     ends = [function(points["train"][0]) for function in (np.min, np.max)]
     fit.plot(ends, ends, color="0.3", linewidth=0.8)
     residuals.axhline(0, color="0.3", linewidth=0.8)
@@ -83,11 +83,37 @@ def _draw_fit(fit: Axes, residuals: Axes, name: str, points: Mapping[str, tuple[
     residuals.set(xlabel=f"predicted {name}", ylabel=residual)
 
 
+def _draw_band(fit: Axes, residuals: Axes, predicted: Array, ends: Sequence[Array], in_logs: bool) -> None:
+    order = np.argsort(predicted)
+    predicted, band = predicted[order], np.array(ends)[:, order]
+    fit.fill_between(predicted, band[0], band[1], label=f"{_LEVEL:.0%} prediction interval", **_BAND)
+    lower, upper = np.log(band / predicted) if in_logs else band - predicted
+    residuals.fill_between(predicted, lower, upper, **_BAND)
+    fit.legend()
+
+
+def _draw_curve(axes: Axes, task: Dataset, seed: int, expression: Expression, uncertainty: Any, output: int) -> None:
+    """With one feature, the target against that says more than it does against the prediction."""
+    axes.clear()
+    for rows, (x, y) in zip(_ROWS, task.split(seed), strict=True):
+        _scatter(axes, rows, x[:_MOST_POINTS, 0], np.column_stack([y[:_MOST_POINTS]])[:, output])
+    low, high = task.rows.x.min(), task.rows.x.max()
+    spans_decades = low > 0 and np.median(task.rows.x) < 0.02 * high
+    grid = (np.geomspace if spans_decades else np.linspace)(low, high, _CURVE_POINTS)
+    lower, upper = interval(uncertainty, expression, grid[:, None], _LEVEL)
+    axes.plot(grid, expression.outputs(grid[:, None])[:, output], color="0.3", linewidth=0.8)
+    axes.fill_between(grid, lower[:, output], upper[:, output], label=f"{_LEVEL:.0%} prediction interval", **_BAND)
+    axes.set(xlabel=short(task.features[0], 24), ylabel=short((task.targets or [task.target])[output], 24))
+    if spans_decades:
+        logarithmic(axes, "x")
+    axes.legend()
+
+
 @np.errstate(all="ignore")
 def figure_of(record: Mapping[str, Any], task: Dataset) -> Figure:
     extra, expression = json.loads(record["extra"]), parse(record["expression"], len(task.features))
     names = task.classes[len(task.classes) == 2 :] or task.targets or (task.target,)
-    in_logs, shown = json.loads(record["params"])["loss"] in ("log", "relative"), min(len(names), _MOST_TARGETS)
+    uncertainty, shown = extra.get("uncertainty"), min(len(names), _MOST_TARGETS)
     split = {rows: each for rows, each in zip(_ROWS, task.split(record["seed"]), strict=True) if len(each.y)}
     outputs = {rows: expression.outputs(each.x[:_MOST_POINTS]) for rows, each in split.items()}
     figure, axes = panels(3 * shown, 3)
@@ -101,8 +127,14 @@ def figure_of(record: Mapping[str, Any], task: Dataset) -> Figure:
             )
             for rows, values in outputs.items()
         }
-        name = short(names[i], 24)
+        name, (predicted, observed) = short(names[i], 24), points["train"]
+        in_logs = bool(uncertainty and uncertainty[i]["relative"] and (observed / predicted > 0).all())
         _draw_fit(axes[3 * i + 1], axes[3 * i + 2], f"share of {name}" if task.classes else name, points, in_logs)
+        if has_intervals(uncertainty):
+            ends = interval(uncertainty, expression, split["train"].x[:_MOST_POINTS], _LEVEL)
+            _draw_band(axes[3 * i + 1], axes[3 * i + 2], predicted, [end[:, i] for end in ends], in_logs)
+            if len(task.features) == 1:
+                _draw_curve(axes[3 * i + 1], task, record["seed"], expression, uncertainty, i)
         axes[3 * i].set_visible(i == 0)
     formulas = zip(extra.get("outputs", names)[:shown], published(expression, task.features, digits=4), strict=False)
     lines = [short(f"{name} = {formula}", 130) for name, formula in formulas]

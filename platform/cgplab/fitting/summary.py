@@ -12,6 +12,7 @@ from cgpcore.formulas.units import Units
 from cgpcore.tasks.dataset import Dataset
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.names import counted_names
+from cgplab.fitting.noise_lines import noise_lines
 from cgplab.models.export.names import printable
 from cgplab.models.export.readable import quoted
 from cgplab.models.printing import published, reused
@@ -26,12 +27,23 @@ _NO_UNITS_OF_CONSTANTS = "Constants have no units, so a formula or a start like 
 def what_was_read(task: Dataset) -> str:
     rows, training = len(task.rows.y), task.training_size
     testing = rows - training if task.test_rows is None else len(task.test_rows.y)
-    lines = [f"Read {training + testing:,} rows: {training:,} to train on and {testing:,} to test on"]
+    about = "about " * (task.split_conditions is not None and bool(np.ptp(np.bincount(task.split_conditions))))
+    lines = [f"Read {training + testing:,} rows: {about}{training:,} to train on and {testing:,} to test on"]
     lines.append(counted_names(task.features, "feature"))
     lines.append(counted_names(task.targets, "target") if task.targets else f"target: {printable(task.target)}")
     if task.classes:
         lines.append(f"{len(task.classes)} classes: {', '.join(map(printable, task.classes))}")
-    return "\n  ".join([*lines, *map(printable, task.notes), *_notes_on_units(task)])
+    return "\n  ".join([*lines, *map(printable, task.notes), *_notes_on_split(task), *_notes_on_units(task)])
+
+
+def _notes_on_split(task: Dataset) -> list[str]:
+    notes = []
+    if task.split_conditions is not None:
+        count = task.split_conditions.max() + 1
+        notes.append(f"The rows repeat {count:,} conditions, and a condition's rows stay on one side of the split.")
+    if task.split_series is not None:
+        notes.append("The noise seems correlated along the rows, so the test rows are blocks of neighbours.")
+    return notes
 
 
 def _notes_on_units(task: Dataset) -> list[str]:
@@ -75,7 +87,18 @@ def _constants(constants: Sequence[Mapping[str, Any]], digits: int, formulas: st
     return ["", "Fitted constants, with their standard errors", *lines] if lines else []
 
 
-def summary(record: Mapping[str, Any], task: Dataset) -> str:
+def _starts(starts: Sequence[Mapping[str, Any]], features: Sequence[str]) -> list[str]:
+    lines = []
+    for number, start in enumerate(starts, 1):
+        lines += ["", f"Start {number}" if len(starts) > 1 else "The start"]
+        if "expression" in start:
+            scores = f"Training R² {_r2(start['train_r2'])}, test R² {_r2(start['test_r2'])}, length {start['length']}"
+            lines += [f"  {'; '.join(_formulas(start, features))}", f"  {scores}"]
+        lines += [f"  It cannot be the result, because {start['refused']}."] if "refused" in start else []
+    return lines
+
+
+def summary(record: Mapping[str, Any], task: Dataset, shows_starts: bool = True) -> str:
     extra, features = json.loads(record["extra"]), task.features
     selected = next(entry for entry in extra["front"] if entry["selected"])
     names = [printable(name) if task.classes else quoted(name) for name in extra.get("outputs", [task.target])]
@@ -85,10 +108,12 @@ def summary(record: Mapping[str, Any], task: Dataset) -> str:
     if task.classes:
         shares = [f"{extra[key]:.1%} of the {rows} rows" for key, rows in _ACCURACIES.items() if key in extra]
         lines.append(f"Right on {' and '.join(shares)}")
+    lines += noise_lines(extra, task) if not record["solved"] or task.sigmas is not None else []
     loss = json.loads(record["params"])["loss"]
     lines += [f"Warning: {printable(caution)}" for caution in cautions(task, record, extra, loss)]
     lines += _constants(extra["constants"], selected["digits"], " ".join(formulas))
     if repeats := reused(parse(record["expression"], len(features)), features, selected["digits"]):
         lines += ["", "Re-used subexpressions", *(f"  {count} × {text}" for text, count in repeats)]
+    lines += _starts(extra.get("starts", []), features) if shows_starts else []
     lines += ["", *_front(extra["front"], features)]
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,15 @@ from cgpcore.tasks.dataset import ColumnReading
 from cgplab.errors import InputError, say
 from cgplab.models.export.names import output_names
 from cgplab.models.export.stored import computable
+from cgplab.models.intervals import beyond_fitted_range, interval
 from cgplab.models.model import Solution
 from cgplab.readers.tables.cells import encoded_names
 from cgplab.readers.tables.columns import Table
 from cgplab.readers.tables.files import read_table
 from cgplab.readers.tables.new_rows import read_as_fitted
 from cgplab.readers.tables.options import TableOptions
+
+_ROWS_LISTED = 20
 
 
 def _names(given: Any) -> tuple[str, ...]:
@@ -55,10 +58,13 @@ def _table(path: Path, options: TableOptions, fitted: Any) -> Table:
     return read_table(path, replace(options, **marks))
 
 
-def predict(solution: Solution, path: Path, options: TableOptions, note: Callable[[str], None] = say) -> Array:
+def predict(
+    solution: Solution, path: Path, options: TableOptions, note: Callable[[str], None] = say, level: float | None = None
+) -> Array:
     """Columns are matched by name, and only those that the formula uses are needed.
 
     Several outputs get a column each. `note` is told how columns were read, and why any results are not finite.
+    With a `level` the result is rows × outputs × 3, for the value and the lower and upper ends of its interval.
     """
     expression, features = computable(solution.expression), solution.features
     if expression.is_circuit:
@@ -86,9 +92,24 @@ def predict(solution: Solution, path: Path, options: TableOptions, note: Callabl
     values[incomplete] = np.nan
     if failed := int((~np.isfinite(values)).any(axis=1).sum()):
         notes += _explained(failed, int(incomplete.sum()), len(values))
+    if level is not None:
+        uncertainty = solution.extra.get("uncertainty")
+        values = np.stack([values, *interval(uncertainty, expression, x, level)], axis=2)
+        values[incomplete] = np.nan
+        notes += _outside(beyond_fitted_range(uncertainty, expression, x), features, table)
     if notes:
         note("\n".join(notes))
-    return values if values.shape[1] > 1 else values[:, 0]
+    return values if values.shape[1] > 1 or level is not None else values[:, 0]
+
+
+def _outside(beyond: Array, features: Sequence[str], table: Table) -> Iterator[str]:
+    if count := int(beyond.any(axis=1).sum()):
+        lie = "lies" if count == 1 else "lie"
+        yield f"{count:,} of {len(beyond):,} rows {lie} outside the fitted range, where the formula may not hold"
+    for name, is_beyond in zip(features, beyond.T, strict=True):
+        if len(rows := table.cells.index[is_beyond]):
+            listed = ", ".join(map(str, rows[:_ROWS_LISTED])) + ", …" * (len(rows) > _ROWS_LISTED)
+            yield f"  {name!r} on {table.row_word} {listed}"
 
 
 def _explained(failed: int, incomplete: int, rows: int) -> Iterator[str]:
@@ -107,9 +128,10 @@ def _inert(name: str) -> str:
 
 @np.errstate(all="ignore")
 def as_csv(solution: Solution, values: Array) -> str:
-    """A column for each target; or the likeliest class, and then the probability of each."""
+    """A column for each target, with any interval's ends; or the likeliest class, and the probability of each."""
     rows: list[list[Any]]
-    values = values.reshape(len(values), len(solution.expression.roots))
+    has_intervals, outputs = values.ndim == 3, len(solution.expression.roots)
+    values = values.reshape(len(values), outputs * (3 if has_intervals else 1))
     if classes := _names(solution.extra.get("classes", [])):
         if values.shape[1] != len(classes) - (len(classes) == 2):
             raise InputError("the model is damaged: its classes do not match its formulas")
@@ -117,8 +139,11 @@ def as_csv(solution: Solution, values: Array) -> str:
         labels = ["nan" if np.isnan(each).any() else _inert(classes[each.argmax()]) for each in chances]
         rows = [[label, *each] for label, each in zip(labels, chances.tolist(), strict=True)]
     else:
-        several = output_names(solution.expression, solution.outputs) if values.shape[1] > 1 else []
+        several = output_names(solution.expression, solution.outputs) if outputs > 1 else []
         rows, header = values.tolist(), [_inert(name) for name in several] or ["prediction"]
+        if has_intervals:
+            ends = [each for name in header for each in (name, f"{name} lower", f"{name} upper")]
+            header = ends if several else ["prediction", "lower", "upper"]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([header, *rows])
     return text.getvalue()

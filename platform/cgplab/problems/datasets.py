@@ -1,7 +1,6 @@
 """Regression problems: a user's table, or one of those of the CGP-GOMEA paper."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,12 +35,12 @@ _DOWNLOADS = {
 NAMES = (*_DOWNLOADS, "quartic-reuse")
 
 
-def read_dataset(path: Path, options: TableOptions) -> Dataset:
+def read_dataset(path: Path, options: TableOptions, is_benchmark: bool = False) -> Dataset:
     # pandas is slow to import, and truth tables do without it.
     from cgplab.readers.tables.files import read_table
     from cgplab.readers.tables.selection import Selection
 
-    dataset = Selection(read_table(path, options), options).dataset()
+    dataset = Selection(read_table(path, options), options, is_benchmark=is_benchmark).dataset()
     with reading(path):
         check_fit_for_search(dataset)
     return dataset
@@ -90,5 +89,4 @@ def _quartic_reuse() -> Dataset:
 def built_in_dataset(name: str) -> Dataset:
     if name == "quartic-reuse":
         return _quartic_reuse()
-    published = read_dataset(downloaded(name, *_DOWNLOADS[name]), TableOptions())
-    return replace(published, keeps_related_rows=False)
+    return read_dataset(downloaded(name, *_DOWNLOADS[name]), TableOptions(), is_benchmark=True)

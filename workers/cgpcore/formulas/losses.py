@@ -9,12 +9,12 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Feature
-from cgpcore.tasks.dataset import Dataset, Rows
+from cgpcore.tasks.arrangement import conditions
+from cgpcore.tasks.dataset import Dataset
 
 EXACT, PRECISE = 1e-10, 1e-19
 """The shares of the squared error at which a formula counts as exact, and at which no other can be better."""
 
-_SMALL_SHARE = 0.1
 _ROUNDING = 1e-13
 """Errors below this share of the target's size are those of arithmetic, and tell no formula from another."""
 _COARSEST_ROUNDING = 1e-8
@@ -31,6 +31,12 @@ class Sample:
     """`squared`, `absolute`, `relative` or `log`; or `logistic`, where y is 0 or 1 and a formula gives log odds."""
     known: Sequence[Feature] = ()
     """The features as they are on all rows, if these are only some."""
+    chooses_noise: bool = False
+    """Whether the noise model is to be chosen from a formula's residuals, since no loss was given."""
+    places: Array | None = None
+    """Of these rows among the task's."""
+    positions: Array | None = None
+    """Of these rows in their series, if they form one."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -38,7 +44,9 @@ class Sample:
     def rows(self, chosen: Array) -> "Sample":
         weights = self.weights[chosen]
         columns = np.take(self.columns, chosen, axis=1)
-        return Sample(columns, self.y[chosen], weights / weights.mean(), self.loss, self.features)
+        places, positions = (None if each is None else each[chosen] for each in (self.places, self.positions))
+        y, weights = self.y[chosen], weights / weights.mean()
+        return Sample(columns, y, weights, self.loss, self.features, self.chooses_noise, places, positions)
 
     def reweighted(self, factors: Array) -> "Sample":
         weights = self.weights * (factors / factors.max())
@@ -110,23 +118,8 @@ class Sample:
         return self.mean_loss(np.full(len(self), self.best_constant))
 
     @cached_property
-    def may_be_heteroscedastic(self) -> bool:
-        """Whether the errors might grow with the target although their plain squares are fitted."""
-        is_plain = self.loss == "squared" and np.ptp(self.weights) == 0
-        return bool(is_plain) and bool((self.y > 0).all() or (self.y < 0).all())
-
-    def heteroscedastic_nll(self, values: Array) -> float:
-        """The NLL if the errors are a small share of the target, or infinity if they are not small."""
-        mean = float(np.mean((values / self.y - 1) ** 2))
-        return (
-            0.5 * math.log(mean + max(1e-20, self._rounding**2)) + self._mean_log_target
-            if mean < _SMALL_SHARE**2
-            else math.inf
-        )
-
-    @cached_property
-    def _mean_log_target(self) -> float:
-        return float(np.mean(np.log(np.abs(self.y))))
+    def is_weighted(self) -> bool:
+        return bool(np.ptp(self.weights) > 0)
 
     def is_within(self, nll: float, share: float) -> bool:
         """Whether a formula of this NLL leaves at most this share of the best constant's squared error."""
@@ -150,14 +143,26 @@ class Sample:
         return factors * (self.y - values), factors
 
 
+def _without_copies(sample: Sample) -> Sample:
+    """Replicates that agree to the last digit are copies. They are one row, whose weight is the sum of theirs."""
+    numbers = None if sample.loss == "logistic" else conditions(sample.columns.T)
+    if numbers is None or not 3 < numbers.max() + 1 < 0.9 * len(sample):
+        return sample
+    first = np.unique(numbers, return_index=True)[1]
+    if (sample.y != sample.y[first][numbers]).any():
+        return sample
+    return replace(sample, weights=np.bincount(numbers, sample.weights)[numbers]).rows(np.sort(first))
+
+
 def training_samples(task: Dataset, loss: str, seed: int) -> list[Sample]:
-    """One for each target."""
-    (x, y), _ = task.split(seed)
-    weights = np.ones(len(y))
-    if task.weights is not None:
-        weights = replace(task, rows=Rows(task.rows.x[:, :0], task.weights)).split(seed)[0].y
+    """One for each target. The loss `auto` is the squared one, under a noise model that is still to be chosen."""
+    (x, y), places = task.split(seed)[0], task.sides(seed)[0]
+    weights = np.ones(len(y)) if task.weights is None else task.weights[places]
     columns, targets, weights = np.ascontiguousarray(x.T), y.reshape(len(y), -1).T, weights / weights.mean()
-    return [Sample(columns, y.copy(), weights, "logistic" if task.classes else loss) for y in targets]
+    positions = None if task.positions is None else task.positions[places]
+    chooses = loss == "auto" and not task.classes
+    loss = "logistic" if task.classes else "squared" if chooses else loss
+    return [_without_copies(Sample(columns, y.copy(), weights, loss, (), chooses, places, positions)) for y in targets]
 
 
 def log_weights(y: Array) -> Array:

@@ -24,7 +24,7 @@ SHIFT = 0.01
 
 _NO_EFFECT = 1e-6
 """A change of the constants with less than this share of their usual effect cannot be told from none."""
-_SERIAL_NATS, _SHARED_CHANCE, _SCATTER_CHANCE = 2.0, 0.15, 0.005
+_SERIAL_NATS, _SHARED_CHANCE, _SCATTER_CHANCE = 2.0, 0.15, 0.001
 """The evidence from which the errors allow for a series, for what replicates share, and for a scatter beyond sigma."""
 _MOST_DEGREES = 1e6
 

@@ -65,6 +65,7 @@ class Dataset:
     """Whether the split keeps replicates, and neighbours with correlated noise, on one side. A benchmark's does not."""
     row_numbers: Array | None = None
     """What the user calls each of `rows`, such as its line in the file, if not its place from 0."""
+    row_word: str = "row"
 
     @property
     def sigmas(self) -> Array | None:
@@ -73,7 +74,7 @@ class Dataset:
     @cached_property
     def positions(self) -> Array | None:
         """Each row's place in the series that the rows form, if they form one."""
-        return arrangement.positions(*self.rows)
+        return arrangement.positions(*self.rows) if self.keeps_related_rows else None
 
     @cached_property
     def split_conditions(self) -> Array | None:

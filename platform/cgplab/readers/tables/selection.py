@@ -8,8 +8,9 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.tasks.dataset import ColumnReading, Dataset, Rows
 from cgplab.errors import InputError, reading
-from cgplab.readers.tables.cells import Content, are_row_numbers, encoded_names
+from cgplab.readers.tables.cells import Content, encoded_names
 from cgplab.readers.tables.columns import Table
+from cgplab.readers.tables.counters import is_counter
 from cgplab.readers.tables.files import read_table
 from cgplab.readers.tables.new_rows import read_as_fitted
 from cgplab.readers.tables.options import MOST_CLASSES, MOST_TARGETS, TableOptions, check_shape
@@ -37,6 +38,8 @@ class Selection:
     notes: list[str] = field(default_factory=list)
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Of the features and the target that are encoded."""
+    is_benchmark: bool = False
+    """Whether the table keeps the columns and the split with which it was published."""
 
     def _refused(self, reason: str) -> InputError:
         return InputError(f"{self.table.path}: {reason}")
@@ -53,6 +56,20 @@ class Selection:
         else:
             return True
         return False
+
+    def _without_counters(self, features: list[str], target: str) -> list[str]:
+        table = self.table
+        if self.is_benchmark or self.options.features or len(features) < 2:
+            return features
+        is_numeric = table[target].content in (Content.NUMBERS, Content.BOOLEANS)
+        y = table[target].values if is_numeric else table[target].folded.factorize()[0].astype(float)
+        plain = [name for name in features if table[name].content == Content.NUMBERS and not table.unit_of(name)]
+        counters = [name for name in plain if is_counter(name, table[name].values, y)]
+        if len(counters) == len(features):
+            return features
+        for name in counters:
+            self.notes.append(f"Left out the column {name!r}, which counts the rows; name it in `features` to use it.")
+        return [name for name in features if name not in counters]
 
     def _columns(self) -> tuple[list[str], list[str], list[str]]:
         """The features, the targets, and the column of weights if there is one."""
@@ -78,7 +95,7 @@ class Selection:
             raise self._refused(f"has {len(targets)} targets, and the limit is {MOST_TARGETS}")
         for name in (name for name in [*features, *targets] if table[name].content in _UNUSABLE):
             raise self._refused(f"the column {name!r} holds {table[name].content}; `drop` it, or choose another")
-        return features, targets, roles["the weights"]
+        return self._without_counters(features, targets[0]), targets, roles["the weights"]
 
     def _check_footer(self) -> None:
         """A last row such as `Total, 12, 30` would pass for data, since its word is in a column of text."""
@@ -112,8 +129,6 @@ class Selection:
             names.append(name)
             if cells.content == Content.BOOLEANS:
                 self.notes.append(f"Read the Booleans of {name!r} as 0 and 1.")
-            elif len(features) > 1 and not self.options.features and are_row_numbers(cells.values):
-                self.notes.append(f"Warning: {name!r} looks like row numbers; `drop` it unless it is a real feature.")
         return names
 
     def _classes(self, targets: Sequence[str], complete: Array) -> tuple[str, ...]:
@@ -238,5 +253,7 @@ class Selection:
             notes=tuple(self.notes),
             readings=readings,
             least_sigma=float(table[weighting[0]].values[kept].min()) if options.sigma else None,
+            keeps_related_rows=not self.is_benchmark,
             row_numbers=table.cells.index.to_numpy()[kept],
+            row_word=table.row_word,
         )

@@ -9,14 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.formulas.algebra import Sum
+from cgpcore.formulas.algebra import Call, Sum, alone, features_in, is_constant
 from cgpcore.formulas.autodiff import AutodiffGraph, values_of
-from cgpcore.formulas.losses import Sample
+from cgpcore.formulas.losses import EXACT, Sample
 from cgpcore.formulas.round_numbers import round_number
 from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants, is_fitted_exponent
+from cgpcore.searches.laws.evidence import Evidence, aicc_correction
 from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
 
 _RIDGE, _LARGE_GAIN = 1e-13, 0.15
+CONFOUNDED = 1e11
+"""A constant whose variance the others inflate by more than this cannot be told from them."""
 
 
 class Free(Enum):
@@ -24,8 +27,12 @@ class Free(Enum):
 
     FITTED = auto()
     """Those that are no round numbers."""
+    MEASURED = auto()
+    """Those of `IDENTIFIABLE`, but for the ones of `structural_terms`."""
+    IDENTIFIABLE = auto()
+    """Round coefficients too, if no other constants can make up for them."""
     COEFFICIENTS = auto()
-    """Round coefficients too."""
+    """All round coefficients too."""
     EXPONENTS = auto()
     """Round exponents of positive features too."""
 
@@ -49,24 +56,47 @@ class MDLScorer:
     spend: Callable[[int], None]
     """Is told of each pass over the sample, in evaluations."""
     extrapolation: ExtrapolationCheck | None = None
-    heteroscedastic: bool = False
-    """Whether errors that grow with the target are described as such, where that is shorter. Otherwise the noise of
-    the few largest rows would seem to support further parts."""
+    evidence: Evidence | None = None
+    """With it, the residuals on its rows are described by the noise model that suits them. Otherwise replicates, or
+    the noise of the few largest rows, would seem to support further parts."""
+    redundancy: float = 1.0
+    """How many rows make one independent point, for guessing which constants may go."""
+
+    def is_exact(self, nll: float) -> bool:
+        return self.sample.is_within(nll, EXACT)
 
     def scored(self, formula: Sum, nll: float) -> Scored:
         rows, fitted = len(self.sample), fitted_constants(formula)
-        # With few rows to a constant, a fit overfits by more than the constants' code lengths make up for.
-        aicc_correction = fitted * (fitted + 1) / max(rows - fitted - 1, 0.01) / rows
         penalty = self.extrapolation.penalty(formula) if self.extrapolation and nll < math.inf else 0.0
-        errors = nll
-        if self.heteroscedastic and self.sample.may_be_heteroscedastic and nll < math.inf:
-            errors = min(nll, self.sample.heteroscedastic_nll(values_of(formula, self.sample.columns)) + 3 / rows)
-        cost = errors + self.parsimony * self.nats.of(formula) + aicc_correction + penalty
+        errors = nll + aicc_correction(fitted, rows) / rows
+        if self.evidence and nll < math.inf:
+            errors = self.evidence.nats(values_of(formula, self.sample.columns), fitted, self.nats.fitted) / rows
+        cost = errors + self.parsimony * self.nats.of(formula) + penalty
+        if self.evidence and is_constant(formula) and self.sample.loss != "log":
+            # A mean near 0 need not be stated. Otherwise a * x, which has one constant too, would cost next to nothing.
+            cost = min(cost, self.evidence.nats(np.zeros(rows), 0, 0) / rows)
         return Scored(cost if cost < math.inf else math.inf, nll, formula)
 
 
-def _free(graph: AutodiffGraph, which: Free) -> Array:
+def structural_terms(graph: AutodiffGraph) -> set[int]:
+    """The terms that need no measured coefficient, since a 1 there only says how features relate.
+
+    They are those inside a bracket or a function of several features, as in 1 - v²/c², and an angle beside others.
+    """
+    calls = [node for node in graph.nodes if isinstance(node.base, Call) and node.base.name in ("sin", "cos")]
+    angles = {node.sources[0] for node in calls if len(features_in(alone(graph.nodes[-1].base))) > 1}
+    return {
+        term
+        for number, (base, terms, _) in enumerate(graph.nodes[:-1])
+        if isinstance(base, Sum) and (len(features_in(base)) > 1 or (number in angles and len(terms) == 1))
+        for term in terms
+    }
+
+
+def free_constants(graph: AutodiffGraph, which: Free) -> Array:
     free = [which != Free.FITTED or not round_number(term.coefficient) for term in graph.terms]
+    for term in structural_terms(graph) if which == Free.MEASURED else ():
+        free[term] = abs(graph.terms[term].coefficient) != 1
     for node in {each.node for each in graph.powers if each.node is not None}:
         # A sum in a product has one coefficient of 1, since the product's own sets the scale.
         ones = [term for term in graph.nodes[node].terms if abs(graph.terms[term].coefficient) == 1]
@@ -84,10 +114,23 @@ class Fit:
     def __init__(self, formula: Sum, scorer: MDLScorer, which: Free) -> None:
         self.scorer = scorer
         self.graph = AutodiffGraph(formula, scorer.sample, centred=which == Free.EXPONENTS)
-        self.free = _free(self.graph, which)
+        self.free = free_constants(self.graph, which)
         self.constants = self.graph.constants
         self.nll = self._nll(self.constants)
+        if which in (Free.MEASURED, Free.IDENTIFIABLE) and self.nll < math.inf:
+            self._fix_redundant_round_numbers()
         self._damping, self._done = 1e-4, not len(self.free)
+
+    def _fix_redundant_round_numbers(self) -> None:
+        """Such as the 1 in a + log(1 * x). Inner terms come first in the graph, and so are fixed first."""
+        rounds = np.flatnonzero(~np.isin(self.free, free_constants(self.graph, Free.FITTED)))
+        if not len(rounds):
+            return
+        curvature, kept = self._normal_equations()[0] + _RIDGE * np.eye(len(self.free)), np.ones(len(self.free), bool)
+        for i in rounds:
+            at = np.count_nonzero(kept[:i])
+            kept[i] = np.linalg.inv(curvature[kept][:, kept])[at, at] < CONFOUNDED
+        self.free = self.free[kept]
 
     def _nll(self, constants: Array) -> float:
         self.scorer.spend(1)

@@ -1,8 +1,8 @@
 """One target's Pareto front over length, description length and NLL: scored on many rows, and confirmed on all."""
 
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,13 +13,15 @@ from cgpcore.formulas.losses import EXACT, Sample
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import length
 from cgpcore.runs.archive import Archive, Objectives, weakly_dominates
+from cgpcore.searches.laws.cancelling import without_cancelling
 from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants
+from cgpcore.searches.laws.evidence import Evidence
 from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
 from cgpcore.searches.laws.fitting import Free, MDLScorer, Scored, fitted
-from cgpcore.searches.laws.simplification import simplified, with_round_numbers
+from cgpcore.searches.laws.simplification import Allowed, simplified, with_round_numbers
 
 SCORED_ROWS = 10_000
-_WORST_ROWS = 50
+_WORST_ROWS, _REWEIGHTINGS = 50, 4
 _FEW_CONSTANTS = 4
 """A formula with more fitted constants is probably an approximation, and is simplified only if it stays the best."""
 
@@ -56,6 +58,10 @@ class FrontState:
     """Signatures of the formulas that were simplified."""
     loss: float = math.inf
     """That of the best formula, on all rows."""
+    guide: Sum | None = None
+    """The formula whose noise model weights the rows of the current attempt, if any."""
+    starts: list[Scored | None] = field(default_factory=list)
+    """The user's starts as they were fitted, with None for one that is undefined whatever its constants."""
 
 
 def _dominates(first: Objectives, second: Objectives) -> bool:
@@ -77,11 +83,55 @@ class FormulaFront:
     def restore(self, state: FrontState) -> None:
         """The training rows are in random order, so the first are a fair sample. Extreme rows join them."""
         self.state, rows = state, self.rows
+        self.hard_places: Array = np.zeros(0, np.intp)
+        """Where the hard rows are among the scored ones."""
         if len(rows) > SCORED_ROWS:
             extremes = [*rows.columns.argmin(axis=1), *rows.columns.argmax(axis=1)]
-            rows = rows.rows(np.unique([*range(SCORED_ROWS), *extremes, *state.hard_rows]))
+            scored = np.unique([*range(SCORED_ROWS), *extremes, *state.hard_rows])
+            rows, self.hard_places = rows.rows(scored), np.searchsorted(scored, state.hard_rows)
         nats, parsimony = CodeLengths.on(rows), self.constraints.parsimony
-        self.scorer = MDLScorer(rows, nats, parsimony / len(rows), self._spend, self._extrapolation, parsimony == 1)
+        self._evidence = Evidence(rows if parsimony == 1 else replace(rows, chooses_noise=False))
+        self.scorer = MDLScorer(rows, nats, parsimony / len(rows), self._spend, self._extrapolation, self._evidence)
+
+    @property
+    def ranges(self) -> list[list[float]]:
+        """Each feature's least and greatest value."""
+        return [[float(column.min()), float(column.max())] for column in self.rows.columns]
+
+    def _sample_for(self, formula: Sum) -> Sample:
+        """The scored rows, weighted by the noise model of this formula's residuals."""
+        sample = self._evidence.sample_for(values_of(formula, self.scorer.sample.columns))
+        return self.scorer.sample if sample is self._evidence.sample else sample
+
+    @property
+    def searched_sample(self) -> Sample:
+        return self.scorer.sample if self.state.guide is None else self._sample_for(self.state.guide)
+
+    def _under_its_noise(self, formula: Sum) -> tuple[Sum, MDLScorer]:
+        """Fitted by iteratively reweighted least squares, and a scorer that goes on so. Plain noise needs no fit.
+
+        A plain fit can hide the noise, as when outliers have drawn it to them, so the best formula's is tried then.
+        """
+        scorer, plain = self.scorer, self.scorer.sample
+        if (sample := self._sample_for(formula)) is plain:
+            sample = self._sample_for(self.best.formula)
+        for _ in range(_REWEIGHTINGS):
+            if sample is plain:
+                break
+            formula, before = fitted(formula, replace(scorer, sample=sample, evidence=None), steps=4).formula, sample
+            if np.allclose((sample := self._sample_for(formula)).weights, before.weights, rtol=0.02, atol=0):
+                break
+        redundancy = self._evidence.redundancy(values_of(formula, plain.columns))
+        return formula, replace(scorer, sample=sample, redundancy=redundancy)
+
+    def _tidied(self, formula: Sum, tidy: Callable[[Sum, MDLScorer, Allowed], Scored]) -> Scored:
+        """Under its own noise model, and without functions that cancel, unless it is exact only with them."""
+        opened = without_cancelling(formula, self.scorer.sample.columns)
+        scored = self._scored(tidy(*self._under_its_noise(opened), self.constraints.allow).formula)
+        if opened != formula and not self.scorer.is_exact(scored.nll):
+            folded = self._scored(tidy(formula, self.scorer, self.constraints.allow).formula)
+            return folded if self.scorer.is_exact(folded.nll) else scored
+        return scored
 
     def _scored(self, formula: Sum) -> Scored:
         return self.scorer.scored(formula, self.scorer.sample.nll(values_of(formula, self.scorer.sample.columns)))
@@ -135,9 +185,15 @@ class FormulaFront:
         """Offer it in its simplest form, unless that was done before."""
         self._spend(1)
         if (cost := self._scored(formula).cost) < math.inf and round(cost * 1e7) not in self.state.simplified:
-            scored = simplified(formula, self.scorer, self.constraints.allow)
+            scored = self._tidied(formula, simplified)
             self.state.simplified += [round(each * 1e7) for each in (cost, scored.cost) if each < math.inf]
             self.enter(scored)
+
+    def offer_start(self, fits: Sequence[Sum]) -> None:
+        """The user's next start, if it could be fitted. It is kept to be shown, whether or not it earns a place."""
+        self.state.starts.append(self._scored(fits[0]) if fits else None)
+        for formula in fits:
+            self.offer(formula, is_final=True)
 
     def offer(self, formula: Sum, is_final: bool = False) -> None:
         """Take it in if it earns a place. An attempt's final formula is fitted to the scored rows before that."""
@@ -148,11 +204,12 @@ class FormulaFront:
         if not formula.terms or scored.cost == math.inf:
             return
         if is_final and (scored.cost < self.best.cost + 0.3 or not self.state.entries):
-            scored = fitted(formula, scorer, Free.COEFFICIENTS, steps=3)
+            refitted = fitted(formula, scorer, Free.COEFFICIENTS, steps=3)
+            scored = min(refitted, scored, key=lambda each: each.cost)  # Plain squares may not suit its noise.
             might_win = scored.cost - scorer.parsimony * scorer.nats.of(formula) / 2 < self.best.cost
             is_compact = fitted_constants(formula) <= _FEW_CONSTANTS or scorer.sample.is_within(scored.nll, EXACT)
             if (might_win or not self.state.entries) and is_compact and abs(scored.nll - self.best.nll) > 1e-7:
                 self.simplify(formula)
                 return
         if constraints.allow(formula) and self._is_admitted(scored, 0.5 * scorer.parsimony + 1e-3):
-            self.enter(with_round_numbers(scored.formula, scorer, constraints.allow))
+            self.enter(self._tidied(scored.formula, with_round_numbers))

@@ -13,14 +13,15 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.expression import Expression, Operation
 from cgpcore.expressions.functions import FUNCTIONS, Function
 from cgpcore.expressions.notation import stored_text
-from cgpcore.formulas.algebra import Sum
+from cgpcore.formulas.algebra import Sum, constant_part
 from cgpcore.formulas.losses import class_probabilities, probability
-from cgpcore.formulas.writing import to_expression
+from cgpcore.formulas.writing import length, to_expression
 from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.runs.archive import pareto_front
 from cgpcore.runs.search import Outcome
 from cgpcore.runs.settings import Settings
-from cgpcore.searches.laws.fitting import Fit, Free, Scored
+from cgpcore.searches.laws.errors import constants_and_uncertainty
+from cgpcore.searches.laws.fitting import Scored
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.tasks.dataset import Dataset, Rows
 
@@ -28,19 +29,6 @@ Choice = tuple[Scored, ...]
 """A formula for each target."""
 
 _ENOUGH_ROWS, _MOST_DIGITS = 5000, 17
-
-
-def standard_errors(formula: Sum, front: FormulaFront) -> list[dict[str, float | None]]:
-    """Each fitted constant with its standard error, from the curvature of the loss and the scatter of the residuals."""
-    fit = Fit(formula, replace(front.scorer, spend=lambda _: None), Free.FITTED)
-    spare = len(fit.scorer.sample) - len(fit.free)
-    if not len(fit.free) or fit.nll == math.inf:
-        return []
-    covariance, units, squares = fit.covariance()
-    variance = 1.0 if fit.scorer.sample.loss == "logistic" else squares / spare if spare > 0 else math.nan
-    errors = np.sqrt(variance * covariance.diagonal()) * units
-    pairs = zip(fit.constants[fit.free].tolist(), errors.tolist(), strict=True)
-    return [{"value": value, "standard_error": error if math.isfinite(error) else None} for value, error in pairs]
 
 
 def _genome(expression: Expression) -> dict[str, list[Any]]:
@@ -87,9 +75,16 @@ def _names(task: Dataset) -> dict[str, Any]:
 
 class LawResults:
     def __init__(
-        self, task: Dataset, seed: int, functions: Mapping[str, Function], fronts: Sequence[FormulaFront], select: str
+        self,
+        task: Dataset,
+        seed: int,
+        functions: Mapping[str, Function],
+        fronts: Sequence[FormulaFront],
+        select: str,
+        starts: int = 0,
     ) -> None:
         self._task, self._seed, self._functions, self._fronts, self._select = task, seed, functions, fronts, select
+        self._starts = starts
 
     @cached_property
     def _split(self) -> tuple[Rows, Rows]:
@@ -106,6 +101,11 @@ class LawResults:
         errors = ((probability(values) if self._task.classes else values) - y) ** 2
         return float(np.mean(1 - errors.mean(axis=0)[varying] / y.var(axis=0)[varying]))
 
+    def _loss(self, expression: Expression, values: Array, target: int) -> float:
+        """`values` are those on the training rows, among which the target's sample has no copies."""
+        rows = self._fronts[target].rows
+        return rows.mean_loss((values if len(values) == len(rows) else expression.outputs(rows.columns.T))[:, target])
+
     def _entry(self, choice: Choice) -> dict[str, Any]:
         expression, pairs = self.expression(choice), list(zip(choice, self._fronts, strict=True))
         entry: dict[str, Any] = {"length": max(front.constraints.length(scored.formula) for scored, front in pairs)}
@@ -113,7 +113,7 @@ class LawResults:
             values = expression.outputs(rows.x)
             entry[f"{name}_r2"] = self._r_squared(values, rows)
             if name == "train":
-                losses = [front.rows.mean_loss(values[:, i]) for i, front in enumerate(self._fronts)]
+                losses = [self._loss(expression, values, target) for target in range(len(self._fronts))]
             if self._task.classes and len(values):
                 truth = rows.y.argmax(axis=1) if rows.y.ndim > 1 else rows.y
                 entry[f"{name}_accuracy"] = float(np.mean(class_probabilities(values).argmax(axis=1) == truth))
@@ -138,6 +138,28 @@ class LawResults:
                 choices.append(tuple(min(each, key=lambda scored: getattr(scored, key)) for each in fitting))
         return list(dict.fromkeys([*choices, tuple(front.best for front in self._fronts)]))
 
+    def _start(self, number: int) -> dict[str, Any]:
+        """A start's entry as it was fitted, or none but the cause, and what rules it out if anything does."""
+        if any(len(front.state.starts) <= number for front in self._fronts):
+            return {"refused": "the budget ended before it was fitted"}
+        choice = tuple(start for front in self._fronts if (start := front.state.starts[number]))
+        if len(choice) < len(self._fronts):
+            return {"refused": "it is undefined on some rows, with all the constants that were tried"}
+        constraints, formulas = self._fronts[0].constraints, [scored.formula for scored in choice]
+        if any(length(formula, constraints.functions) is None for formula in formulas):
+            return {"refused": "it cannot be written with the `functions`"}
+        entry = self._entry(choice)
+        if entry["length"] > constraints.max_length:
+            entry["refused"] = f"it is longer than the `max_length` of {constraints.max_length}"
+        elif not constraints.intercept and any(map(constant_part, formulas)):
+            entry["refused"] = "it has a constant term, which `intercept` forbids"
+        elif not all(front.constraints.allow(each) for front, each in zip(self._fronts, formulas, strict=True)):
+            entry["refused"] = "its units do not agree"
+        return entry
+
+    def _text(self, formula: Sum) -> str:
+        return stored_text(to_expression([formula], len(self._task.features), {**FUNCTIONS, **self._functions}))
+
     def columns(self) -> dict[str, Any]:
         choices = self._choices()
         entries = [self._entry(choice) for choice in choices]
@@ -147,8 +169,12 @@ class LawResults:
         expression, pairs = self.expression(choice), zip(choice, self._fronts, strict=True)
         nodes = len(expression.operations())
         noise = np.random.RandomState(self._seed).standard_normal((1000, expression.inputs))
-        constants = [constant for each, own in pairs for constant in standard_errors(each.formula, own)]
-        extra: dict[str, Any] = {"front": front, "constants": constants}
+        errors = [constants_and_uncertainty(each.formula, own, self._task, self._text) for each, own in pairs]
+        extra: dict[str, Any] = {"front": front, "constants": [each for constants, _ in errors for each in constants]}
+        if all(stored for _, stored in errors):
+            extra["uncertainty"] = [stored for _, stored in errors]
+        if self._starts:
+            extra["starts"] = [self._start(number) for number in range(self._starts)]
         extra |= {key: value for key, value in chosen.items() if key.endswith("_accuracy")}
         extra |= {"digits": max(entry["digits"] for entry in front)} | _names(self._task)
         if own := [function.name for function in expression.functions() if function.scalar]:

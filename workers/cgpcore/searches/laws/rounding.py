@@ -12,8 +12,10 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Sum, Term
 from cgpcore.formulas.round_numbers import cost_of, neighbours, round_number
-from cgpcore.searches.laws.fitting import Fit
+from cgpcore.searches.laws.fitting import Fit, structural_terms
 
+_PRECISE_ONE = 0.03
+"""The largest standard error with which a coefficient of rows that are not exact may become an unwritten 1."""
 _LARGEST_EXPONENT = 12
 _COINCIDENCE = 1.0
 """Some round number is near any value. One of cost c needs a relative standard error under exp(-c - this)."""
@@ -42,10 +44,21 @@ class Rounding:
     def _covariance(self) -> tuple[Array, Array, float]:
         return self._fit.covariance()
 
+    @cached_property
+    def _is_exact(self) -> bool:
+        return self._fit.scorer.is_exact(self._fit.nll)
+
+    @cached_property
+    def _structural(self) -> set[int]:
+        return structural_terms(self._fit.graph)
+
     def _coefficients(self, i: int, value: float, error: float, to_round: bool) -> list[tuple[float, float]]:
         """What the constant might become, and the nats that this would save."""
         options = [(0.0, self._savings[i])]
-        if to_round and value and error < abs(value):
+        if to_round and not self._is_exact:
+            if error < _PRECISE_ONE and self._fit.free[i] in self._structural:
+                options.append((math.copysign(1, value), self._nats.fitted))
+        elif to_round and value and error < abs(value):
             evidence = math.log(abs(value) / (error + 1e-300) + 1e-300) - _COINCIDENCE
             nearby = [*neighbours(value, 6), math.copysign(1, value)]
             near = [each for each in nearby if _evidence_needed(each) < evidence]
@@ -63,7 +76,8 @@ class Rounding:
     def formula(self, coefficients: bool = False, all_exponents: bool = False, most: int = 1000) -> Sum:
         """With constants rounded, the most profitable first, for as long as that shortens the description.
 
-        Coefficients become round numbers other than 0 only with `coefficients`. `all_exponents` rounds every exponent.
+        Coefficients become round numbers other than 0 only with `coefficients`, and only if the rows are exact.
+        `all_exponents` rounds every exponent.
         """
         fit, scorer = self._fit, self._fit.scorer
         constants, waiting = fit.constants.copy(), dict(enumerate(fit.free.tolist()))
@@ -76,7 +90,7 @@ class Rounding:
         for _ in range(min(most, len(waiting))):
             best = (0.0, -1, 0.0, 0.0)
             spreads, values = (np.sqrt(covariance.diagonal()) * scales).tolist(), constants.tolist()
-            scatter = math.sqrt(squares / len(scorer.sample))
+            scatter = math.sqrt(squares * scorer.redundancy / len(scorer.sample))
             for i, place in waiting.items():
                 if not (spreads[i] > 0 and math.isfinite(value := values[place])):
                     continue
@@ -85,7 +99,9 @@ class Rounding:
                     i, value, spreads[i] * scatter, coefficients if place < self._terms else all_exponents
                 ):
                     distance = (value - target) / spreads[i]
-                    change = 0.5 * math.log1p(distance * distance / squares) - scorer.parsimony * saved
+                    change = (
+                        0.5 * math.log1p(distance * distance / squares / scorer.redundancy) - scorer.parsimony * saved
+                    )
                     if change < best[0]:
                         best = change, i, target, distance * distance
             _, i, target, rise = best

@@ -19,6 +19,7 @@ from cgpcore.runs.settings import Settings
 from cgpcore.searches.laws.annealed import annealed
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.laws.front import Constraints, FormulaFront
+from cgpcore.searches.laws.plans import OPENING_ATTEMPTS
 from cgpcore.searches.laws.results import LawResults
 from cgpcore.searches.laws.starts import parse_starts
 from cgpcore.searches.laws.target_search import TargetSearch
@@ -56,7 +57,7 @@ class LawSearch(Search):
             seeds = seed, stream, number
             self.targets.append(TargetSearch(front, self._calls, starts, settings["annealing"], self._anneal, seeds))
         self._fronts = [target.front for target in self.targets]
-        self.results = LawResults(task, seed, self._functions, self._fronts, settings["select"])
+        self.results = LawResults(task, seed, self._functions, self._fronts, settings["select"], len(starts))
         self.counts["loss"] = self._loss()
 
     @np.errstate(all="ignore")
@@ -105,6 +106,10 @@ class LawSearch(Search):
             return
         if targets := [target for target in self.targets if not target.is_over]:
             target = targets[counts["iterations"] % len(targets)]
+            if target.state.plan is None:
+                # What looks like noise may be what the best formula misses, so some attempts see the rows as they are.
+                is_guided = target.state.attempt >= OPENING_ATTEMPTS - 1 and target.state.attempt % 3 != 1
+                target.front.state.guide = target.front.best.formula if is_guided else None
             try:
                 self._spend(1)
                 target.step([other.front.best.formula for other in self.targets if other is not target])

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 
-from cgpcore.formulas.algebra import Call, Sum, Term, add, alone, parts, product, replaced, scaled, without
+import numpy as np
+
+from cgpcore.formulas.algebra import Call, Sum, Term, add, alone, parts, power, product, replaced, scaled, without
 from cgpcore.formulas.rewriting import cheapest, rewritings
 from cgpcore.searches.laws.description_length import fitted_constants
-from cgpcore.searches.laws.fitting import Fit, Free, MDLScorer, Scored, fitted
+from cgpcore.searches.laws.fitting import CONFOUNDED, Fit, Free, MDLScorer, Scored, fitted
 from cgpcore.searches.laws.rounding import Rounding
 
 Allowed = Callable[[Sum], bool]
@@ -43,6 +45,16 @@ def _without_calls(formula: Sum) -> Iterator[Sum]:
                         yield replaced(formula, part, add(rest, product(sign * term.coefficient, [*others, *opened])))
 
 
+def _with_plain_logarithms(formula: Sum) -> Iterator[Sum]:
+    """2 × log(a / b²) for log(a² / b⁴), since the coefficient in front is fitted anyway."""
+    for part in dict.fromkeys(parts(formula)):
+        if isinstance(part, Call) and part.name in ("log", "log10") and len(terms := part.arguments[0].terms) == 1:
+            least = min((exponent for _, exponent in terms[0].factors), key=abs)
+            if abs(least) != 1:
+                plain = part._replace(arguments=(power(part.arguments[0], 1 / abs(least)),))
+                yield replaced(formula, part, scaled(alone(plain), abs(least)))
+
+
 def _with_slope_outside(formula: Sum) -> Iterator[Sum]:
     """c × (a + 2.001 × b), in which the ratio may be a round number although neither coefficient is."""
     if 1 < len(formula.terms) < 7:
@@ -50,15 +62,37 @@ def _with_slope_outside(formula: Sum) -> Iterator[Sum]:
         yield Sum((Term(slope, ((scaled(formula, 1 / slope), 1.0),)),))
 
 
+def _measured(formula: Sum, scorer: MDLScorer, steps: int) -> Fit:
+    """Round coefficients are kept only if the rows are exact. Otherwise they would be constants that cost nothing."""
+    fit = Fit(formula, scorer, Free.FITTED).improve(steps, _ENOUGH * scorer.parsimony)
+    if fit.nll == math.inf or scorer.is_exact(fit.nll):
+        return fit
+    loose = Fit(fit.graph.formula(fit.constants), scorer, Free.MEASURED)
+    return loose.improve(max(steps, 3), _ENOUGH * scorer.parsimony) if len(loose.free) > len(fit.free) else fit
+
+
+def _without_confounded(fit: Fit) -> Iterator[Sum]:
+    """With one of the constants that cannot be told apart as 1 or as 0, which leaves its work to the others."""
+    if len(fit.free) > 1 and fit.nll < math.inf:
+        for place in fit.free[np.flatnonzero(fit.covariance()[0].diagonal() > CONFOUNDED)[:2]]:
+            for value in (math.copysign(1, fit.constants[place]), 0.0):
+                yield fit.graph.formula(np.where(np.arange(len(fit.constants)) == place, value, fit.constants))
+
+
 def with_round_numbers(formula: Sum, scorer: MDLScorer, allowed: Allowed, steps: int = 6) -> Scored:
     """The best of rounding all that seems to pay at once and, where that misleads, one constant at a time."""
-    fit = Fit(formula, scorer, Free.FITTED).improve(steps, _ENOUGH * scorer.parsimony)
+    fit = _measured(formula, scorer, steps)
     best, rounding = fit.scored(), Rounding(fit)
+    for merged in _without_confounded(fit):
+        trial = _measured(merged, scorer, 8).scored()
+        is_fewer = fitted_constants(trial.formula) < fitted_constants(best.formula)
+        if is_fewer and trial.cost < best.cost and allowed(trial.formula):
+            return with_round_numbers(trial.formula, scorer, allowed, 0)
     for most in (1000, 1):
         if (rounded := rounding.formula(coefficients=True, most=most)) == best.formula:
             break
-        trial = Fit(rounded, scorer, Free.FITTED).improve(4, _ENOUGH * scorer.parsimony).scored()
-        if trial.cost < best.cost and allowed(trial.formula):
+        trial = _measured(rounded, scorer, 4).scored()
+        if trial.cost < best.cost - 1e-3 * scorer.parsimony and allowed(trial.formula):
             return trial if most > 1 else with_round_numbers(trial.formula, scorer, allowed, 0)
     return best
 
@@ -77,7 +111,11 @@ def simplified(formula: Sum, scorer: MDLScorer, allowed: Allowed) -> Scored:
     for _ in range(_ROUNDS if best.cost < math.inf else 0):
         formula = best.formula
         patience = 12 if fitted_constants(formula) < 4 else 2
-        others = [cheapest(formula, code_length, patience), *_with_slope_outside(formula)]
+        others = [
+            cheapest(formula, code_length, patience),
+            *_with_slope_outside(formula),
+            *_with_plain_logarithms(formula),
+        ]
         others += sorted(rewritings(formula), key=code_length)[:_REWRITINGS_TRIED]
         trials = [with_round_numbers(each, scorer, allowed, 0) for each in dict.fromkeys(others) if each != formula]
         fits = [Fit(each, scorer, Free.COEFFICIENTS).improve(2) for each in dict.fromkeys(_without_calls(formula))]
