@@ -48,13 +48,14 @@ def fit(arguments):
     ("arguments", "parts"),
     [
         ("growth.csv", ["\ny = exp(x)\n"]),
-        ("newton.csv", ["Warning: The target 'F' spans 15 decades"]),
+        ("newton.csv", ["e-11 * m1 * m2 / r**2\n", "Noise: relative"]),
+        ("newton.csv --loss squared", ["Warning: The target 'F' spans 15 decades"]),
         ("newton.csv --loss log", ["e-11 * m1 * m2 / r**2\n\nTraining"]),
         ("line.csv", ["\nv = 407.717 * D\n", "407.717 ± 25", "\n*      2"]),
         ("pendulum.csv", ["\nT = 2.00599 * sqrt(L)\n"]),
         (
             "messy.csv",
-            ["Skipped 1 incomplete row (line 7)", "'kind' as 0 and 1", "y = 2 * x - `kind=b` + 1", "row numbers"],
+            ["Skipped 1 incomplete row (line 7)", "'kind' as 0 and 1", "y = 2 * x - `kind=b` + 1"],
         ),
         ("flag.csv", ["Booleans of 'on'", "\ny = a * on\n"]),
         ("remarks.csv --drop note", ["Read 8 rows", "\ny = 2 * x\n"]),

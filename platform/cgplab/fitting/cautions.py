@@ -25,7 +25,7 @@ def cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any],
     train, test = result["train_r2"], result["test_r2"]
     if test is not None and not math.isfinite(test):
         yield "The formula is undefined on some test rows; a shorter one may be safer."
-    elif test is not None and train is not None and result["length"] > 2 and 1 - test > 2 * (1 - train) + 0.05:
+    elif test is not None and train is not None and "x" in result["expression"] and 1 - test > 2 * (1 - train) + 0.05:
         yield "The formula does far worse on the test rows, so it may be overfitted; prefer a shorter one."
     elif not result["solved"] and task.training_size < _ROWS_A_CONSTANT * len(extra["constants"]) / (
         len(task.targets) or 1

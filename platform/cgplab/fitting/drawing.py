@@ -86,10 +86,10 @@ def _draw_fit(fit: Axes, residuals: Axes, name: str, points: Mapping[str, tuple[
 def _draw_band(fit: Axes, residuals: Axes, predicted: Array, ends: Sequence[Array], in_logs: bool) -> None:
     order = np.argsort(predicted)
     predicted, band = predicted[order], np.array(ends)[:, order]
-    fit.fill_between(predicted, band[0], band[1], label=f"{_LEVEL:.0%} prediction interval", **_BAND)
+    fit.fill_between(predicted, band[0], band[1], **_BAND)
     lower, upper = np.log(band / predicted) if in_logs else band - predicted
     residuals.fill_between(predicted, lower, upper, **_BAND)
-    fit.legend()
+    residuals.set_title(f"grey: the {_LEVEL:.0%} prediction interval")
 
 
 def _draw_curve(axes: Axes, task: Dataset, seed: int, expression: Expression, uncertainty: Any, output: int) -> None:
@@ -102,11 +102,10 @@ def _draw_curve(axes: Axes, task: Dataset, seed: int, expression: Expression, un
     grid = (np.geomspace if spans_decades else np.linspace)(low, high, _CURVE_POINTS)
     lower, upper = interval(uncertainty, expression, grid[:, None], _LEVEL)
     axes.plot(grid, expression.outputs(grid[:, None])[:, output], color="0.3", linewidth=0.8)
-    axes.fill_between(grid, lower[:, output], upper[:, output], label=f"{_LEVEL:.0%} prediction interval", **_BAND)
+    axes.fill_between(grid, lower[:, output], upper[:, output], **_BAND)
     axes.set(xlabel=short(task.features[0], 24), ylabel=short((task.targets or [task.target])[output], 24))
     if spans_decades:
         logarithmic(axes, "x")
-    axes.legend()
 
 
 @np.errstate(all="ignore")

@@ -24,7 +24,7 @@ SHIFT = 0.01
 
 _NO_EFFECT = 1e-6
 """A change of the constants with less than this share of their usual effect cannot be told from none."""
-_SERIAL_NATS, _SHARED_CHANCE, _SCATTER_CHANCE = 2.0, 0.15, 0.001
+_SERIAL_NATS, _SHARED_CHANCE, _SCATTER_CHANCE = 1.5, 0.15, 0.001
 """The evidence from which the errors allow for a series, for what replicates share, and for a scatter beyond sigma."""
 _MOST_DEGREES = 1e6
 
@@ -159,14 +159,14 @@ def _dependent_spread(residuals: Array, basis: Array, layout: Layout) -> _Spread
         likelihoods = np.array([_restricted(layout, columns, reach)[0] for reach in layout.reaches])
         if likelihoods.max() > _restricted(layout, columns, 0)[0] + _SERIAL_NATS:
             # The reach is uncertain too, which costs degrees of freedom (Satterthwaite 1946).
-            logs, chances = np.log(layout.reaches), np.exp(likelihoods - likelihoods.max()) / layout.reaches**0.5
+            logs, chances = np.log(layout.reaches), np.exp(likelihoods - likelihoods.max()) / layout.reaches
             centre = float(np.average(logs, weights=chances))
             width = math.sqrt(np.average((logs - centre) ** 2, weights=chances))
             (low, _), (covariance, variance), (high, _) = (at(math.exp(centre + k * width)) for k in (-1, 0, 1))
             doubt = 0.5 * math.log((np.trace(high) + 1e-300) / (np.trace(low) + 1e-300))
             evidence = layout.count**2 / layout.correlated_products(np.ones((layout.count, 1)), math.exp(centre)).item()
             correlation = math.exp(-np.median(layout.gaps) / math.exp(centre))
-            degrees = max(2.0, 1 / (1 / spare + doubt**2 / 2))
+            degrees = max(3.0, 1 / (1 / spare + doubt**2 / 2))
             return _Spread(covariance, variance + within, degrees, evidence, "serial", correlation)
     if not layout.has_replicates:
         return None

@@ -93,6 +93,8 @@ class Dataset:
         if self.split_conditions is not None:
             rows = rows[np.sort(np.unique(self.split_conditions[rows], return_index=True)[1])]
             order = self.split_conditions[rows]
+        elif arrangement.conditions(self.rows.x) is not None:
+            return None
         return order if arrangement.has_drifting_noise(self.rows.x[rows], self.rows.y[rows]) else None
 
     @property

@@ -11,38 +11,10 @@ _TIMES = re.compile(
     r"t|.*time.*|(year|yr|month|week|day|hour|hr|minute|min|second|sec|step|cycle|period|generation|epoch|quarter)s?"
     r"|date|age|h|s|ms|jahr|tag|zeit|temps|jour|année|año"
 )
-_IDENTIFIERS = {"id", "idx", "no", "nr", "#", "rowid", "sampleid", "serial"}
-_ROW_WORDS = _IDENTIFIERS | set(
-    [
-        "index",
-        "number",
-        "num",
-        "count",
-        "counter",
-        "row",
-        "line",
-        "sample",
-        "specimen",
-        "run",
-        "trial",
-        "obs",
-        "observation",
-        "record",
-        "entry",
-        "case",
-        "item",
-        "subject",
-        "patient",
-        "participant",
-        "measurement",
-        "experiment",
-        "test",
-        "point",
-        "order",
-        "rank",
-        "unnamed",
-        "i",
-    ]
+_IDENTIFIER = re.compile("id|idx|no|nr|#|rowid|sampleid|serial")
+_ROW_WORD = re.compile(
+    f"{_IDENTIFIER.pattern}|index|number|num|counter|row|line|sample|specimen|run|trial|obs|observation|record|entry"
+    "|case|item|subject|patient|participant|measurement|experiment|test|point|rank|unnamed"
 )
 _YEARS = range(1500, 2200)
 
@@ -73,7 +45,7 @@ def is_counter(name: str, values: Array, target: Array) -> bool:
     values, target, words = values[known], target[known], _words(name)
     if len(values) < 4 or (values[:100] % 1).any() or (values % 1).any() or not np.diff(np.sort(values)).all():
         return False
-    is_named = bool(words) and (words[-1] in _IDENTIFIERS or words[0] == "id" or set(words) <= _ROW_WORDS)
+    is_named = words and (words[0] == "id" or _IDENTIFIER.fullmatch(words[-1]) or all(map(_ROW_WORD.fullmatch, words)))
     is_time = any(map(_TIMES.fullmatch, words)) and not (is_named and words[-1] == "id")
     if is_time or np.ptp(values) >= (math.inf if "id" in words else 2 * len(values) if is_named else len(values)):
         return False

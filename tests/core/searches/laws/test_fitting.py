@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 from cgpcore.searches.laws.description_length import CodeLengths, fitted_constants
+from cgpcore.searches.laws.evidence import Evidence
 from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
 from cgpcore.searches.laws.fitting import Fit, Free, fitted
 from formulas import NOISE, X, normal, rng, sample_of, scorer_of, values
@@ -61,7 +62,8 @@ def test_errors_that_grow_with_the_target_are_described_as_shares_of_it():
     formula = normal("pow(x0, 6.0)")
     scorer = scorer_of(values(formula) * (1 + 0.01 * NOISE))
     nll = scorer.sample.nll(values(formula))
-    assert replace(scorer, heteroscedastic=True).scored(formula, nll).cost < scorer.scored(formula, nll).cost - 0.5
+    evidence = Evidence(replace(scorer.sample, chooses_noise=True))
+    assert replace(scorer, evidence=evidence).scored(formula, nll).cost < scorer.scored(formula, nll).cost - 0.5
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_a_formula_that_breaks_a_constraint_never_enters(constraints):
 def test_an_attempts_final_formula_is_fitted_and_simplified():
     front = front_of(sample_of(LAW, 0.01))
     front.offer(normal("1.1 * x0 * x1 + 0.9 * sin(x2) + 0.01 * x0"), is_final=True)
-    assert written(front.best.formula) == LAW
+    assert written(front.best.formula).endswith(f" * ({LAW})")
 
 
 def test_a_row_on_which_a_formula_fails_is_scored_from_then_on(monkeypatch):
@@ -49,6 +49,28 @@ def test_a_row_on_which_a_formula_fails_is_scored_from_then_on(monkeypatch):
     assert y[150] not in front.scorer.sample.y
     front.take_in(normal("x0"))
     assert y[150] in front.scorer.sample.y
+
+
+def test_the_hard_rows_are_found_among_the_scored_ones_wherever_they_lie(monkeypatch):
+    monkeypatch.setattr(fronts, "SCORED_ROWS", 60)
+    front = front_of(sample_of(np.arange(200.0)))
+    front.restore(fronts.FrontState(hard_rows=[150, 61, 7]))
+    assert front.scorer.sample.y[front.hard_places].tolist() == [150, 61, 7]
+
+
+@pytest.mark.parametrize("text", ["asin(sin(0.3 * x0 + 0.1))", "(-1.0) * acos(cos(0.3 * x0))", "acos(sin(0.3 * x0))"])
+def test_no_function_stays_that_cancels_another(text):
+    front = front_of(sample_of(text, 0.001))
+    front.offer(normal(text))
+    assert "x0" in written(front.best.formula)
+    assert not any("sin" in written(each.formula) or "cos" in written(each.formula) for each in front.formulas)
+
+
+@pytest.mark.parametrize(("text", "noise"), [("asin(sin(3.0 * x0))", 0), ("asin(0.8 * sin(x0))", 0.001)])
+def test_a_function_of_its_inverse_stays_where_it_is_the_law(text, noise):
+    front = front_of(sample_of(text, noise))
+    front.offer(normal(text))
+    assert "asin(" in written(front.best.formula)
 
 
 def test_a_state_is_the_same_after_packing():

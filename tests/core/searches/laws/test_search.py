@@ -40,10 +40,12 @@ def test_an_exact_law_is_found_in_its_plain_form(law):
     assert (outcome["expression"], outcome["stop_reason"]) == (law, "solved")
 
 
-def test_under_noise_the_law_comes_with_round_constants_and_nothing_attached():
+def test_under_noise_the_law_comes_with_round_exponents_a_measured_constant_and_nothing_attached():
     y = 2 * np.pi * np.sqrt(X[:, 0] / X[:, 1])
     outcome = found(y + 0.01 * NOISE)
-    assert (outcome["expression"], outcome["solved"]) == ("6.283185307179586 * sqrt(x0 / x1)", False)
+    (constant,) = outcome["extra"]["constants"]
+    assert (outcome["expression"], outcome["solved"]) == (f"{constant['value']} * sqrt(x0 / x1)", False)
+    assert 0 < abs(constant["value"] - 2 * np.pi) < 3 * constant["standard_error"]
 
 
 def test_a_constant_that_is_not_round_stays_and_has_the_standard_error_of_least_squares():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from cgpcore.searches.laws.description_length import fitted_constants
 from cgpcore.searches.laws.fitting import Fit, Free
 from cgpcore.searches.laws.rounding import Rounding
 from cgpcore.searches.laws.simplification import simplified, with_round_numbers
@@ -25,9 +26,9 @@ def test_an_exponent_far_from_round_stays_unless_all_are_rounded():
 
 
 @pytest.mark.parametrize(
-    ("slope", "noise", "is_rounded"), [(1.5, 0.01, True), (np.pi, 0.01, True), (1.51, 0.01, False), (np.pi, 2, False)]
+    ("slope", "noise", "is_rounded"), [(1.5, 1e-7, True), (np.pi, 1e-7, True), (1.51, 0, False), (1.5, 0.01, False)]
 )
-def test_a_constant_is_rounded_only_where_the_rows_pin_it_to_the_round_number(slope, noise, is_rounded):
+def test_a_constant_is_rounded_only_where_the_rows_are_exact(slope, noise, is_rounded):
     formula = with_round_numbers(normal("1.1 * x0"), scorer_of(slope * X[:, 0], noise), lambda _: True).formula
     assert (formula.terms[0].coefficient in (1.5, np.pi)) == is_rounded
 
@@ -41,7 +42,20 @@ def test_a_constant_is_rounded_only_where_the_rows_pin_it_to_the_round_number(sl
     ],
 )
 def test_simplifying_leaves_the_law_alone(text, law):
-    assert written(simplified(normal(text), scorer_of(law, 0.01), lambda _: True).formula) == law
+    slope, _, rest = written(simplified(normal(text), scorer_of(law, 0.01), lambda _: True).formula).partition(" * ")
+    assert (float(slope), rest) == (pytest.approx(1, abs=0.001), law)
+
+
+@pytest.mark.parametrize("law", ["x0 / (x0 + 1.0)", "x1 * exp((-1.0) * x0)", "2.0 * x0 + 1.0"])
+def test_a_measured_1_is_fitted_like_any_other_constant(law):
+    assert fitted_constants(simplified(normal(law), scorer_of(law, 0.001), lambda _: True).formula) == 2
+
+
+def test_constants_that_cannot_be_told_apart_become_one():
+    scorer = scorer_of("1.7 * log(x0 * x1) + 4.1", 0.01)
+    formula = with_round_numbers(normal("1.7 * log(7.3 * x0 * x1) + 0.7"), scorer, lambda _: True).formula
+    assert fitted_constants(formula) == 2
+    assert values(formula) == pytest.approx(scorer.sample.y, abs=0.05)
 
 
 def test_simplifying_keeps_to_the_formulas_that_are_allowed():

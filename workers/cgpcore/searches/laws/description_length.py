@@ -49,9 +49,9 @@ class CodeLengths:
             return 0.3 * (value < 0)
         if is_fitted_exponent(value):
             return self.fitted + 2
-        return 0.3 * (value < 0) + min(
-            math.log(abs(value)) if value % 1 == 0 else 1 + abs(value) + (value % 0.5 > 0), 4
-        )
+        if value % 0.5:  # Thirds and quarters lie so close together that one of them fits almost any curve.
+            return self.fitted + 1.5
+        return 0.3 * (value < 0) + min(math.log(abs(value)) if value % 1 == 0 else 1 + abs(value), 4)
 
     def term(self, term: Term) -> float:
         powers = sum(self.of(base) + self.exponent(exponent) for base, exponent in term.factors)

@@ -141,7 +141,7 @@ class LawResults:
     def _start(self, number: int) -> dict[str, Any]:
         """A start's entry as it was fitted, or none but the cause, and what rules it out if anything does."""
         if any(len(front.state.starts) <= number for front in self._fronts):
-            return {"refused": "the budget ended before it was fitted"}
+            return {"refused": "the search ended before it was fitted"}
         choice = tuple(start for front in self._fronts if (start := front.state.starts[number]))
         if len(choice) < len(self._fronts):
             return {"refused": "it is undefined on some rows, with all the constants that were tried"}

@@ -5,6 +5,7 @@ on the others, without another fit. This is the update of Optimal Brain Surgeon 
 """
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Sum, Term
 from cgpcore.formulas.round_numbers import cost_of, neighbours, round_number
-from cgpcore.searches.laws.fitting import Fit, structural_terms
+from cgpcore.searches.laws.fitting import CONFOUNDED, Fit, structural_terms
 
 _PRECISE_ONE = 0.03
 """The largest standard error with which a coefficient of rows that are not exact may become an unwritten 1."""
@@ -51,6 +52,14 @@ class Rounding:
     @cached_property
     def _structural(self) -> set[int]:
         return structural_terms(self._fit.graph)
+
+    def without_confounded(self) -> Iterator[Sum]:
+        """With one of the constants that cannot be told apart as 1 or as 0, which leaves its work to the others."""
+        fit = self._fit
+        if len(fit.free) > 1 and fit.nll < math.inf:
+            for place in fit.free[np.flatnonzero(self._covariance[0].diagonal() > CONFOUNDED)[:2]]:
+                for value in (math.copysign(1, fit.constants[place]), 0.0):
+                    yield fit.graph.formula(np.where(np.arange(len(fit.constants)) == place, value, fit.constants))
 
     def _coefficients(self, i: int, value: float, error: float, to_round: bool) -> list[tuple[float, float]]:
         """What the constant might become, and the nats that this would save."""

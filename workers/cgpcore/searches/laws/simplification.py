@@ -3,12 +3,10 @@
 import math
 from collections.abc import Callable, Iterator
 
-import numpy as np
-
 from cgpcore.formulas.algebra import Call, Sum, Term, add, alone, parts, power, product, replaced, scaled, without
 from cgpcore.formulas.rewriting import cheapest, rewritings
 from cgpcore.searches.laws.description_length import fitted_constants
-from cgpcore.searches.laws.fitting import CONFOUNDED, Fit, Free, MDLScorer, Scored, fitted
+from cgpcore.searches.laws.fitting import Fit, Free, MDLScorer, Scored, fitted
 from cgpcore.searches.laws.rounding import Rounding
 
 Allowed = Callable[[Sum], bool]
@@ -71,19 +69,11 @@ def _measured(formula: Sum, scorer: MDLScorer, steps: int) -> Fit:
     return loose.improve(max(steps, 3), _ENOUGH * scorer.parsimony) if len(loose.free) > len(fit.free) else fit
 
 
-def _without_confounded(fit: Fit) -> Iterator[Sum]:
-    """With one of the constants that cannot be told apart as 1 or as 0, which leaves its work to the others."""
-    if len(fit.free) > 1 and fit.nll < math.inf:
-        for place in fit.free[np.flatnonzero(fit.covariance()[0].diagonal() > CONFOUNDED)[:2]]:
-            for value in (math.copysign(1, fit.constants[place]), 0.0):
-                yield fit.graph.formula(np.where(np.arange(len(fit.constants)) == place, value, fit.constants))
-
-
 def with_round_numbers(formula: Sum, scorer: MDLScorer, allowed: Allowed, steps: int = 6) -> Scored:
     """The best of rounding all that seems to pay at once and, where that misleads, one constant at a time."""
     fit = _measured(formula, scorer, steps)
     best, rounding = fit.scored(), Rounding(fit)
-    for merged in _without_confounded(fit):
+    for merged in rounding.without_confounded():
         trial = _measured(merged, scorer, 8).scored()
         is_fewer = fitted_constants(trial.formula) < fitted_constants(best.formula)
         if is_fewer and trial.cost < best.cost and allowed(trial.formula):
