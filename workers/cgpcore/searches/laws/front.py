@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.formulas.algebra import ZERO, Sum, constant, constant_part, varying_part
+from cgpcore.formulas.algebra import ZERO, Sum, constant, constant_part, is_constant, varying_part
 from cgpcore.formulas.autodiff import values_of
 from cgpcore.formulas.losses import EXACT, Sample
 from cgpcore.formulas.units import Units
@@ -60,6 +60,8 @@ class FrontState:
     """That of the best formula, on all rows."""
     guide: Sum | None = None
     """The formula whose noise model weights the rows of the current attempt, if any."""
+    has_reopened: bool = False
+    """Whether the opening attempts were begun again because of outliers."""
     starts: list[Scored | None] = field(default_factory=list)
     """The user's starts as they were fitted, with None for one that is undefined whatever its constants."""
 
@@ -102,6 +104,11 @@ class FormulaFront:
         """The scored rows, weighted by the noise model of this formula's residuals."""
         sample = self._evidence.sample_for(values_of(formula, self.scorer.sample.columns))
         return self.scorer.sample if sample is self._evidence.sample else sample
+
+    @property
+    def has_outliers(self) -> bool:
+        """Whether the best formula passes over some rows."""
+        return not is_constant(self.best.formula) and not self._sample_for(self.best.formula).weights.all()
 
     @property
     def searched_sample(self) -> Sample:

@@ -32,6 +32,19 @@ class _BudgetSpentError(Exception):
     """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
 
 
+def _guide_next_attempt(target: TargetSearch) -> None:
+    """Weight its rows by the best formula's noise. That may be what the formula misses, so some attempts go without.
+
+    Outliers mislead the opening attempts, which find most laws, so those are made once more when the first are known.
+    """
+    state, front = target.state, target.front
+    has_outliers = front.has_outliers
+    if has_outliers and not front.state.has_reopened:
+        front.state.has_reopened, state.attempt = True, min(state.attempt, int(bool(target.starts)))
+    is_guided = has_outliers if state.attempt < OPENING_ATTEMPTS - 1 else state.attempt % 3 != 1
+    front.state.guide = front.best.formula if is_guided else None
+
+
 class LawSearch(Search):
     """An iteration is one step for one target. Searches with one seed and another `stream` share only the split."""
 
@@ -107,9 +120,7 @@ class LawSearch(Search):
         if targets := [target for target in self.targets if not target.is_over]:
             target = targets[counts["iterations"] % len(targets)]
             if target.state.plan is None:
-                # What looks like noise may be what the best formula misses, so some attempts see the rows as they are.
-                is_guided = target.state.attempt >= OPENING_ATTEMPTS - 1 and target.state.attempt % 3 != 1
-                target.front.state.guide = target.front.best.formula if is_guided else None
+                _guide_next_attempt(target)
             try:
                 self._spend(1)
                 target.step([other.front.best.formula for other in self.targets if other is not target])
