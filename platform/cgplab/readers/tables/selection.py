@@ -12,6 +12,7 @@ from cgplab.readers.tables.cells import Content, encoded_names
 from cgplab.readers.tables.columns import Table
 from cgplab.readers.tables.counters import is_counter
 from cgplab.readers.tables.files import read_table
+from cgplab.readers.tables.groups import groups_in
 from cgplab.readers.tables.new_rows import read_as_fitted
 from cgplab.readers.tables.options import MOST_CLASSES, MOST_TARGETS, TableOptions, check_shape
 from cgplab.readers.tables.targets import find_targets
@@ -41,6 +42,10 @@ class Selection:
     is_benchmark: bool = False
     """Whether the table keeps the columns and the split with which it was published."""
 
+    def __post_init__(self) -> None:
+        self._group = self.table.find(self.options.group, "to group by") if self.options.group else None
+        self._time = self.table.find(self.options.time, "to be the time") if self.options.time else None
+
     def _refused(self, reason: str) -> InputError:
         return InputError(f"{self.table.path}: {reason}")
 
@@ -64,7 +69,7 @@ class Selection:
         is_numeric = table[target].content in (Content.NUMBERS, Content.BOOLEANS)
         y = table[target].values if is_numeric else table[target].folded.factorize()[0].astype(float)
         plain = [name for name in features if table[name].content == Content.NUMBERS and not table.unit_of(name)]
-        counters = [name for name in plain if is_counter(name, table[name].values, y)]
+        counters = [name for name in plain if name != self._time and is_counter(name, table[name].values, y)]
         if len(counters) == len(features):
             return features
         for name in counters:
@@ -76,7 +81,9 @@ class Selection:
         table, options = self.table, self.options
         roles = {
             "dropped": table.find_all(options.drop, "to drop"),
-            "a feature": table.find_all(options.features, "to be a feature"),
+            "a feature": [name for name in table.find_all(options.features, "to be a feature") if name != self._time],
+            "the time": [self._time] if self._time else [],
+            "the group": [self._group] if self._group else [],
             "the weights": [table.find(name, "to weight by") for name in (options.weights, options.sigma) if name],
         }
         free = [name for name in table.names if not any(name in taken for taken in roles.values())]
@@ -88,14 +95,19 @@ class Selection:
         for name in targets:
             if table[name].content == Content.TEXT and (options.classify or table[name].repeats):
                 table.read_again(name, are_classes=True)
-        features = roles["a feature"] or [name for name in free if name not in targets and self._is_usable(name)]
+        others = (name for name in free if name not in targets and self._is_usable(name))
+        features = roles["the time"] + (roles["a feature"] if options.features else list(others))
+        if self._time and table[self._time].content != Content.NUMBERS:
+            raise self._refused(f"the time {self._time!r} holds {table[self._time].content}; write it as numbers")
         if not targets or not features:
             raise self._refused("needs a target and at least one more column; if it has them, give `separator`")
         if len(targets) > MOST_TARGETS:
             raise self._refused(f"has {len(targets)} targets, and the limit is {MOST_TARGETS}")
         for name in (name for name in [*features, *targets] if table[name].content in _UNUSABLE):
             raise self._refused(f"the column {name!r} holds {table[name].content}; `drop` it, or choose another")
-        return self._without_counters(features, targets[0]), targets, roles["the weights"]
+        if self._group:
+            table.read_again(self._group, are_classes=True)
+        return self._without_counters(features, targets[0]) + roles["the group"], targets, roles["the weights"]
 
     def _check_footer(self) -> None:
         """A last row such as `Total, 12, 30` would pass for data, since its word is in a column of text."""
@@ -119,12 +131,16 @@ class Selection:
         names = []
         for name in features:
             cells = self.table[name]
-            if cells.content == Content.CATEGORIES:
-                self.categories[name] = cells.categories(complete)
+            if cells.content == Content.CATEGORIES or name == self._group:
+                is_group = name == self._group
+                self.categories[name] = (
+                    groups_in(self.table, name, complete) if is_group else cells.categories(complete)
+                )
                 names += (encoded := encoded_names(name, self.categories[name]))
                 if taken := set(encoded) & set(self.table.names):
                     raise self._refused(f"the categories of {name!r} need the name {min(taken)!r}; rename that column")
-                self.notes.append(f"Encoded the categories of {name!r} as 0 and 1 in {_quoted(encoded)}.")
+                if not is_group:
+                    self.notes.append(f"Encoded the categories of {name!r} as 0 and 1 in {_quoted(encoded)}.")
                 continue
             names.append(name)
             if cells.content == Content.BOOLEANS:
@@ -200,7 +216,7 @@ class Selection:
 
     def _reading(self, name: str, given_unit: str) -> ColumnReading:
         table, cells = self.table, self.table[name]
-        if cells.content != Content.NUMBERS:
+        if cells.content != Content.NUMBERS or name == self._group:
             return ColumnReading(missing=table.missing or ())
         if cells.unit:
             self.notes.append(f"Read {name!r} as numbers in {cells.unit}.")
@@ -226,7 +242,8 @@ class Selection:
         features, targets, weighting = self._columns()
         used = [*features, *targets]
         self._check_footer()
-        table.check([name for name in used if table[name].content != Content.CATEGORIES] + weighting)
+        numeric = [name for name in used if table[name].content != Content.CATEGORIES and name != self._group]
+        table.check(numeric + weighting)
         complete = ~np.any([table[name].missing for name in used + weighting], axis=0)
         if not complete.any():
             raise self._refused("has no row with a value in every column; `drop` the columns that lack most")
@@ -256,4 +273,6 @@ class Selection:
             keeps_related_rows=not self.is_benchmark,
             row_numbers=table.cells.index.to_numpy()[kept],
             row_word=table.row_word,
+            group=self._group,
+            time=self._time,
         )
