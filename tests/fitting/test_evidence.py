@@ -53,6 +53,13 @@ def test_a_random_walk_is_a_constant(others):
     assert model.uncertainty_[0]["evidence"] < 20
 
 
+def test_a_yes_or_no_keeps_the_evidence_of_its_many_cases():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=(2000, 3)).astype(float)
+    y = 1.0 * (rng.random(2000) < 0.1 + 0.4 * x[:, 0] + 0.4 * x[:, 1] * x[:, 2])
+    assert regressor(x, y).score(x, y) > 0.2
+
+
 def test_relative_noise_is_chosen_unless_a_loss_is_given():
     x = 10 ** RNG.uniform(0, 1, (150, 3))
     y = 8.314 * x[:, 0] * x[:, 1] / x[:, 2] * (1 + 0.1 * RNG.normal(size=150))

@@ -117,6 +117,7 @@ def fitting_noise(residuals: Array, fitted: Array | None, layout: Layout, floor:
     others = np.delete(sizes, outliers)
     scale = 1.4826 * float(np.median(others))
     is_tail = np.mean(others > 2.5 * scale) > 0.025 + 0.25 / math.sqrt(len(others))
+    is_tail &= np.median(sizes[outliers]) < 3 * others.max()
     is_tail |= np.median(sizes[outliers]) < 5 * scale
     places = np.unique(layout.numbers[outliers])
     is_run = layout.gaps is not None and np.count_nonzero(np.diff(places) == 1) > max(1, len(places) / 2 - 1)

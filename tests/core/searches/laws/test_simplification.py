@@ -51,9 +51,10 @@ def test_a_measured_1_is_fitted_like_any_other_constant(law):
     assert fitted_constants(simplified(normal(law), scorer_of(law, 0.001), lambda _: True).formula) == 2
 
 
-def test_constants_that_cannot_be_told_apart_become_one():
+@pytest.mark.parametrize("inner", ["7.3", "7.3e-15"])
+def test_constants_that_cannot_be_told_apart_become_one(inner):
     scorer = scorer_of("1.7 * log(x0 * x1) + 4.1", 0.01)
-    formula = with_round_numbers(normal("1.7 * log(7.3 * x0 * x1) + 0.7"), scorer, lambda _: True).formula
+    formula = with_round_numbers(normal(f"1.7 * log({inner} * x0 * x1) + 0.7"), scorer, lambda _: True).formula
     assert fitted_constants(formula) == 2
     assert values(formula) == pytest.approx(scorer.sample.y, abs=0.05)
 

@@ -11,6 +11,8 @@ from cgpcore.formulas.dependence import Layout
 from cgpcore.formulas.losses import Sample
 from cgpcore.formulas.noise import Noise, chosen_noise, dependence, fitting_noise
 
+_MOST_RATINGS = 12
+
 
 def aicc_correction(constants: int, points: int, least_spare: float = 0.01) -> float:
     """With few points to a constant, a fit overfits by more than the constants' code lengths make up for."""
@@ -23,7 +25,12 @@ class Evidence:
 
     @cached_property
     def _layout(self) -> Layout:
-        return Layout(self.sample.columns.T, self.sample.positions)
+        """Where the target is a rating or a yes or no, equal features mark a class of cases and not one measurement."""
+        sample = self.sample
+        layout = Layout(sample.columns.T, sample.positions)
+        if layout.has_replicates and len(np.unique(sample.y)) < min(_MOST_RATINGS, layout.count):
+            return Layout(np.arange(len(sample), dtype=float)[:, None], None)
+        return layout
 
     @cached_property
     def _chooses_noise(self) -> bool:
