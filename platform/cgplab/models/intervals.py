@@ -19,7 +19,7 @@ from cgplab.errors import InputError
 def _reading_uncertainty() -> Iterator[None]:
     try:
         yield
-    except (TypeError, KeyError, IndexError, ValueError, ExpressionError):
+    except (TypeError, KeyError, IndexError, ValueError, ArithmeticError, ExpressionError):
         raise InputError("the model is damaged: its uncertainty cannot be read") from None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
+from cgpcore.formulas.distributions import t_quantile
 from cgpcore.formulas.uncertainty import SHIFT
 
 
@@ -15,12 +16,10 @@ def half_widths(stored: Mapping[str, Any], values: Array, evaluate: Callable[[st
 
     `evaluate` gives the values of one of the stored `shifted` expressions on the same rows.
     """
-    from scipy.special import stdtrit  # It takes long to import, and a plain prediction does without it.
-
     widths = float(stored["scatter"]) * (np.abs(values) if stored["relative"] else np.ones(len(values)))
     for shifted in stored["shifted"]:
         widths = np.hypot(widths, (evaluate(shifted) - values) / SHIFT)
-    return np.asarray(stdtrit(float(stored["degrees_of_freedom"]), 0.5 + level / 2) * widths)
+    return np.asarray(t_quantile(level, float(stored["degrees_of_freedom"])) * widths)
 
 
 def outside_range(stored: Mapping[str, Any], x: Array) -> Array:

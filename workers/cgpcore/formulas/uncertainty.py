@@ -17,6 +17,7 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.dependence import Layout
+from cgpcore.formulas.distributions import MANY_DEGREES, f_tail
 from cgpcore.formulas.noise import Noise, fitting_noise
 
 SHIFT = 0.01
@@ -26,7 +27,6 @@ _NO_EFFECT = 1e-6
 """A change of the constants with less than this share of their usual effect cannot be told from none."""
 _SERIAL_NATS, _SHARED_CHANCE, _SCATTER_CHANCE = 1.5, 0.15, 0.001
 """The evidence from which the errors allow for a series, for what replicates share, and for a scatter beyond sigma."""
-_MOST_DEGREES = 1e6
 
 
 class _Spread(NamedTuple):
@@ -170,21 +170,13 @@ def _dependent_spread(residuals: Array, basis: Array, layout: Layout) -> _Spread
             return _Spread(covariance, variance + within, degrees, evidence, "serial", correlation)
     if not layout.has_replicates:
         return None
-    from scipy.special import fdtrc  # It takes long to import, and most tables do without it.
-
     lack_of_fit = float(np.sum(layout.sums(residuals) ** 2 / layout.sizes)) / spare
-    if not fdtrc(spare, layout.rows - layout.count, lack_of_fit / (means.within + 1e-300)) < _SHARED_CHANCE:
+    if not f_tail(lack_of_fit / (means.within + 1e-300), spare, layout.rows - layout.count) < _SHARED_CHANCE:
         return None
     covariance, variance = at(0)
     correlation = max(0.0, 1 - means.within / (variance + within))
     evidence = float(np.sum(layout.sizes / (1 + (layout.sizes - 1) * correlation)))
     return _Spread(covariance, variance + within, spare, evidence, "replicates", correlation)
-
-
-def _exceeds_sigmas(chi_squared: float, degrees: int) -> bool:
-    from scipy.special import chdtrc  # It takes long to import, and most tables do without it.
-
-    return degrees > 0 and bool(chdtrc(degrees, chi_squared) < _SCATTER_CHANCE)
 
 
 @np.errstate(all="ignore")
@@ -217,9 +209,9 @@ def uncertainty(
     layout = Layout(x[kept], None if positions is None else positions[kept])
     spread = _dependent_spread(residuals, basis, layout) if 0 < squares < math.inf else None
     spread = spread or _Spread(variance * identity, variance, max(spare, 0), len(kept))
-    is_scaled = sigmas is None or _exceeds_sigmas(squares, spare)
+    is_scaled = sigmas is None or (spare > 0 and f_tail(variance, spare) < _SCATTER_CHANCE)
     if not is_scaled and spread.dependence == "none":
-        spread = _Spread(identity, 1.0, _MOST_DEGREES, len(kept))
+        spread = _Spread(identity, 1.0, MANY_DEGREES, len(kept))
     elif not is_scaled and not (is_scaled := spread.variance > 1):
         spread = spread._replace(covariance=spread.covariance / spread.variance, variance=1.0)
     return Uncertainty(
