@@ -84,6 +84,9 @@ def _of_one_size(residuals: Array, layout: Layout, floor: float) -> Noise:
     others = residuals.copy()
     others[outliers] = 0
     rest = dependence(others, layout, floor)
+    means = (layout.sums(residuals) / layout.sizes)[layout.numbers[outliers]]
+    if rest.is_shared and np.median(means / residuals[outliers]) > 0.7:
+        return plain  # Replicates that stray together are one large error, and not several.
     return replace(rest, outliers=outliers, gain=gain + rest.gain) if gain + rest.gain > plain.gain else plain
 
 
