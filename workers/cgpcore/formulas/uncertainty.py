@@ -135,7 +135,7 @@ def _inverse(design: Array) -> tuple[Array, Array, list[list[int]]]:
 def _restricted(layout: Layout, columns: Array, reach: float) -> tuple[float, float]:
     """The restricted log-likelihood (Patterson and Thompson 1971) of the last column given the others; its variance."""
     whitened, determinant = layout.whitened(columns, reach)
-    diagonal, spare = np.abs(np.linalg.qr(whitened, "r").diagonal()) + 1e-150, len(columns) - columns.shape[1] + 1
+    diagonal, spare = np.abs(np.diag(np.linalg.qr(whitened, mode="r"))) + 1e-150, len(columns) - columns.shape[1] + 1
     likelihood = -0.5 * determinant - np.log(diagonal[:-1]).sum() - spare * math.log(diagonal[-1])
     return float(likelihood), float(diagonal[-1] ** 2 / spare)
 
