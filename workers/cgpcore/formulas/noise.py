@@ -84,6 +84,9 @@ def _of_one_size(residuals: Array, layout: Layout, floor: float) -> Noise:
     others = residuals.copy()
     others[outliers] = 0
     rest = dependence(others, layout, floor)
+    means = (layout.sums(residuals) / layout.sizes)[layout.numbers[outliers]]
+    if rest.is_shared and np.median(means / residuals[outliers]) > 0.7:
+        return plain  # Replicates that stray together are one large error, and not several.
     return replace(rest, outliers=outliers, gain=gain + rest.gain) if gain + rest.gain > plain.gain else plain
 
 
@@ -117,6 +120,7 @@ def fitting_noise(residuals: Array, fitted: Array | None, layout: Layout, floor:
     others = np.delete(sizes, outliers)
     scale = 1.4826 * float(np.median(others))
     is_tail = np.mean(others > 2.5 * scale) > 0.025 + 0.25 / math.sqrt(len(others))
+    is_tail &= np.median(sizes[outliers]) < 3 * others.max()
     is_tail |= np.median(sizes[outliers]) < 5 * scale
     places = np.unique(layout.numbers[outliers])
     is_run = layout.gaps is not None and np.count_nonzero(np.diff(places) == 1) > max(1, len(places) / 2 - 1)
