@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from cgplab.cli.groups import Plugins, with_groups
-from cgplab.errors import say
+from cgplab.errors import InputError, say
 from cgplab.readers.tables.options import TableOptions
 
 
@@ -65,7 +65,7 @@ class FormulaFlags:
     max_length: Annotated[int | None, _of_formulas("The most symbols in a formula; 32 by default.")] = None
     functions: Annotated[str | None, _of_formulas("The operators, as in add,mul,tanh; 14 by default.")] = None
     intercept: Annotated[bool | None, _of_formulas("Allow a constant term.", "--intercept/--no-intercept")] = None
-    loss: Annotated[str | None, _of_formulas("squared (the default), absolute, relative or log.")] = None
+    loss: Annotated[str | None, _of_formulas("squared, absolute, relative or log; by default auto.")] = None
     select: Annotated[str | None, _of_formulas("simplest (the default) that the data supports, or accuracy.")] = None
     plot: Annotated[Path | None, _of_formulas("Draw the front, the fit and the residuals: .png, .svg or .pdf.")] = None
 
@@ -77,15 +77,20 @@ def predict(
     layout: LayoutFlags,
     length: Length = None,
     entry: Entry = None,
+    interval: Annotated[
+        float | None, typer.Option(help="Add the ends of this prediction interval, as in 0.95.")
+    ] = None,
     plugin: Plugins = None,
 ) -> None:
     """Apply a saved formula to new rows, and print the results as CSV."""
     from cgplab.models import predicting
     from cgplab.models.model import read_model
 
+    if (length, entry) != (None, None) and interval is not None:
+        raise InputError("--interval: only the selected formula has errors, so leave out --length and --entry")
     solution = read_model(model, length, plugin or [], entry)
     notes: list[str] = []
-    values = predicting.predict(solution, file, layout.options(), notes.append)
+    values = predicting.predict(solution, file, layout.options(), notes.append, interval)
     print(predicting.as_csv(solution, values), end="", flush=True)
     for note in notes:
         say(note)

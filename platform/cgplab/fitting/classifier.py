@@ -72,7 +72,9 @@ class CGPClassifier(ClassifierMixin, Estimator):
             raise InputError(
                 f"y: expected from 2 to {MOST_CLASSES} classes, and got {count} class" + "es" * (count > 1)
             )
-        rows, weights = weighted_rows(X, numbers.astype(float) if count == 2 else np.eye(count)[numbers], sample_weight)
+        rows, weights, _ = weighted_rows(
+            X, numbers.astype(float) if count == 2 else np.eye(count)[numbers], sample_weight
+        )
         return self._search(
             Dataset(rows, self._names(), "y", 0, weights=weights, classes=tuple(map(str, self.classes_)))
         )

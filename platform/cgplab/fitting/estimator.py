@@ -17,6 +17,7 @@ from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.run import Budget
 from cgpcore.runs.settings import resolve
+from cgpcore.tasks.arrangement import is_series
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
 from cgplab.fitting.cautions import cautions
@@ -45,16 +46,20 @@ def _typeset_name(name: str) -> str:
     )
 
 
-def weighted_rows(x: Array, y: Array, sample_weight: Any) -> tuple[Rows, Array | None]:
-    """In an order that depends on their values alone. Small whole weights are repeats, as scikit-learn has it."""
+def weighted_rows(x: Array, y: Array, sample_weight: Any) -> tuple[Rows, Array | None, Array]:
+    """With their weights and their places. Unless they form a series, their order depends on their values alone.
+
+    Small whole weights are repeats, as scikit-learn has it.
+    """
     weights = np.ones(len(x)) if sample_weight is None else check_array(sample_weight, dtype=float, ensure_2d=False)
     if weights.shape != (len(x),) or (weights < 0).any() or not weights.any():
         raise InputError("sample_weight: expected a weight of 0 or more for each row, and not all of them zero")
     repeats = weights.astype(int) if weights.max() <= _MOST_REPEATS and not (weights % 1).any() else None
     bits = np.ascontiguousarray(np.column_stack([x, y])).view(np.uint64)
     order = np.argsort(bits @ (np.random.PCG64(0).random_raw(bits.shape[1]) | np.uint64(1)), kind="stable")
+    order = np.arange(len(x)) if is_series(x, y) else order
     order = order[weights[order] > 0] if repeats is None else np.repeat(order, repeats[order])
-    return Rows(x[order], y[order]), weights[order] if repeats is None else None
+    return Rows(x[order], y[order]), weights[order] if repeats is None else None, order
 
 
 class Estimator(BaseEstimator):
@@ -89,7 +94,7 @@ class Estimator(BaseEstimator):
     def _goes_on(self) -> bool:
         return self.warm_start and hasattr(self, "front_")
 
-    def _search(self, task: Dataset, loss: str = "squared") -> Self:
+    def _search(self, task: Dataset, loss: str = "auto") -> Self:
         check_range(task)
         try:
             check_fit_for_search(task)
@@ -119,9 +124,12 @@ class Estimator(BaseEstimator):
             {key: entry[key] for key in ("length", "train_r2", "expression", "selected")} for entry in extra["front"]
         ]
         self.constants_, self._digits = extra["constants"], extra["digits"]
+        self.uncertainty_, self.starts_ = extra.get("uncertainty", []), [] if earlier else extra.get("starts", [])
         self.formula_ = "\n".join(published(self._expression(None), task.features, extra["digits"]))
         if outcome["stop_reason"] == INTERRUPTED:
             raise KeyboardInterrupt
+        for refused in (start["refused"] for start in self.starts_ if "refused" in start):
+            warnings.warn(f"cgplab: the start cannot be the result, because {refused}", stacklevel=3)
         for caution in cautions(task, outcome, extra, settings["loss"]):
             warnings.warn(f"cgplab: {caution}", stacklevel=3)
         return self

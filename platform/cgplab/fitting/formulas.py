@@ -96,7 +96,7 @@ class Formulas(Method):
         return "; ".join(published(preview["expression"], self.task.features, digits=3))
 
     def summary(self, record: Record) -> str:
-        return summary(record, self.task)
+        return summary(record, self.task, shows_starts=not self.resumed)
 
     def write_files(self, record: Record) -> None:
         if self._plot:

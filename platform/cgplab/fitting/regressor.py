@@ -1,5 +1,6 @@
 """`fit` as a scikit-learn regressor."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -15,6 +16,7 @@ from cgpcore.runs.settings import nearest
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.estimator import Estimator, weighted_rows
+from cgplab.models.intervals import beyond_fitted_range, interval
 from cgplab.readers.tables.units import exponents, parse_units
 
 
@@ -31,7 +33,7 @@ class CGPRegressor(RegressorMixin, Estimator):
     random_state : a seed, a `numpy.random.RandomState` or None.
     select : "simplest" for the simplest formula that the data supports, or "accuracy" for the most accurate on it.
     intercept : whether the formula may have a constant term.
-    loss : "squared", "absolute", "relative" or "log".
+    loss : "auto" to choose the noise model from the residuals, or "squared", "absolute", "relative" or "log".
     units : such as "r=m,y=kg*m/s^2", or a dict. The target is `y` or has its own name. The formula obeys them.
     start : a formula to start from, such as "a * exp(-b * t)". A name that is no feature's is a free constant.
     warm_start : whether `fit` goes on from the formulas of the last fit.
@@ -42,6 +44,8 @@ class CGPRegressor(RegressorMixin, Estimator):
     expression_ : the formula in Python syntax over `x0, x1, …`, as runs store it.
     front_ : the best formula at each length, as dicts of `length`, `train_r2`, `expression` and `selected`.
     constants_ : the fitted constants, as dicts of `value` and `standard_error`.
+    uncertainty_ : for each target a dict with the `noise` model, the positions of the `outliers`, and the `evidence`.
+    starts_ : each `start` as it was fitted, as a dict like those of `front_`, and why it was `refused` if it was.
 
     Examples
     --------
@@ -61,7 +65,7 @@ class CGPRegressor(RegressorMixin, Estimator):
         random_state: Any = 0,
         select: str = "simplest",
         intercept: bool = True,
-        loss: str = "squared",
+        loss: str = "auto",
         units: str | Mapping[str, str] | None = None,
         start: str | None = None,
         warm_start: bool = False,
@@ -101,14 +105,24 @@ class CGPRegressor(RegressorMixin, Estimator):
         X, y = validate_data(self, X, y, reset=not self._goes_on, **checks)
         y = np.asarray(y, np.float64).reshape(len(X), -1)
         targets = named or (["y"] if y.shape[1] == 1 else [f"y{i}" for i in range(y.shape[1])])
-        rows, weights = weighted_rows(X, y if len(targets) > 1 else y[:, 0], sample_weight)
+        rows, weights, places = weighted_rows(X, y if len(targets) > 1 else y[:, 0], sample_weight)
         task = Dataset(rows, self._names(), targets[0], 0, weights=weights, units=self._units(self._names(), targets))
+        task = replace(task, row_numbers=places)
         return self._search(replace(task, targets=tuple(targets)) if len(targets) > 1 else task, self.loss)
 
     def predict(self, X: Any, length: int | None = None) -> Array:
         """With `length`, by the front's best formula of at most that length. Warns of rows outside its domain."""
         values = self._outputs(X, length)
         return values if values.shape[1] > 1 else values[:, 0]
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and the upper ends for new measurements. Warns of rows outside the fitted range."""
+        expression, x = self._expression(None), validate_data(self, X, dtype=np.float64, reset=False)
+        lower, upper = interval(self.uncertainty_, expression, x, level)
+        if len(outside := np.flatnonzero(beyond_fitted_range(self.uncertainty_, expression, x).any(axis=1))):
+            where = f"{len(outside):,} of {len(x):,} rows, first at position {outside[0]}"
+            warnings.warn(f"cgplab: {where}, are outside the fitted range", stacklevel=2)
+        return (lower, upper) if lower.shape[1] > 1 else (lower[:, 0], upper[:, 0])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², which is minus infinity if a row is outside the formula's domain."""

@@ -71,6 +71,7 @@ class KnownFormula(Dataset):
     """As an expression is stored, over `x0, x1, …`. It is there to judge results, and no search reads it."""
     noise: float = field(default=0.0, kw_only=True)
     """The standard deviation of Gaussian noise, as a share of the targets' root mean square, as in SRBench."""
+    keeps_related_rows: bool = False
 
     def true_values(self, x: Array) -> Array:
         return parse(self.formula, len(self.features), TARGET_FUNCTIONS).values(x)

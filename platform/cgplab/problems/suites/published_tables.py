@@ -37,4 +37,4 @@ def pmlb_task(name: str) -> Dataset:
     file, year = f"{table}.tsv.gz", tables[table].get("year", "2020")
     place = f"EpistasisLab/pmlb/{_PMLB_COMMITS[year]}/datasets/{table}/{file}"
     path = downloaded(name, file, place, tables[table]["sha256"] or None, is_in_lfs=year != "2020")
-    return read_dataset(path, _AS_PUBLISHED)
+    return read_dataset(path, _AS_PUBLISHED, is_benchmark=True)

@@ -21,7 +21,12 @@ def _settings(parts: Parts) -> list[Setting]:
             "max_length", 32, "The most symbols in the simplified formula, with one for the output.", low=2, high=150
         ),
         Setting("intercept", True, "Allow a constant term."),
-        Setting("loss", "squared", "How an error counts.", words=("squared", "absolute", "relative", "log")),
+        Setting(
+            "loss",
+            "auto",
+            "How an error counts; `auto` chooses the noise model from the residuals.",
+            words=("auto", "squared", "absolute", "relative", "log"),
+        ),
         Setting(
             "select",
             "simplest",
@@ -41,7 +46,7 @@ def _settings(parts: Parts) -> list[Setting]:
 def _check(task: Dataset, settings: Settings, parts: Parts) -> None:
     parse_starts(settings["start"], task.features, {name: parts.functions[name] for name in settings["functions"]})
     loss, y = settings["loss"], task.rows.y
-    if task.classes and loss != "squared":
+    if task.classes and loss not in ("auto", "squared"):
         raise SettingError("loss", "does not apply to classes, which are fitted by their likelihood")
     if loss == "relative" and not y.all():
         raise SettingError("loss", f"`relative` divides by the target, which is 0 on {(y == 0).sum():,} of the rows")
@@ -58,4 +63,6 @@ def _start(task: Dataset, settings: Settings, seed: int, parts: Parts, stream: i
     return LawSearch(task, settings, seed, parts, stream)
 
 
-LAWS = Kind("cgp-laws", Dataset.family, _settings, _start, _check, _memory, start_another=_start, merge=merged)
+LAWS = Kind(
+    "cgp-laws", Dataset.family, _settings, _start, _check, _memory, revision=2, start_another=_start, merge=merged
+)

@@ -77,11 +77,12 @@ class TargetSearch:
     def _search_for(self, plan: Plan) -> BestFirstSearch | None:
         """None if the plan's transform does not suit these rows."""
         front, constraints = self.front, self.front.constraints
-        sample = front.scorer.sample
+        sample = front.searched_sample
+        is_plain = sample is front.scorer.sample
         if plan.rows < len(sample):
-            hard = np.arange(len(sample) - len(front.state.hard_rows), len(sample))[-plan.rows // 4 :]
+            hard = front.hard_places[-plan.rows // 4 :]
             sample = sample.rows(np.union1d(self._rng(1).choice(len(sample), plan.rows, replace=False), hard))
-        if plan.relative and sample.loss in ("squared", "absolute"):
+        if plan.relative and is_plain and sample.loss in ("squared", "absolute"):
             sizes = np.abs(sample.y) / (np.abs(sample.y).max() + 1e-300)
             sample = sample.reweighted((sizes + np.median(sizes) + 1e-100) ** -2.0)
         if (seen := plan.transform.apply(sample)) is None:
@@ -136,8 +137,7 @@ class TargetSearch:
         match plan.start:
             case "given":
                 for start in self.starts:
-                    for formula in search.best_fits(guesses(start, front.rows.features, rng)):
-                        front.offer(formula, is_final=True)
+                    front.offer_start(search.best_fits(guesses(start, front.rows.features, rng)))
                 search.start_from([front.best.formula])
             case "power laws":
                 search.start_from_best_of(power_laws(search.scorer, search.features, search.library))
