@@ -3,6 +3,7 @@
 import inspect
 import re
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import cgplab
@@ -32,21 +33,36 @@ def table(settings):
     return "\n".join(lines)
 
 
+def is_of_networks(setting):
+    return setting.name in ("recurrent", "weights", "constant_rate") or setting.when == ("weights", True)
+
+
 def tables():
     shared = {"Genomes on a truth table": CircuitObjective, "Genomes on a table of numbers": FormulaObjective}
     common = [
         setting for objective in OBJECTIVES for trees in (0, 1) for setting in objective.declared(BUILT_IN, trees)
     ]
+    of_es = (
+        BUILT_IN.kinds["es", "custom-real"].settings(BUILT_IN),
+        BUILT_IN.kinds["es", FormulaObjective.family].settings(BUILT_IN),
+    )
+    of_networks = [each for settings in of_es for each in settings if is_of_networks(each)]
     for name in dict.fromkeys(name for name, _ in BUILT_IN.kinds):
         own = {}
         for kind in (kind for kind in BUILT_IN.kinds.values() if kind.name == name):
             for setting in kind.settings(BUILT_IN):
-                if name in WITHOUT_A_GENOME or setting not in (*common, START, RECORD):
+                if setting.when == ("weights", False):
+                    setting = replace(setting, when=None)
+                if name in WITHOUT_A_GENOME or setting not in (*common, *of_networks, START, RECORD):
                     own.setdefault((setting.name, setting.when), setting)
         yield f"### `{name}`\n\n{table(own.values())}"
     yield f"### Starting and recording\n\n{table([START, RECORD])}"
     for title, objective in shared.items():
         yield f"### {title}\n\n{table(objective.declared(BUILT_IN))}"
+    listed = {}
+    for setting in of_networks:
+        listed.setdefault(setting.name, setting)
+    yield f"### Constants, weights and memory\n\n{table(listed.values())}"
     yield f"## Tuning\n\n{table(TUNING)}"
 
 

@@ -133,5 +133,6 @@ def from_expression(expression: Expression, inputs: Sequence[Sum]) -> list[Sum]:
             arguments = [made[source] for source in step.sources]
             made.append(call(algebra_name(step.function), step.function.numpy, *arguments))
         else:
+            assert isinstance(step, float)
             made.append(constant(step))
     return [made[root] for root in expression.roots]

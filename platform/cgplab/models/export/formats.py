@@ -65,8 +65,11 @@ def exported(
     digits = _digits(extra) if form in (Format.LATEX, Format.DOT) and extra is not None else None
     if form == Format.LATEX and "digits" in (extra or {}):
         expression = import_module("cgplab.models.export.exact").with_exact_constants(expression)
+    registers = stored if isinstance(stored := (extra or {}).get("registers"), dict) else None
+    if expression.delays() and file in ("netlists", "aiger"):
+        as_registers = import_module("cgplab.models.export.delays").as_registers
+        expression, features, outputs, registers = as_registers(expression, features, outputs)
     write = partial(getattr(import_module(f"cgplab.models.export.{file}"), function), expression, features, outputs)
-    registers = (extra or {}).get("registers")
     if form in (Format.AIGER, Format.AAG):
         return bytes(write(caveat, form == Format.AIGER, registers))
     module = stored if isinstance(stored := (extra or {}).get("module"), dict) else {}
