@@ -96,6 +96,24 @@ class WrittenFormula:
         known = {*map(_plain, features), *_CONSTANTS}
         return [name for name in self._names() if name.isidentifier() and _plain(name) not in known]
 
+    def constants(self, features: Sequence[str]) -> list[str]:
+        """The names that are to be fitted, in the order in which they are written.
+
+        Among them is `e`, as in `d*x + e` or `e**2`, unless it is raised to a power with a name in it.
+        """
+        nodes = list(ast.walk(self._tree))
+        bases = [
+            node.left
+            for node in nodes
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow)
+            if any(isinstance(part, ast.Name) for part in ast.walk(node.right))
+        ]
+        is_euler = {node in bases for node in nodes if isinstance(node, ast.Name) and node.id == "e"}
+        if len(is_euler) > 1 and "e" not in features:
+            raise ExpressionError("has e both as a constant and as Euler's number; write exp(…) for the latter")
+        fitted = {*self.names_beyond(features), *["e"] * (is_euler == {False} and "e" not in features)}
+        return list(dict.fromkeys(_plain(name) for name in self._names() if name in fitted))
+
     def expression(self, inputs: Sequence[str], functions: Mapping[str, Function] = TARGET_FUNCTIONS) -> Expression:
         """Over inputs of these names. One of them may be called `e`."""
         places = {spelled(name): i for spelled in (_plain, str) for i, name in enumerate(inputs)}

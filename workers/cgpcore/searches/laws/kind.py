@@ -6,6 +6,8 @@ from cgpcore.expressions.functions import PAPER_FUNCTIONS
 from cgpcore.runs.parts import Kind, Parts
 from cgpcore.runs.search import Search
 from cgpcore.runs.settings import Setting, SettingError, Settings
+from cgpcore.searches.forms.kind import FORM_SETTINGS, start_form, wants_a_form
+from cgpcore.searches.forms.reading import read_template
 from cgpcore.searches.laws.results import merged
 from cgpcore.searches.laws.search import LawSearch
 from cgpcore.searches.laws.starts import parse_starts
@@ -34,11 +36,14 @@ def _settings(parts: Parts) -> list[Setting]:
             "Formulas to start from, in which a name that is no feature's is a free constant.",
             form="text",
         ),
+        *FORM_SETTINGS,
         Setting("annealing", 0.2, "The share of the later attempts that start from an annealed graph.", low=0, high=1),
     ]
 
 
 def _check(task: Dataset, settings: Settings, parts: Parts) -> None:
+    if wants_a_form(task, settings):
+        read_template(task, settings, parts)
     parse_starts(settings["start"], task.features, {name: parts.functions[name] for name in settings["functions"]})
     loss, y = settings["loss"], task.rows.y
     if task.classes and loss != "squared":
@@ -55,6 +60,8 @@ def _memory(task: Any, settings: Settings) -> int:
 
 def _start(task: Dataset, settings: Settings, seed: int, parts: Parts, stream: int = 0) -> Search:
     """The search that the problem and the settings ask for."""
+    if wants_a_form(task, settings):
+        return start_form(task, settings, seed, parts)
     return LawSearch(task, settings, seed, parts, stream)
 
 
