@@ -9,23 +9,28 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.expressions.expression import Expression, ExpressionError
+from cgpcore.expressions.expression import ExpressionError
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.parts import Kind, Parts
 from cgpcore.runs.search import UNLIMITED, Outcome, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
+from cgplab.fitting.form_summary import form_summary
+from cgplab.fitting.forms import as_setting
 from cgplab.fitting.lanes import Lane
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.plot import plot_file, write_plot
 from cgplab.fitting.processes import search_in_process
 from cgplab.fitting.summary import summary, what_was_read
+from cgplab.models.export.names import printable
+from cgplab.models.forms import stored_forms
 from cgplab.models.printing import published
 from cgplab.outputs import OutputFile
 
 _LAWS = BUILT_IN.kinds["cgp-laws", Dataset.family]
 _KEPT_ON_RESUMING = ("functions", "max_length", "intercept", "loss", "select")
+_OF_A_FORM = ("form", "guess", "bounds")
 
 
 def _as_start(expressions: Sequence[str]) -> str:
@@ -35,7 +40,7 @@ def _as_start(expressions: Sequence[str]) -> str:
 
 
 def _resumed_search(
-    earlier: Sequence[Expression], task: Dataset, settings: Settings, seed: int, parts: Parts
+    earlier: Sequence[Any], task: Dataset, settings: Settings, seed: int, parts: Parts
 ) -> Search:
     search = _LAWS.start(task, settings, seed, parts)
     search.take_in(earlier)
@@ -44,11 +49,16 @@ def _resumed_search(
 
 class Formulas(Method):
     subject = "formulas"
-    accepted = frozenset({*_KEPT_ON_RESUMING, "start", "plot"})
+    accepted = frozenset({*_KEPT_ON_RESUMING, *_OF_A_FORM, "start", "plot"})
     evaluations_a_lane = UNLIMITED  # So the result is that of an experiment's run with the same budget and seed.
 
     task: Dataset
     _plot: OutputFile | None = None
+
+    @property
+    def _fits_a_form(self) -> bool:
+        form = self.options.get("form", self.resumed["params"].get("form") if self.resumed else None)
+        return form not in (None, "none") or (self.task.group is not None and self.task.time is None)
 
     def what_was_read(self) -> str:
         return what_was_read(self.task)
@@ -77,9 +87,17 @@ class Formulas(Method):
         kept = {name: model["params"][name] for name in _KEPT_ON_RESUMING if name in model["params"]}
         return replace(_LAWS, start=partial(_resumed_search, earlier)), kept | {"start": _as_start(front)}
 
+    def _going_on_from_form(self, model: Record) -> tuple[Kind, dict[str, Any]]:
+        """Its constants are taken by name. Its guesses and bounds are kept unless another form is given."""
+        is_same = self.options.get("form") in (None, model["params"].get("form"))
+        kept = {name: model["params"][name] for name in _KEPT_ON_RESUMING + _OF_A_FORM * is_same if name in model["params"]}
+        return replace(_LAWS, start=partial(_resumed_search, stored_forms(model["extra"]))), kept
+
     def choose(self) -> tuple[Kind, dict[str, Any]]:
-        kind, settings = self._going_on_from(self.resumed) if self.resumed else (_LAWS, {})
+        going_on_from = self._going_on_from_form if self._fits_a_form else self._going_on_from
+        kind, settings = going_on_from(self.resumed) if self.resumed else (_LAWS, {})
         settings |= self.options
+        settings |= {name: as_setting(settings[name]) for name in ("guess", "bounds") if name in settings}
         if plot := settings.pop("plot", None):
             self._plot = plot_file(plot)
         if isinstance(listed := settings.get("functions"), str):
@@ -88,15 +106,17 @@ class Formulas(Method):
 
     def search(self, lane: Lane) -> list[Outcome]:
         if lane.number > 0:
-            return search_in_process(lane)
+            return [] if self._fits_a_form else search_in_process(lane)
         with threadpool_limits(1, "blas"):  # The matrices are small, and threads would change the last bits.
             return [lane.run()]
 
     def preview_text(self, preview: Mapping[str, Any]) -> str:
+        if "form" in preview:
+            return printable(preview["form"])
         return "; ".join(published(preview["expression"], self.task.features, digits=3))
 
     def summary(self, record: Record) -> str:
-        return summary(record, self.task)
+        return (form_summary if self._fits_a_form else summary)(record, self.task)
 
     def write_files(self, record: Record) -> None:
         if self._plot:

@@ -1,0 +1,134 @@
+"""The exports of a fitted form. Its constants keep their names, and each group's are listed by its name."""
+
+import inspect
+from collections.abc import Callable, Iterator
+
+from cgpcore.expressions.expression import Expression
+from cgpcore.expressions.notation import is_one_formula, plain_signals
+from cgplab.models.export import c_code, graph, latex, numeric, symbolic
+from cgplab.models.export.plugin_code import plugin_code
+from cgplab.models.export.readable import significant
+from cgplab.models.export.stored import computable
+from cgplab.models.forms import StoredForm
+
+_MODULE = '''\
+"""Fitted by cgplab. Needs {needs}."""
+
+import numpy as np
+
+FORM = {form.text!r}
+FEATURES = {features!r}
+CONSTANTS = {{
+{constants}}}
+{definitions}
+
+def predict(X):
+    """X is an array with a column for each of FEATURES, or a data frame or a dict with those names."""
+    if hasattr(X, "keys"):
+        columns = [X[name] if name in X else None for name in FEATURES]
+    else:
+        columns = list(np.array(X, dtype=object).T)
+    if len(columns) != len(FEATURES) or any(np.ndim(columns[i]) != 1 for i in {needed!r}):
+        raise ValueError(f"expected the columns {{FEATURES}}")
+    {body}'''
+_GROUP_OF = '''
+
+def group_of(label):
+    """A group's name as CONSTANTS has it, whatever its letter case or its spelling as a number."""
+    text = str(label).strip().casefold()
+    for name in {groups!r}:
+        if name.casefold() in (text, text.removesuffix(".0")):
+            return name
+    raise ValueError(f"the model has no group {{label!r}}")
+'''
+_GREEK = {latex._letter(letter)[13:-1]: letter for letter in latex._GREEK}
+"""By their names, so that `mu` is typeset as μ."""
+
+
+def _python(expression: Expression, form: StoredForm, digits: int) -> str:
+    """The user's names appear in it only as strings."""
+    count, by_name = len(form.variables), form.by_name()
+    used = [i for i in expression.used_inputs() if i < count]
+    body = [f"x{i} = np.asarray(columns[{i}], dtype=float)  # {form.variables[i]!r}" for i in used]
+    body += [f"groups = [group_of(label) for label in columns[{count}]]"] * bool(form.group)
+    constants = ""
+    for i, (name, value) in enumerate(by_name.items(), count):
+        if isinstance(value, list):
+            constants += f"    {name!r}: {dict(zip(form.groups, value, strict=True))!r},\n"
+            body.append(f"x{i} = np.array([CONSTANTS[{name!r}][group] for group in groups])")
+        else:
+            constants += f"    {name!r}: {value!r},\n"
+            body.append(f"x{i} = np.float64(CONSTANTS[{name!r}])")
+    lines, (end,) = numeric._NumPy().definitions(computable(expression), plain_signals(expression))
+    needed = [*used, *[count] * bool(form.group)] or [0]
+    steps = [*(f"{signal} = {text}" for signal, text in lines), f"return np.full(len(columns[{needed[0]}]), {end})"]
+    own = [plugin_code(function) for function in expression.functions() if function.scalar]
+    defined = [inspect.getsource(each.numpy) for each in numeric._DEFINED if each.numpy and each in expression.functions()]
+    return _MODULE.format(
+        needs="NumPy and numba" if own else "NumPy alone",
+        form=form,
+        features=[*form.variables, *filter(None, [form.group])],
+        constants=constants,
+        definitions="".join(f"\n\n{each}" for each in defined + own) + _GROUP_OF.format(groups=form.groups) * bool(form.group),
+        needed=needed,
+        body="\n    ".join([*body, 'with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]),
+    )
+
+
+def _c(expression: Expression, form: StoredForm, digits: int) -> str:
+    """With groups it is `predict(x, group)`, where `group` counts from 0."""
+    given = {}
+    for i, value in enumerate(form.by_name().values(), len(form.variables)):
+        given[i] = f"(double[]){{{', '.join(map(repr, value))}}}[group]" if isinstance(value, list) else repr(value)
+    has_own = not all(form.shared)
+    legend = [f"/* group {i} */ {c_code._comment(name)}" for i, name in enumerate(form.groups)] * has_own
+    code = c_code.c_code(expression, [*form.variables, *form.constants], given=given, more=", int group" * has_own)
+    return "\n".join([c_code._comment(form.text), *legend, code])
+
+
+def _sympy(expression: Expression, form: StoredForm, digits: int) -> str:
+    """`(form).subs(constants)`, or a dictionary of those by group. A long form is a module, with `constants`."""
+    formula = symbolic.sympy_text(expression, [*form.variables, *form.constants])
+    lines = [
+        "{" + ", ".join(f"{_key(name, expression)}: {value!r}" for name, value in zip(form.constants, values, strict=True)) + "}"
+        for values in form.values
+    ]
+    if is_one_formula(expression):
+        lines = [f"({formula}).subs({line})" if form.constants else formula for line in lines]
+    text = "{" + ", ".join(f"{group!r}: {line}" for group, line in zip(form.groups, lines, strict=False)) + "}" if form.groups else lines[0]
+    return text if is_one_formula(expression) else f"{formula}\nconstants = {text}"
+
+
+def _latex(expression: Expression, form: StoredForm, digits: int) -> str:
+    names = [_GREEK.get(name, name) for name in form.constants]
+    symbols, notation = dict(zip(form.constants, map(latex._name, names), strict=True)), latex._LaTeX(digits)
+
+    def rows() -> Iterator[str]:
+        yield latex.latex(expression, [*form.variables, *names], digits=17)
+        by_name = form.by_name()
+        yield from (f"{symbols[name]} = {notation.number(value).text}" for name, value in by_name.items() if isinstance(value, float))
+        if own := {name: values for name, values in by_name.items() if isinstance(values, list)}:
+            head = " & ".join([latex._name(form.group or ""), *(symbols[name] for name in own)])
+            lines = (" & ".join([latex._name(group), *(notation.number(values[i]).text for values in own.values())]) for i, group in enumerate(form.groups))
+            yield f"\\begin{{array}}{{l{'r' * len(own)}}}\n{head} \\\\ \\hline\n" + " \\\\\n".join(lines) + "\n\\end{array}"
+
+    return "\\begin{array}{l}\n" + " \\\\\n".join(rows()) + "\n\\end{array}"
+
+
+def _dot(expression: Expression, form: StoredForm, digits: int) -> str:
+    def label(name: str, value: float | list[float]) -> str:
+        if isinstance(value, float):
+            return f"{name} = {significant(value, digits)}"
+        pairs = zip(form.groups, value, strict=True)
+        return f"{name} = " + ", ".join(f"{significant(each, digits)} ({group})" for group, each in pairs)
+
+    return graph.dot(expression, [*form.variables, *(label(*each) for each in form.by_name().items())], (), digits)
+
+
+WRITERS: dict[str, Callable[[Expression, StoredForm, int], str]] = {
+    "python": _python,
+    "c": _c,
+    "sympy": _sympy,
+    "latex": _latex,
+    "dot": _dot,
+}
