@@ -116,7 +116,9 @@ class Formulas(Method):
         return "; ".join(published(preview["expression"], self.task.features, digits=3))
 
     def summary(self, record: Record) -> str:
-        return (form_summary if self._fits_a_form else summary)(record, self.task)
+        if self._fits_a_form:
+            return form_summary(record, self.task)
+        return summary(record, self.task, shows_starts=not self.resumed)
 
     def write_files(self, record: Record) -> None:
         if self._plot:
