@@ -21,7 +21,9 @@ from cgpcore.tasks.arrangement import is_series
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
 from cgplab.fitting.cautions import cautions
+from cgplab.fitting.form_summary import form_cautions
 from cgplab.fitting.formulas import Formulas
+from cgplab.fitting.grouping import Grouping
 from cgplab.fitting.parallel import INTERRUPTED, search, usable_cores
 from cgplab.models.export.latex import latex
 from cgplab.models.export.names import printable
@@ -33,6 +35,7 @@ from cgplab.problems.datasets import check_fit_for_search, check_range
 DEFAULT_EVALUATIONS = 500_000
 
 _MOST_REPEATS = 20
+_OF_THE_FRONT = ("length", "train_r2", "expression", "selected", "form")
 _SIGNS = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {"\\": r"\backslash", "^": r"\hat{}", "~": r"\sim"}
 
 
@@ -74,6 +77,7 @@ class Estimator(BaseEstimator):
     start: str | None
     warm_start: bool
     _digits = DIGITS
+    _grouping: Grouping | None = None
 
     def _budget(self) -> Budget:
         if self.seconds is not None:
@@ -94,7 +98,17 @@ class Estimator(BaseEstimator):
     def _goes_on(self) -> bool:
         return self.warm_start and hasattr(self, "front_")
 
-    def _search(self, task: Dataset, loss: str = "auto") -> Self:
+    def _features(self) -> tuple[str, ...]:
+        """The formula's inputs."""
+        return self._grouping.features(self._names()) if self._grouping else self._names()
+
+    def _inputs(self, X: Any) -> Array:
+        x: Array = validate_data(
+            self, self._grouping.numbered(X) if self._grouping else X, dtype=np.float64, reset=False
+        )
+        return self._grouping.encoded(x) if self._grouping else x
+
+    def _search(self, task: Dataset, **own_settings: Any) -> Self:
         check_range(task)
         try:
             check_fit_for_search(task)
@@ -102,14 +116,14 @@ class Estimator(BaseEstimator):
             warnings.warn(f"cgplab: {str(error).partition(';')[0]}", stacklevel=3)
         earlier = None
         if self._goes_on:
-            extra = {"front": self.front_}
+            extra = {"front": self.front_} | ({"form": self._form} if self._form else {})
             earlier = {"expression": self.expression_, "features": task.features, "params": {}, "extra": extra}
         given = {
             "max_length": int(check_scalar(self.max_length, "max_length", Integral)),
             "functions": self.functions,
             "select": self.select,
             "intercept": self.intercept,
-            "loss": loss,
+            **own_settings,
             "start": None if earlier else self.start,
         }
         method = Formulas(task, {name: value for name, value in given.items() if value is not None}, earlier)
@@ -121,16 +135,20 @@ class Estimator(BaseEstimator):
         extra = outcome["extra"]
         self.expression_: str = outcome["expression"]
         self.front_: list[dict[str, Any]] = [
-            {key: entry[key] for key in ("length", "train_r2", "expression", "selected")} for entry in extra["front"]
+            {key: entry[key] for key in _OF_THE_FRONT if key in entry} for entry in extra["front"]
         ]
         self.constants_, self._digits = extra["constants"], extra["digits"]
         self.uncertainty_, self.starts_ = extra.get("uncertainty", []), [] if earlier else extra.get("starts", [])
-        self.formula_ = "\n".join(published(self._expression(None), task.features, extra["digits"]))
+        self._form = extra.get("form")
+        formulas = (
+            [self._form["text"]] if self._form else published(self._expression(None), task.features, self._digits)
+        )
+        self.formula_ = "\n".join(formulas)
         if outcome["stop_reason"] == INTERRUPTED:
             raise KeyboardInterrupt
         for refused in (start["refused"] for start in self.starts_ if "refused" in start):
             warnings.warn(f"cgplab: the start cannot be the result, because {refused}", stacklevel=3)
-        for caution in cautions(task, outcome, extra, settings["loss"]):
+        for caution in (form_cautions if self._form else cautions)(task, outcome, extra, settings["loss"]):
             warnings.warn(f"cgplab: {caution}", stacklevel=3)
         return self
 
@@ -140,11 +158,11 @@ class Estimator(BaseEstimator):
         if length is not None and not short:
             lengths = ", ".join(str(entry["length"]) for entry in self.front_)
             raise InputError(f"length: there is no formula of length {length} or less; the lengths are {lengths}")
-        return parse(short[-1] if short else self.expression_, self.n_features_in_)
+        return parse(short[-1] if short else self.expression_, len(self._features()))
 
     def _outputs(self, X: Any, length: int | None) -> Array:
         expression = self._expression(length)
-        values = expression.outputs(validate_data(self, X, dtype=np.float64, reset=False))
+        values = expression.outputs(self._inputs(X))
         if len(outside := np.flatnonzero(~np.isfinite(values).all(axis=1))):
             warnings.warn(
                 f"cgplab: {len(outside):,} of {len(values):,} rows, first at position {outside[0]}, are outside "
@@ -157,8 +175,11 @@ class Estimator(BaseEstimator):
     def _repr_latex_(self) -> str | None:
         if not hasattr(self, "expression_"):
             return None
-        names = self._names()
-        text = latex(self._expression(None), [f"x{i}" for i in range(len(names))], digits=self._digits)
+        expression, names = self._expression(None), self._features()
+        if self._form:
+            names = (*self._form["variables"], *self._form["constants"])
+            expression = parse(self._form["expression"], len(names))
+        text = latex(expression, [f"x{i}" for i in range(len(names))], digits=self._digits)
         return "$\\displaystyle {}$".format(
             re.sub(r"x_\{(\d+)\}", lambda x: f"{{{_typeset_name(names[int(x[1])])}}}", text)
         )
@@ -178,5 +199,5 @@ class Estimator(BaseEstimator):
         With `length`, it is the front's best formula of at most that length. `.doit()` lets SymPy reorder it.
         """
         expression = self._expression(length)
-        formulas = [to_sympy(expression, self._names(), output) for output in range(len(expression.roots))]
+        formulas = [to_sympy(expression, self._features(), output) for output in range(len(expression.roots))]
         return formulas if len(formulas) > 1 else formulas[0]

@@ -37,7 +37,9 @@ def _curves(record: Mapping[str, Any], task: Dataset, variable: int) -> Figure:
         if has_intervals(extra["uncertainty"]) and len(task.groups) <= _MOST_NAMED:
             lower, upper = interval(extra["uncertainty"], expression, grid, _LEVEL)
             fit.fill_between(grid[:, variable], lower[:, 0], upper[:, 0], color=colour, alpha=0.18, linewidth=0)
-            fit.set_title(f"with the {_LEVEL:.0%} prediction interval" + "; test rows are hollow" * bool(len(sides[1][1])))
+            fit.set_title(
+                f"with the {_LEVEL:.0%} prediction interval" + "; test rows are hollow" * bool(len(sides[1][1]))
+            )
     residuals.axhline(0, color="0.3", linewidth=0.8)
     fit.set(xlabel=short(task.features[variable], 24), ylabel=short(task.target, 24))
     residuals.set(xlabel=fit.get_xlabel(), ylabel="observed / predicted − 1" if is_relative else "observed − predicted")

@@ -41,7 +41,7 @@ def _correlated(extra: Mapping[str, Any], least: float) -> list[tuple[int, int]]
     return sorted(pairs, key=lambda pair: -abs(matrix[pair[0]][pair[1]]))
 
 
-def form_cautions(result: Mapping[str, Any], extra: Mapping[str, Any]) -> Iterator[str]:
+def form_cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any], loss: str) -> Iterator[str]:
     """`result` has the columns of a run's record."""
     constants, form = extra["constants"], extra["form"]
     for places in extra["uncertainty"][0]["confounded"][:_MOST_LISTED]:
@@ -60,13 +60,20 @@ def form_cautions(result: Mapping[str, Any], extra: Mapping[str, Any]) -> Iterat
         yield "The guesses led to a worse fit than this one; give `bounds` to keep a constant near its guess."
     if not form["parts"] and result["train_r2"] is not None and result["train_r2"] < _POOR_R2:
         yield "The form explains less than half of the target's variance; it may be wrong, or need a `guess`."
+    if form["parts"]:
+        yield from cautions(task, result, extra, loss)
 
 
 def _reading(form: Mapping[str, Any]) -> Iterator[str]:
     variables, constants = form["variables"], form["constants"]
     used = parse(form["expression"], len(variables) + len(constants)).used_inputs()
-    columns = {is_used: [quoted(name) for i, name in enumerate(variables) if (i in used) == is_used] for is_used in (True, False)}
-    yield f"  columns: {', '.join(columns[True]) or 'none'}" + (f" (not used: {_listed(columns[False])})" if columns[False] else "")
+    columns = {
+        is_used: [quoted(name) for i, name in enumerate(variables) if (i in used) == is_used]
+        for is_used in (True, False)
+    }
+    yield f"  columns: {', '.join(columns[True]) or 'none'}" + (
+        f" (not used: {_listed(columns[False])})" if columns[False] else ""
+    )
     yield f"  constants: {', '.join(constants) or 'none'}"
     if re.search(r"(?<![\w.`])e\b", form["text"]) and "e" not in variables:
         yield "  e is a constant; Euler's number is exp(1)" if "e" in constants else "  e is Euler's number"
@@ -123,7 +130,6 @@ def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     lines = [f"{quoted(task.target)} = {printable(form['text'])}", *_reading(form), ""]
     lines.append(f"Training R² {_r2(record['train_r2'])}{tested}, length {record['length']}")
     lines += noise_lines(extra, task) if not record["solved"] or task.sigmas is not None else []
-    warnings = [*form_cautions(record, extra), *(cautions(task, record, extra, loss) if form["parts"] else ())]
-    lines += [f"Warning: {printable(caution)}" for caution in warnings]
+    lines += [f"Warning: {printable(caution)}" for caution in form_cautions(task, record, extra, loss)]
     lines += [*_constants(extra, digits), *_correlations(extra), *_front(extra["front"])]
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

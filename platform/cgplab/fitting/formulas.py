@@ -39,9 +39,7 @@ def _as_start(expressions: Sequence[str]) -> str:
     return "; ".join(re.sub(r"\bx(\d+)\b", r"$\1", line) for line in dict.fromkeys(lines))
 
 
-def _resumed_search(
-    earlier: Sequence[Any], task: Dataset, settings: Settings, seed: int, parts: Parts
-) -> Search:
+def _resumed_search(earlier: Sequence[Any], task: Dataset, settings: Settings, seed: int, parts: Parts) -> Search:
     search = _LAWS.start(task, settings, seed, parts)
     search.take_in(earlier)
     return search
@@ -90,7 +88,9 @@ class Formulas(Method):
     def _going_on_from_form(self, model: Record) -> tuple[Kind, dict[str, Any]]:
         """Its constants are taken by name. Its guesses and bounds are kept unless another form is given."""
         is_same = self.options.get("form") in (None, model["params"].get("form"))
-        kept = {name: model["params"][name] for name in _KEPT_ON_RESUMING + _OF_A_FORM * is_same if name in model["params"]}
+        kept = {
+            name: model["params"][name] for name in _KEPT_ON_RESUMING + _OF_A_FORM * is_same if name in model["params"]
+        }
         return replace(_LAWS, start=partial(_resumed_search, stored_forms(model["extra"]))), kept
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:

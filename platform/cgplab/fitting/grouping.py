@@ -47,7 +47,9 @@ class Grouping:
         """With the groups' numbers in place of their labels, so that scikit-learn can check it."""
         numbers, names = {name: i for i, name in enumerate(self.groups)}, [*map(_name, _labels(X, self.place))]
         if unknown := set(names) - numbers.keys():
-            raise InputError(f"group: the model has no constants for {min(unknown)!r}; {nearest(min(unknown), self.groups)}")
+            raise InputError(
+                f"group: the model has no constants for {min(unknown)!r}; {nearest(min(unknown), self.groups)}"
+            )
         column = np.array([numbers[name] for name in names], float)
         if hasattr(X, "iloc"):
             X = X.copy()

@@ -16,6 +16,7 @@ from cgpcore.runs.settings import nearest
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.estimator import Estimator, weighted_rows
+from cgplab.fitting.grouping import Grouping
 from cgplab.models.intervals import beyond_fitted_range, interval
 from cgplab.readers.tables.units import exponents, parse_units
 
@@ -36,6 +37,9 @@ class CGPRegressor(RegressorMixin, Estimator):
     loss : "auto" to choose the noise model from the residuals, or "squared", "absolute", "relative" or "log".
     units : such as "r=m,y=kg*m/s^2", or a dict. The target is `y` or has its own name. The formula obeys them.
     start : a formula to start from, such as "a * exp(-b * t)". A name that is no feature's is a free constant.
+    form : a formula to fit as it is written, such as "V*S/(K + S)", in which "?(T)" or "?" is a part to be found.
+    guess, bounds : for its constants, as "mu=530" and "s=0:", or as {"mu": 530} and {"s": (0, None)}.
+    group : the name or the position of a column of X with groups, which share a form and have their own constants.
     warm_start : whether `fit` goes on from the formulas of the last fit.
 
     Attributes
@@ -43,7 +47,7 @@ class CGPRegressor(RegressorMixin, Estimator):
     formula_ : the formula to read, in the features' names; a line for each target.
     expression_ : the formula in Python syntax over `x0, x1, …`, as runs store it.
     front_ : the best formula at each length, as dicts of `length`, `train_r2`, `expression` and `selected`.
-    constants_ : the fitted constants, as dicts of `value` and `standard_error`.
+    constants_ : the fitted constants, as dicts of `value` and `standard_error`; a form's have a `name` and any `group`.
     uncertainty_ : for each target a dict with the `noise` model, the positions of the `outliers`, and the `evidence`.
     starts_ : each `start` as it was fitted, as a dict like those of `front_`, and why it was `refused` if it was.
 
@@ -68,6 +72,10 @@ class CGPRegressor(RegressorMixin, Estimator):
         loss: str = "auto",
         units: str | Mapping[str, str] | None = None,
         start: str | None = None,
+        form: str | None = None,
+        guess: str | Mapping[str, float] | None = None,
+        bounds: str | Mapping[str, tuple[float | None, float | None]] | None = None,
+        group: str | int | None = None,
         warm_start: bool = False,
     ) -> None:
         self.max_length = max_length
@@ -81,6 +89,10 @@ class CGPRegressor(RegressorMixin, Estimator):
         self.loss = loss
         self.units = units
         self.start = start
+        self.form = form
+        self.guess = guess
+        self.bounds = bounds
+        self.group = group
         self.warm_start = warm_start
 
     def __sklearn_tags__(self) -> Any:
@@ -102,13 +114,21 @@ class CGPRegressor(RegressorMixin, Estimator):
         """`y` may have a column for each of several targets. After Ctrl-C the best formula so far is kept."""
         named = [str(name) for name in getattr(y, "columns", [getattr(y, "name", None)]) if name is not None]
         checks = {"dtype": np.float64, "y_numeric": True, "multi_output": True, "ensure_min_samples": 2}
-        X, y = validate_data(self, X, y, reset=not self._goes_on, **checks)
+        if not self._goes_on:
+            self._grouping = None if self.group is None else Grouping.of(X, self.group)
+        grouping = self._grouping
+        X, y = validate_data(self, grouping.numbered(X) if grouping else X, y, reset=not self._goes_on, **checks)
+        X, features = grouping.encoded(X) if grouping else X, self._features()
         y = np.asarray(y, np.float64).reshape(len(X), -1)
         targets = named or (["y"] if y.shape[1] == 1 else [f"y{i}" for i in range(y.shape[1])])
         rows, weights, places = weighted_rows(X, y if len(targets) > 1 else y[:, 0], sample_weight)
-        task = Dataset(rows, self._names(), targets[0], 0, weights=weights, units=self._units(self._names(), targets))
+        task = Dataset(rows, features, targets[0], 0, weights=weights, units=self._units(features, targets))
         task = replace(task, row_numbers=places)
-        return self._search(replace(task, targets=tuple(targets)) if len(targets) > 1 else task, self.loss)
+        if grouping:
+            column = self._names()[grouping.place]
+            task = replace(task, group=column, categories={column: grouping.groups})
+        task = replace(task, targets=tuple(targets)) if len(targets) > 1 else task
+        return self._search(task, loss=self.loss, form=self.form, guess=self.guess, bounds=self.bounds)
 
     def predict(self, X: Any, length: int | None = None) -> Array:
         """With `length`, by the front's best formula of at most that length. Warns of rows outside its domain."""
@@ -117,7 +137,7 @@ class CGPRegressor(RegressorMixin, Estimator):
 
     def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Array, Array]:
         """The lower and the upper ends for new measurements. Warns of rows outside the fitted range."""
-        expression, x = self._expression(None), validate_data(self, X, dtype=np.float64, reset=False)
+        expression, x = self._expression(None), self._inputs(X)
         lower, upper = interval(self.uncertainty_, expression, x, level)
         if len(outside := np.flatnonzero(beyond_fitted_range(self.uncertainty_, expression, x).any(axis=1))):
             where = f"{len(outside):,} of {len(x):,} rows, first at position {outside[0]}"

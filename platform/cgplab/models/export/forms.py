@@ -1,7 +1,8 @@
 """The exports of a fitted form. Its constants keep their names, and each group's are listed by its name."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.notation import is_one_formula, plain_signals
@@ -9,7 +10,7 @@ from cgplab.models.export import c_code, graph, latex, numeric, symbolic
 from cgplab.models.export.plugin_code import plugin_code
 from cgplab.models.export.readable import significant
 from cgplab.models.export.stored import computable
-from cgplab.models.forms import StoredForm
+from cgplab.models.forms import StoredForm, form_of
 
 _MODULE = '''\
 """Fitted by cgplab. Needs {needs}."""
@@ -63,13 +64,16 @@ def _python(expression: Expression, form: StoredForm, digits: int) -> str:
     needed = [*used, *[count] * bool(form.group)] or [0]
     steps = [*(f"{signal} = {text}" for signal, text in lines), f"return np.full(len(columns[{needed[0]}]), {end})"]
     own = [plugin_code(function) for function in expression.functions() if function.scalar]
-    defined = [inspect.getsource(each.numpy) for each in numeric._DEFINED if each.numpy and each in expression.functions()]
+    defined = [
+        inspect.getsource(each.numpy) for each in numeric._DEFINED if each.numpy and each in expression.functions()
+    ]
     return _MODULE.format(
         needs="NumPy and numba" if own else "NumPy alone",
         form=form,
         features=[*form.variables, *filter(None, [form.group])],
         constants=constants,
-        definitions="".join(f"\n\n{each}" for each in defined + own) + _GROUP_OF.format(groups=form.groups) * bool(form.group),
+        definitions="".join(f"\n\n{each}" for each in defined + own)
+        + _GROUP_OF.format(groups=form.groups) * bool(form.group),
         needed=needed,
         body="\n    ".join([*body, 'with np.errstate(all="ignore"):', *(f"    {step}" for step in steps)]),
     )
@@ -77,25 +81,48 @@ def _python(expression: Expression, form: StoredForm, digits: int) -> str:
 
 def _c(expression: Expression, form: StoredForm, digits: int) -> str:
     """With groups it is `predict(x, group)`, where `group` counts from 0."""
-    given = {}
-    for i, value in enumerate(form.by_name().values(), len(form.variables)):
-        given[i] = f"(double[]){{{', '.join(map(repr, value))}}}[group]" if isinstance(value, list) else repr(value)
-    has_own = not all(form.shared)
-    legend = [f"/* group {i} */ {c_code._comment(name)}" for i, name in enumerate(form.groups)] * has_own
-    code = c_code.c_code(expression, [*form.variables, *form.constants], given=given, more=", int group" * has_own)
-    return "\n".join([c_code._comment(form.text), *legend, code])
+    c_code.check_functions(expression)
+    count, names = len(form.variables), [*form.variables, *form.constants]
+    sources = [f"x[{i}]" for i in range(count)]
+    for value in form.by_name().values():
+        sources.append(
+            f"(double[]){{{', '.join(map(repr, value))}}}[group]" if isinstance(value, list) else repr(value)
+        )
+    lines, (end,) = c_code._C().definitions(expression, plain_signals(expression))
+    body = ["(void)x;"] * all(i >= count for i in expression.used_inputs())
+    body += [f"const double x{i} = {sources[i]}; {c_code._comment(names[i])}" for i in expression.used_inputs()]
+    body += [*(f"const double {signal} = {text};" for signal, text in lines), f"return {end};"]
+    groups = (
+        []
+        if all(form.shared)
+        else [f"/* group {i} is */ {c_code._comment(name)}" for i, name in enumerate(form.groups)]
+    )
+    own = [c_code._OWN[function.name] for function in expression.functions() if function.name in c_code._OWN]
+    top = f"/* Fitted by cgplab. x holds the model's columns in order, {count} in all. Link with -lm. */"
+    head = f"double predict(const double x[]{', int group' * bool(groups)})"
+    return "\n".join([top, "#include <math.h>", "", *own, *groups, head, "{", *(f"    {line}" for line in body), "}"])
+
+
+def _key(name: str, expression: Expression) -> str:
+    return symbolic._symbol(name) if is_one_formula(expression) else f"Symbol({name!r})"
 
 
 def _sympy(expression: Expression, form: StoredForm, digits: int) -> str:
     """`(form).subs(constants)`, or a dictionary of those by group. A long form is a module, with `constants`."""
     formula = symbolic.sympy_text(expression, [*form.variables, *form.constants])
     lines = [
-        "{" + ", ".join(f"{_key(name, expression)}: {value!r}" for name, value in zip(form.constants, values, strict=True)) + "}"
+        "{"
+        + ", ".join(f"{_key(name, expression)}: {value!r}" for name, value in zip(form.constants, values, strict=True))
+        + "}"
         for values in form.values
     ]
     if is_one_formula(expression):
         lines = [f"({formula}).subs({line})" if form.constants else formula for line in lines]
-    text = "{" + ", ".join(f"{group!r}: {line}" for group, line in zip(form.groups, lines, strict=False)) + "}" if form.groups else lines[0]
+    text = (
+        "{" + ", ".join(f"{group!r}: {line}" for group, line in zip(form.groups, lines, strict=False)) + "}"
+        if form.groups
+        else lines[0]
+    )
     return text if is_one_formula(expression) else f"{formula}\nconstants = {text}"
 
 
@@ -106,11 +133,22 @@ def _latex(expression: Expression, form: StoredForm, digits: int) -> str:
     def rows() -> Iterator[str]:
         yield latex.latex(expression, [*form.variables, *names], digits=17)
         by_name = form.by_name()
-        yield from (f"{symbols[name]} = {notation.number(value).text}" for name, value in by_name.items() if isinstance(value, float))
+        yield from (
+            f"{symbols[name]} = {notation.number(value).text}"
+            for name, value in by_name.items()
+            if isinstance(value, float)
+        )
         if own := {name: values for name, values in by_name.items() if isinstance(values, list)}:
             head = " & ".join([latex._name(form.group or ""), *(symbols[name] for name in own)])
-            lines = (" & ".join([latex._name(group), *(notation.number(values[i]).text for values in own.values())]) for i, group in enumerate(form.groups))
-            yield f"\\begin{{array}}{{l{'r' * len(own)}}}\n{head} \\\\ \\hline\n" + " \\\\\n".join(lines) + "\n\\end{array}"
+            lines = (
+                " & ".join([latex._name(group), *(notation.number(values[i]).text for values in own.values())])
+                for i, group in enumerate(form.groups)
+            )
+            yield (
+                f"\\begin{{array}}{{l{'r' * len(own)}}}\n{head} \\\\ \\hline\n"
+                + " \\\\\n".join(lines)
+                + "\n\\end{array}"
+            )
 
     return "\\begin{array}{l}\n" + " \\\\\n".join(rows()) + "\n\\end{array}"
 
@@ -125,10 +163,8 @@ def _dot(expression: Expression, form: StoredForm, digits: int) -> str:
     return graph.dot(expression, [*form.variables, *(label(*each) for each in form.by_name().items())], (), digits)
 
 
-WRITERS: dict[str, Callable[[Expression, StoredForm, int], str]] = {
-    "python": _python,
-    "c": _c,
-    "sympy": _sympy,
-    "latex": _latex,
-    "dot": _dot,
-}
+def written(format_name: str, expression: Expression, extra: Mapping[str, Any], digits: int) -> str | None:
+    """None unless the format is one for formulas, and this formula of the model was fitted as a form."""
+    write = {"python": _python, "c": _c, "sympy": _sympy, "latex": _latex, "dot": _dot}.get(format_name)
+    found = form_of(expression, extra)
+    return write(*found, digits) if write and found else None

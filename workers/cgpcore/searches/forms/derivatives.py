@@ -31,7 +31,7 @@ _BY_NAME: dict[str, tuple[Callable[..., Any], ...]] = {
     "atan": (lambda a, value: 1 / (1 + a**2),),
     "erf": (lambda a, value: 2 / math.sqrt(math.pi) * np.exp(-(a**2)),),
 }
-"""By each argument, given the arguments and the value. Telling constants apart needs more digits than a difference has."""
+"""By each argument, given the arguments and the value. A finite difference is too coarse to tell constants apart."""
 _EXACT = {function: _BY_NAME[name] for name, function in FUNCTIONS.items() if name in _BY_NAME}
 
 
@@ -91,7 +91,9 @@ def linear_constants(form: Form) -> Array:
     def is_linear(chosen: Array) -> bool:
         degrees = [0] * len(form.variables) + chosen.astype(int).tolist()
         for step in form.expression.steps:
-            sign, own = (step.function.sign, [degrees[i] for i in step.sources]) if isinstance(step, Operation) else ("", [])
+            sign, own = (
+                (step.function.sign, [degrees[i] for i in step.sources]) if isinstance(step, Operation) else ("", [])
+            )
             if sign in ("+", "-"):
                 degrees.append(max(own))
             elif sign == "*" or (sign == "/" and not own[1]):

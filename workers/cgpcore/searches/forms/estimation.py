@@ -164,7 +164,9 @@ def _shared_where_supported(own: Estimate) -> Estimate:
             rise = max(0.0, each.cost - estimate.cost) / (own.cost + floor) * (len(own.fitted) - len(own.parameters))
             rise /= np.median(inflation[own.problem.places[:, constant]])
             statistics[constant] = (degrees + (groups - 3) / 2) * math.log1p(rise / degrees)  # With Bartlett's factor.
-        candidates = sorted((i for i in tried if statistics[i] < _chi_squared_limit(groups - 1)), key=statistics.__getitem__)
+        candidates = sorted(
+            (i for i in tried if statistics[i] < _chi_squared_limit(groups - 1)), key=statistics.__getitem__
+        )
         if candidates:
             estimate = tried[candidates.pop(0)]
     return estimate

@@ -62,8 +62,11 @@ class GapFilling(TemplateSearch):
         self.held.waiting = proposals + waiting if first else waiting + proposals
 
     def _is_allowed(self, part: str) -> bool:
-        expression, chosen = self.template.read(part).expression, {*self.settings["functions"], "add", "sub", "mul", "neg"}
-        chosen |= {"pow"} if "square" in chosen or "**2" in part and "**c" not in part else set()
+        expression, chosen = (
+            self.template.read(part).expression,
+            {*self.settings["functions"], "add", "sub", "mul", "neg"},
+        )
+        chosen |= {"pow"} if "**c" not in part else set()
         is_short = sum(expression.occurrences()) < self.settings["max_length"] + 4  # The slope and the offset are free.
         return is_short and all(function.name in chosen for function in expression.functions())
 
@@ -82,7 +85,9 @@ class GapFilling(TemplateSearch):
         nats = np.where(estimate.shared, 0.5 * math.log(rows) + 1, groups * (0.5 * math.log(max(2, rows / groups)) + 1))
         return estimate.nats + _PARSIMONY[self.settings["select"]] * (float(nats.sum()) + _NATS_A_SYMBOL * length)
 
-    def _fit(self, parts: list[str], hints: Hints, rng: np.random.Generator, rounds: int = 0, is_charged: bool = True) -> None:
+    def _fit(
+        self, parts: list[str], hints: Hints, rng: np.random.Generator, rounds: int = 0, is_charged: bool = True
+    ) -> None:
         form, held = self.template.form(parts), self.held
         problem, length = self.problem(form, is_charged), sum(form.expression.occurrences()) + 1
         if problem.places.size >= len(problem.y) or problem.places.size > MOST_PARAMETERS:
@@ -93,7 +98,9 @@ class GapFilling(TemplateSearch):
         multistart.catch_up()
         while minima.rounds < rounds and (multistart.unsettled or not minima.rounds):
             multistart.round()
-        if max(minima.costs) == math.inf or (held.best and sum(minima.costs) > 30 * held.best["cost"] + 1e8 * problem.floor):
+        if max(minima.costs) == math.inf or (
+            held.best and sum(minima.costs) > 30 * held.best["cost"] + 1e8 * problem.floor
+        ):
             return
         estimate = estimated(self.training, problem, np.array(minima.values))
         if not self._is_tame(estimate, rng) or estimate.problem.drifting(estimate.parameters):
@@ -179,13 +186,18 @@ class GapFilling(TemplateSearch):
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
         if not (best := self.held.best):
-            cause = "the budget ended first" if self.counts["status"] == RUNNING else "it is undefined on some rows, or has too few"
+            cause = (
+                "the budget ended first"
+                if self.counts["status"] == RUNNING
+                else "it is undefined on some rows, or has too few"
+            )
             raise SettingError("form", f"no part was found with which the fit converges; {cause}")
         shorter = [each for each in self.held.front if each["length"] < best["length"] and each["loss"] > best["loss"]]
         longer = [each for each in self.held.front if each["length"] > best["length"] and each["loss"] < best["loss"]]
         estimates = [(each, self._estimate(each)) for each in (*shorter, best, *longer)]
         front = [
-            entry_of(estimate, self.template, each["parts"], self.seed) | {"description": each["description"], "selected": each is best}
+            entry_of(estimate, self.template, each["parts"], self.seed)
+            | {"description": each["description"], "selected": each is best}
             for each, estimate in estimates
         ]
         return columns(estimates[len(shorter)][1], front, self.seed)

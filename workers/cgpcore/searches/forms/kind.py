@@ -23,4 +23,6 @@ def wants_a_form(task: Dataset, settings: Settings) -> bool:
 
 def start_form(task: Dataset, settings: Settings, seed: int, parts: Parts) -> Search:
     template = read_template(task, settings, parts)
-    return GapFilling(task, template, settings, seed, parts) if template.gaps else FormFit(task, template, settings, seed)
+    return (
+        GapFilling(task, template, settings, seed, parts) if template.gaps else FormFit(task, template, settings, seed)
+    )

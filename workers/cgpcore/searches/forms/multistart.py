@@ -138,7 +138,7 @@ class Multistart:
                 self._offer(other, np.array(minima.values[group]))
 
     def catch_up(self) -> None:
-        """A round of fresh starts for each group that is fitted far worse than the others, as if its peak lay elsewhere."""
+        """Fresh starts for each group that is fitted far worse than the others, as when its peak lies elsewhere."""
         totals = [np.sum((own.roots * (own.y - own.y.mean())) ** 2) + 1e-300 for own in self._groups]
         shares = np.array(self._minima.costs) / totals
         if not self._groups[0].linear.all():

@@ -75,7 +75,9 @@ class _Written(Notation):
         if function is FUNCTIONS["square"]:
             function, arguments = FUNCTIONS["pow"], [arguments[0], Text("2")]
         match "**" if function is FUNCTIONS["pow"] else function.sign, *(each.text for each in arguments):
-            case ("*" | "/", "0", _) | ("*", "1", _) | ("+", "0", _) if arguments[0].text == "0" != function.sign != "+":
+            case ("*" | "/", "0", _) | ("*", "1", _) | ("+", "0", _) if (
+                arguments[0].text == "0" != function.sign != "+"
+            ):
                 return arguments[0]
             case ("*", "1", _) | ("+", "0", _) | ("*", _, "0"):
                 return arguments[1]

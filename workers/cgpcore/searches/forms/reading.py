@@ -83,7 +83,9 @@ def _number(setting: str, name: str, text: str) -> float:
     except ValueError:
         value = math.nan
     if math.isnan(value) or (setting == "guess" and math.isinf(value)):
-        raise SettingError(setting, f"{name} has {text!r:.60}, which is no number; write it like '{_EXAMPLES[setting]}'")
+        raise SettingError(
+            setting, f"{name} has {text!r:.60}, which is no number; write it like '{_EXAMPLES[setting]}'"
+        )
     return value
 
 
@@ -125,7 +127,9 @@ def _check_names(form: Form, used: set[int], declared: set[str], task: Dataset) 
                 raise SettingError("form", f"{name!r} is no column; did you mean {meant}? {advice}")
     if not used:
         columns = ", ".join(name if name.isidentifier() else f"`{name}`" for name in task.variables[:50])
-        raise SettingError("form", f"uses no column, so each of its names would be a constant; the columns are {columns}")
+        raise SettingError(
+            "form", f"uses no column, so each of its names would be a constant; the columns are {columns}"
+        )
 
 
 def _check_size(form: Form, task: Dataset) -> None:

@@ -21,7 +21,9 @@ _ROWS_FOR_REUSE = 1000
 
 def mean_loss(training: Training, fitted: Array) -> float:
     weights = np.ones(len(fitted)) if training.weights is None else training.weights / training.weights.mean()
-    return Sample(training.x.T, training.y, weights, "squared" if training.loss == "auto" else training.loss).mean_loss(fitted)
+    return Sample(training.x.T, training.y, weights, "squared" if training.loss == "auto" else training.loss).mean_loss(
+        fitted
+    )
 
 
 def is_exact(training: Training, fitted: Array) -> bool:
@@ -77,7 +79,9 @@ def _constants(estimate: Estimate) -> list[dict[str, Any]]:
         value = float(estimate.parameters[parameter])
         entry = {"name": problem.form.constants[constant], "value": value, "standard_error": error}
         entry |= {"independent_error": textbook} | ({"at_bound": True} if estimate.is_held[parameter] else {})
-        constants.append(entry if estimate.shared[constant] else entry | {"group": groups[parameter - problem.places[0, constant]]})
+        constants.append(
+            entry if estimate.shared[constant] else entry | {"group": groups[parameter - problem.places[0, constant]]}
+        )
     return constants
 
 
@@ -96,7 +100,9 @@ def _shifted(estimate: Estimate) -> list[str]:
     sizes, directions = np.linalg.eigh(blocks / errors / errors.transpose(0, 2, 1))
     shifts = (SHIFT * errors * directions * np.sqrt(sizes.clip(0))[:, None]).transpose(2, 0, 1)
     own, features = problem.sharing(np.zeros(len(shifts), bool)), len(estimate.training.task.features)
-    return [stored_text(own.form.over_features(features, own.places, own.packed(estimate.values + each))) for each in shifts]
+    return [
+        stored_text(own.form.over_features(features, own.places, own.packed(estimate.values + each))) for each in shifts
+    ]
 
 
 def _uncertainty(estimate: Estimate) -> dict[str, Any]:
@@ -113,8 +119,16 @@ def columns(estimate: Estimate, front: Sequence[dict[str, Any]], seed: int) -> d
     """Of the run's record. `estimate` is that of the front's selected entry."""
     rows, chosen = estimate.training, next(entry for entry in front if entry["selected"])
     expression = _expression(estimate)
-    nodes, noise = len(expression.operations()), np.random.RandomState(seed).standard_normal((_ROWS_FOR_REUSE, expression.inputs))
-    extra = {"front": front, "form": chosen["form"], "constants": _constants(estimate), "uncertainty": [_uncertainty(estimate)]}
+    nodes, noise = (
+        len(expression.operations()),
+        np.random.RandomState(seed).standard_normal((_ROWS_FOR_REUSE, expression.inputs)),
+    )
+    extra = {
+        "front": front,
+        "form": chosen["form"],
+        "constants": _constants(estimate),
+        "uncertainty": [_uncertainty(estimate)],
+    }
     extra |= {"digits": max(entry["digits"] for entry in front)} | _names(rows.task)
     if own := [function.name for function in expression.functions() if function.scalar]:
         extra["plugin_functions"] = own

@@ -155,5 +155,8 @@ class FormFit(TemplateSearch):
     def solution(self) -> dict[str, Any]:
         estimate = self._estimate()
         entry = entry_of(estimate, self.template, [], self.seed) | {"selected": True}
-        entry["form"] |= {"left_the_guesses": self.held.left_the_guesses, "cut_short": bool(self.counts["status"] == RUNNING)}
+        entry["form"] |= {
+            "left_the_guesses": self.held.left_the_guesses,
+            "cut_short": bool(self.counts["status"] == RUNNING),
+        }
         return columns(estimate, [entry], self.seed)

@@ -95,7 +95,9 @@ class _Drawing:
         if is_product:
             self.settled(second, wanted / self._size(known), is_exact)
         else:
-            self.settled(second, wanted / self._size(1 / known) if is_numerator else self._size(known) / wanted, is_exact)
+            self.settled(
+                second, wanted / self._size(1 / known) if is_numerator else self._size(known) / wanted, is_exact
+            )
 
     def _power(self, base: int, exponent: int, wanted: Any) -> None:
         if self._varies[exponent]:

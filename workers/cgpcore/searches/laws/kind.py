@@ -70,4 +70,6 @@ def _start(task: Dataset, settings: Settings, seed: int, parts: Parts, stream: i
     return LawSearch(task, settings, seed, parts, stream)
 
 
-LAWS = Kind("cgp-laws", Dataset.family, _settings, _start, _check, _memory, revision=2, start_another=_start, merge=merged)
+LAWS = Kind(
+    "cgp-laws", Dataset.family, _settings, _start, _check, _memory, revision=2, start_another=_start, merge=merged
+)
