@@ -46,7 +46,9 @@ def _curves(record: Mapping[str, Any], task: Dataset, variable: int) -> Figure:
     for axes in (fit, residuals) if spans_decades else ():
         logarithmic(axes, "x")
     if 0 < len(task.groups) <= _MOST_NAMED:
-        box = fit.legend(fit.lines, ["name"] * len(task.groups), title=short(task.group or "", 24))
+        box = figure.legend(
+            fit.lines, ["name"] * len(task.groups), loc="outside right center", title=short(task.group or "", 24)
+        )
         for text, name in zip(box.get_texts(), task.groups, strict=True):  # A name may start with an underscore.
             text.set_text(short(name, 24))
     return figure

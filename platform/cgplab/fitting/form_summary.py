@@ -54,6 +54,8 @@ def form_cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, 
     if places := sorted({i for pair in _correlated(extra, _INSEPARABLE) if vague >= set(pair) for i in pair}):
         names = _listed([_label(constants[i]) for i in places])
         yield f"The data can hardly tell {names} apart: their errors exceed their values, and go together."
+    if extra["uncertainty"][0]["ignores_dependence"]:
+        yield "The residuals are correlated, so these errors are too small; they allow for that unless `loss` is squared."
     if form.get("cut_short"):
         yield "The budget ended while other starts were being tried, so there may be a better fit."
     if form.get("left_the_guesses"):
@@ -130,6 +132,9 @@ def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     lines = [f"{quoted(task.target)} = {printable(form['text'])}", *_reading(form), ""]
     lines.append(f"Training R² {_r2(record['train_r2'])}{tested}, length {record['length']}")
     lines += noise_lines(extra, task) if not record["solved"] or task.sigmas is not None else []
+    noise = extra["uncertainty"][0]
+    if loss == "auto" and not record["solved"] and (noise["noise"], noise["dependence"]) != ("constant", "none"):
+        lines.append("  For ordinary least squares with the textbook's errors, give `loss` as squared.")
     lines += [f"Warning: {printable(caution)}" for caution in form_cautions(task, record, extra, loss)]
     lines += [*_constants(extra, digits), *_correlations(extra), *_front(extra["front"])]
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

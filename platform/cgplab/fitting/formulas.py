@@ -20,6 +20,7 @@ from cgplab.fitting.form_summary import form_summary
 from cgplab.fitting.forms import as_setting
 from cgplab.fitting.lanes import Lane
 from cgplab.fitting.method import Method, Record
+from cgplab.fitting.names import counted_names
 from cgplab.fitting.plot import plot_file, write_plot
 from cgplab.fitting.processes import search_in_process
 from cgplab.fitting.summary import summary, what_was_read
@@ -59,7 +60,11 @@ class Formulas(Method):
         return form not in (None, "none") or (self.task.group is not None and self.task.time is None)
 
     def what_was_read(self) -> str:
-        return what_was_read(self.task)
+        task = self.task
+        if task.group is None:
+            return what_was_read(task)
+        groups = f"{counted_names(task.groups, 'group')} (by {printable(task.group)})"
+        return what_was_read(replace(task, features=task.variables, notes=(groups, *task.notes)))
 
     def flag(self, setting: str) -> str:
         return "--resume" if setting == "start" and self.resumed else super().flag(setting)

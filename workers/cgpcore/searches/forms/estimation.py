@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,10 @@ from cgpcore.searches.forms.least_squares import LeastSquares
 from cgpcore.tasks.dataset import Dataset
 
 _REWEIGHTINGS, _STEPS = 30, 100
+_NO_EFFECT = 1e-11
+"""A form's derivatives are exact, so even the constants of a cubic in the calendar year can be told apart."""
+_CLEAR_GAIN = 4.0
+"""The nats that another noise model must save before a form's constants depart from those of plain least squares."""
 _DIFFERENT = 2.326
 """The normal quantile at which groups differ in a constant. It is passed by chance once in a hundred times."""
 
@@ -45,6 +50,10 @@ class Training:
     @cached_property
     def positions(self) -> Array | None:
         return self.part_of(self.task.positions)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.x, self.positions)
 
     @cached_property
     def roots(self) -> Array:
@@ -96,7 +105,7 @@ class Estimate:
         """The length of the rows' description, up to a constant."""
         rows, residuals = self.training, self.residuals
         floor = 1e6 * replace(self.problem, roots=rows.roots).floor / len(residuals)
-        gain = self.noise.gain if rows.loss == "auto" else dependence(residuals, Layout(rows.x, rows.positions)).gain
+        gain = self.noise.gain if rows.loss == "auto" else dependence(residuals, rows.layout).gain
         size = np.mean(np.abs(residuals)) ** 2 if rows.loss == "absolute" else np.mean(residuals**2)
         return 0.5 * len(residuals) * math.log(size + floor) - (gain if size > floor else 0.0)
 
@@ -107,14 +116,25 @@ class Estimate:
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
-        """That of the parameters that are not held."""
+        """That of the parameters that are not held. The squared loss asks for the textbook's, of independent rows."""
+        rows, found = self.training, self.careful_uncertainty
+        if rows.loss != "squared" or found.dependence == "none":
+            return found
+        return replace(self._uncertainty(np.arange(len(rows.y), dtype=float)[:, None], None), ranges=found.ranges)
+
+    @cached_property
+    def careful_uncertainty(self) -> Uncertainty:
+        """It allows for replicates and for neighbours whose residuals are correlated."""
+        return self._uncertainty(self.training.x, self.training.positions)
+
+    def _uncertainty(self, x: Array, positions: Array | None) -> Uncertainty:
         rows, jacobian = self.training, self.problem.jacobian(self.parameters)[:, ~self.is_held]
         if rows.loss == "absolute":  # The efficiency of a median under normal noise.
             jacobian *= math.sqrt(2 / math.pi)
         sigmas = rows.part_of(rows.task.sigmas)
         weights = rows.weights if sigmas is None else None
-        known = {"sigmas": sigmas, "weights": weights, "positions": rows.positions}
-        return uncertainty(rows.x, rows.y, self.fitted, jacobian, noise=self.noise, **known)
+        known: dict[str, Any] = {"sigmas": sigmas, "weights": weights, "positions": positions, "no_effect": _NO_EFFECT}
+        return uncertainty(x, rows.y, self.fitted, jacobian, noise=self.noise, **known)
 
     def refitted(self, problem: LeastSquares, start: Array) -> "Estimate":
         return replace(self, problem=problem, parameters=problem.descended(start[None], _STEPS, 1e-13).parameters[0])
@@ -128,8 +148,11 @@ def _reweighted(estimate: Estimate) -> Estimate:
             sizes = np.abs(rows.y - estimate.fitted)
             weights = 1 / (sizes + 1e-3 * np.median(sizes) + 1e-13 * np.abs(rows.y).mean())
         else:
-            estimate = replace(estimate, noise=noise_of(rows.x, rows.y, estimate.fitted, rows.weights, rows.positions))
-            weights = estimate.noise.weights(estimate.fitted)
+            noise = noise_of(rows.x, rows.y, estimate.fitted, rows.weights, rows.positions)
+            if estimate.noise.name == "constant" != noise.name:
+                plain = dependence(estimate.residuals, rows.layout)
+                noise = noise if noise.gain > plain.gain + _CLEAR_GAIN else plain
+            estimate, weights = replace(estimate, noise=noise), noise.weights(estimate.fitted)
         roots = rows.roots * np.sqrt(weights / weights.max())
         if np.allclose(roots, estimate.problem.roots, rtol=1e-3, atol=0):
             break

@@ -75,9 +75,7 @@ class _Written(Notation):
         if function is FUNCTIONS["square"]:
             function, arguments = FUNCTIONS["pow"], [arguments[0], Text("2")]
         match "**" if function is FUNCTIONS["pow"] else function.sign, *(each.text for each in arguments):
-            case ("*" | "/", "0", _) | ("*", "1", _) | ("+", "0", _) if (
-                arguments[0].text == "0" != function.sign != "+"
-            ):
+            case ("*" | "/", "0", _):
                 return arguments[0]
             case ("*", "1", _) | ("+", "0", _) | ("*", _, "0"):
                 return arguments[1]
@@ -85,6 +83,8 @@ class _Written(Notation):
                 return arguments[0]
             case ("-", _) | ("-", "0", _):
                 return Text(f"-{self.grouped(arguments[-1], PRODUCT)}", SUM)
+            case ("**", _, "0.5"):
+                return self.called("sqrt", arguments[:1])
             case ("**", _, _):
                 return Text("**".join(self.grouped(each, ATOM) for each in arguments), POWER)
         return super().operation(function, arguments)

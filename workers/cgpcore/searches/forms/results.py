@@ -72,13 +72,13 @@ def entry_of(estimate: Estimate, template: Template, parts: Sequence[str], seed:
 def _constants(estimate: Estimate) -> list[dict[str, Any]]:
     """One for each parameter. One that lies at a bound has no error, and the others' assume that it is right."""
     problem, groups = estimate.problem, estimate.training.task.groups
-    errors = iter(zip(estimate.uncertainty.errors(), estimate.uncertainty.errors(independent=True), strict=True))
+    errors = iter(estimate.uncertainty.errors())
     constants = []
     for parameter, constant in enumerate(problem.constant_of):
-        error, textbook = (None, None) if estimate.is_held[parameter] else next(errors)
+        error = None if estimate.is_held[parameter] else next(errors)
         value = float(estimate.parameters[parameter])
         entry = {"name": problem.form.constants[constant], "value": value, "standard_error": error}
-        entry |= {"independent_error": textbook} | ({"at_bound": True} if estimate.is_held[parameter] else {})
+        entry |= {"at_bound": True} if estimate.is_held[parameter] else {}
         constants.append(
             entry if estimate.shared[constant] else entry | {"group": groups[parameter - problem.places[0, constant]]}
         )
@@ -112,7 +112,11 @@ def _uncertainty(estimate: Estimate) -> dict[str, Any]:
     correlations = _among_all(estimate, found.correlations).round(8)
     np.fill_diagonal(correlations, 1.0)
     confounded = [free[each].tolist() for each in found.confounded]
-    return found.stored(_shifted(estimate), numbers) | {"correlations": correlations.tolist(), "confounded": confounded}
+    stored = found.stored(_shifted(estimate), numbers) | {
+        "correlations": correlations.tolist(),
+        "confounded": confounded,
+    }
+    return stored | {"ignores_dependence": found is not estimate.careful_uncertainty}
 
 
 def columns(estimate: Estimate, front: Sequence[dict[str, Any]], seed: int) -> dict[str, Any]:
