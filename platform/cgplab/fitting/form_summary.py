@@ -49,13 +49,15 @@ def form_cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, 
         if len(places) == 1:
             yield f"{names} has no effect on these rows, so its value is arbitrary."
         else:
-            yield f"The data cannot tell {names} apart, so their values are arbitrary; fix or remove one of them."
+            yield f"The data cannot tell {names} apart, so their values are arbitrary; is one needless, or mistyped?"
+    if unbounded := [_label(each) for each in constants if each.get("unbounded")]:
+        yield f"The fit does not converge in {_listed(unbounded)}, whose values mean nothing; give `bounds`."
     vague = {i for i, each in enumerate(constants) if (each["standard_error"] or 0) > abs(each["value"])}
     if places := sorted({i for pair in _correlated(extra, _INSEPARABLE) if vague >= set(pair) for i in pair}):
         names = _listed([_label(constants[i]) for i in places])
         yield f"The data can hardly tell {names} apart: their errors exceed their values, and go together."
     if extra["uncertainty"][0]["ignores_dependence"]:
-        yield "The residuals are correlated, so these errors are too small; they allow for that unless `loss` is squared."
+        yield "The residuals are correlated, so the errors are too small; leave out `loss` to allow for that."
     if form.get("cut_short"):
         yield "The budget ended while other starts were being tried, so there may be a better fit."
     if form.get("left_the_guesses"):
@@ -85,7 +87,7 @@ def _estimate(constant: Constant, digits: int) -> str:
     """With at least the digits that the formula needs, and those that the error leaves certain."""
     value, error = constant["value"], constant["standard_error"]
     if error is None:
-        return f"{value:.{digits}g} ({'at its bound' if constant.get('at_bound') else 'not determined'})"
+        return f"{value:.{digits}g} (at its bound)" if constant.get("at_bound") else "not determined"
     certain = math.ceil(math.log10(abs(value) / error)) + 2 if value and error else 0
     return f"{value:.{max(digits, min(certain, 12))}g} ± {error:.3g}"
 
@@ -103,7 +105,7 @@ def _constants(extra: Mapping[str, Any], digits: int) -> Iterator[str]:
         yield from ["", "Constants of each group, with their standard errors"]
         yield from _aligned([[printable(form["group"]), *names], *rows])
     if shared := [each for each in constants if "group" not in each]:
-        title = "Constants that the groups share, since they do not differ" if form["groups"] else "Constants"
+        title = "Constants that all groups share" if form["groups"] else "Constants"
         width = max(len(each["name"]) for each in shared)
         yield from ["", f"{title}, with their standard errors"]
         yield from (f"  {each['name']:{width}} = {_estimate(each, digits)}" for each in shared)

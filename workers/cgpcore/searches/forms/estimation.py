@@ -17,6 +17,8 @@ from cgpcore.searches.forms.least_squares import LeastSquares
 from cgpcore.tasks.dataset import Dataset
 
 _REWEIGHTINGS, _STEPS = 30, 100
+_PLAINLY = 10
+"""A constant whose rough statistic is so many times the limit differs between the groups without a further test."""
 _NO_EFFECT = 1e-11
 """A form's derivatives are exact, so even the constants of a cubic in the calendar year can be told apart."""
 _CLEAR_GAIN = 4.0
@@ -136,6 +138,23 @@ class Estimate:
         known: dict[str, Any] = {"sigmas": sigmas, "weights": weights, "positions": positions, "no_effect": _NO_EFFECT}
         return uncertainty(x, rows.y, self.fitted, jacobian, noise=self.noise, **known)
 
+    @cached_property
+    def errors(self) -> Array:
+        """The parameters' standard errors, with NaN where there is none."""
+        errors = np.full(len(self.parameters), math.nan)
+        errors[~self.is_held] = np.array(self.uncertainty.errors(), float)
+        return errors
+
+    @cached_property
+    def unbounded(self) -> Array:
+        """Marks the parameters that have run off towards infinity, where a tenfold value fits no worse."""
+        problem, is_vague = self.problem, self.errors > 100 * np.abs(self.parameters)
+        for parameter in np.flatnonzero(is_vague & ~problem.linear):
+            larger = self.parameters * np.where(np.arange(len(is_vague)) == parameter, 10, 1)
+            if problem.projected(larger[None]).costs[0] <= self.cost + problem.margin(self.cost):
+                return np.asarray(is_vague)
+        return np.zeros_like(is_vague)
+
     def refitted(self, problem: LeastSquares, start: Array) -> "Estimate":
         return replace(self, problem=problem, parameters=problem.descended(start[None], _STEPS, 1e-13).parameters[0])
 
@@ -172,6 +191,14 @@ def _chi_squared_limit(degrees: int) -> float:
     return float(degrees * (1 - 2 / (9 * degrees) + _DIFFERENT * math.sqrt(2 / (9 * degrees))) ** 3)
 
 
+def _wald(own: Estimate, constant: int) -> float:
+    """Wald's χ² for the differences between the groups. It is rough, but needs no fit. NaN if an error is unknown."""
+    values, weights = own.values[:, constant], own.errors[own.problem.places[:, constant]] ** -2.0
+    return (
+        float(weights @ (values - weights @ values / weights.sum()) ** 2) if own.cost > 1e6 * own.problem.floor else 0.0
+    )
+
+
 def _shared_where_supported(own: Estimate) -> Estimate:
     """One constant after another is shared, the likeliest first, unless a likelihood-ratio test finds it to differ."""
     groups, constants = own.problem.places.shape
@@ -179,7 +206,8 @@ def _shared_where_supported(own: Estimate) -> Estimate:
     ratios = spread.covariance.diagonal() / spread.independent_covariance.diagonal()
     inflation[~own.is_held] = np.where(np.isfinite(ratios), ratios, 1.0)
     degrees, floor = min(spread.degrees, len(own.fitted) - len(own.parameters)), 1e6 * own.problem.floor
-    estimate, candidates = own, list(range(constants))
+    limit = _chi_squared_limit(groups - 1)
+    estimate, candidates = own, [i for i in range(constants) if not _wald(own, i) > _PLAINLY * limit]
     while candidates:
         tried = {constant: _with_shared(estimate, constant) for constant in candidates}
         statistics = {}
@@ -187,9 +215,7 @@ def _shared_where_supported(own: Estimate) -> Estimate:
             rise = max(0.0, each.cost - estimate.cost) / (own.cost + floor) * (len(own.fitted) - len(own.parameters))
             rise /= np.median(inflation[own.problem.places[:, constant]])
             statistics[constant] = (degrees + (groups - 3) / 2) * math.log1p(rise / degrees)  # With Bartlett's factor.
-        candidates = sorted(
-            (i for i in tried if statistics[i] < _chi_squared_limit(groups - 1)), key=statistics.__getitem__
-        )
+        candidates = sorted((i for i in tried if statistics[i] < limit), key=statistics.__getitem__)
         if candidates:
             estimate = tried[candidates.pop(0)]
     return estimate

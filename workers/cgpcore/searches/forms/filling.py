@@ -115,11 +115,14 @@ class GapFilling(TemplateSearch):
             "description": self._description(estimate, length),
             "is_exact": is_exact(self.training, estimate.fitted),
         }
-        held.front = pareto_front([*held.front, candidate], itemgetter("length", "loss"))
+        if not any(each["length"] < length and each["loss"] < 1.001 * candidate["loss"] for each in held.front):
+            held.front = pareto_front([*held.front, candidate], itemgetter("length", "loss"))
         if held.best is None or candidate["description"] < held.best["description"] - 1e-6:
             held.best, held.stale = candidate, 0
+            unknown = estimate.problem.constant_of[np.isnan(estimate.errors)]
+            idle = form.constants if candidate["is_exact"] else [form.constants[i] for i in unknown]
             for gap, part in enumerate(parts):
-                self._propose(gap, neighbours(self.template.read(part), candidate["values"]), first=True)
+                self._propose(gap, neighbours(self.template.read(part), candidate["values"], idle), first=True)
 
     def _try(self, gap: int, part: Part, rng: np.random.Generator) -> None:
         held, template = self.held, self.template

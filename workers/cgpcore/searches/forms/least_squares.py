@@ -18,6 +18,8 @@ from cgpcore.searches.forms.derivatives import constants_under, linear_constants
 
 _SINGULAR = 1e-14
 _ROUNDING = 1e-15
+_MANY_PARAMETERS = 100
+"""Beyond these the normal equations are solved, which is less precise than an SVD and ten times as fast."""
 
 
 class Points(NamedTuple):
@@ -80,6 +82,10 @@ class LeastSquares:
     def members(self) -> list[Array]:
         """The rows of each group."""
         return [np.flatnonzero(self.group == each) for each in range(len(self.places))]
+
+    @cached_property
+    def by_group(self) -> list["LeastSquares"]:
+        return [self] if len(self.places) == 1 else [self.on(rows) for rows in self.members]
 
     @cached_property
     def linear(self) -> Array:
@@ -154,7 +160,11 @@ class LeastSquares:
         if damping is not None:
             diagonal = np.minimum(damping / sizes, 1e100)[:, None] * np.eye(sizes.shape[1])
             matrix = np.concatenate([scaled, diagonal], axis=1)
-        step = np.linalg.pinv(matrix, rcond=_SINGULAR)[:, :, : scaled.shape[1]] @ residuals
+        if sizes.shape[1] <= _MANY_PARAMETERS:
+            step = np.linalg.pinv(matrix, rcond=_SINGULAR)[:, :, : scaled.shape[1]] @ residuals
+        else:
+            normal = matrix.mT @ matrix + _SINGULAR * np.eye(sizes.shape[1])
+            step = np.linalg.solve(normal, scaled.mT @ residuals)
         change = scaled @ step
         return step[:, :, 0] / sizes, np.sum(change * (2 * residuals - change), axis=(1, 2))
 

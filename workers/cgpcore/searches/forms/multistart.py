@@ -48,7 +48,7 @@ class Multistart:
     def __init__(self, problem: LeastSquares, guesses: Array, minima: Minima, rng: np.random.Generator) -> None:
         """`guesses` has NaN for a constant that has none."""
         self._problem, self._guesses, self._minima, self._rng = problem, guesses, minima, rng
-        self._groups = [problem.on(rows) for rows in problem.members]
+        self._groups = problem.by_group
 
     @property
     def unsettled(self) -> list[int]:

@@ -1,7 +1,7 @@
 """Parts for a form's gaps, as text with named constants: common shapes, found formulas, and simpler versions."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ _SHAPES = (
 )
 """Each is tried with an offset and without."""
 _OPEN = re.compile("\0(\\d+)\0")
+_OFFSET = re.compile("(^|[-+] )\0\\d+\0$")
 _MOST_IN_A_QUADRATIC = 3
 
 
@@ -82,7 +83,7 @@ class _Written(Notation):
             case ("*" | "/" | "**", _, "1") | ("+" | "-", _, "0"):
                 return arguments[0]
             case ("-", _) | ("-", "0", _):
-                return Text(f"-{self.grouped(arguments[-1], PRODUCT)}", SUM)
+                return Text(f"-{self.grouped(arguments[-1], PRODUCT)}", PRODUCT)
             case ("**", _, "0.5"):
                 return self.called("sqrt", arguments[:1])
             case ("**", _, _):
@@ -138,12 +139,20 @@ def shapes(variable: str) -> Iterator[Part]:
         yield from (part, part.with_offset())
 
 
-def neighbours(form: Form, values: Mapping[str, Sequence[float]]) -> Iterator[Part]:
-    """The part that is this form, with an offset; without a term or a factor; or with a round exponent."""
+def neighbours(form: Form, values: Mapping[str, Sequence[float]], idle: Collection[str]) -> Iterator[Part]:
+    """The part that is this form, with an offset; without a term or a factor; or with a round exponent.
+
+    A measured factor stays, however near to 1 it is. Only one that is `idle`, since others can do its work, may go.
+    """
     hints = [values[name] for name in form.constants]
-    yield Part(_rewritten(form, form.variables, {}), hints).with_offset()
+    if not _OFFSET.search(text := _rewritten(form, form.variables, {})):
+        yield Part(text, hints).with_offset()
     exponents = {step.sources[1] for _, step in form.expression.operations() if step.function is FUNCTIONS["pow"]}
     for constant, own in enumerate(hints):
         is_exponent = len(form.variables) + constant in exponents
-        for value in [round(2 * sum(own) / len(own)) / 2] if is_exponent else [0.0, 1.0]:
+        for value in (
+            [round(2 * sum(own) / len(own)) / 2]
+            if is_exponent
+            else [0.0, 1.0][: 1 + (form.constants[constant] in idle)]
+        ):
             yield Part(_rewritten(form, form.variables, {constant: value}), hints)

@@ -106,7 +106,8 @@ def _is_slip_for(name: str, column: str, is_used: bool) -> bool:
     if is_used:
         return len(name) > 3 and (name == column or (column not in name and likeness >= 0.75))
     first_word = re.split(r"[\W_]", column)[0]
-    return name in (column, first_word) or (len(name) > 2 and (likeness >= 0.75 or column.startswith(name)))
+    is_misnumbered = re.sub(r"\d+$", "0", name) == re.sub(r"\d+$", "0", column)
+    return is_misnumbered or name == first_word or (len(name) > 2 and (likeness >= 0.75 or column.startswith(name)))
 
 
 def _check_names(form: Form, used: set[int], declared: set[str], task: Dataset) -> None:

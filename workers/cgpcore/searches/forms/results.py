@@ -1,5 +1,6 @@
 """What a fitted form reports. Its `expression` has numbers, as any formula's; `extra.form` keeps the names."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,16 +73,14 @@ def entry_of(estimate: Estimate, template: Template, parts: Sequence[str], seed:
 def _constants(estimate: Estimate) -> list[dict[str, Any]]:
     """One for each parameter. One that lies at a bound has no error, and the others' assume that it is right."""
     problem, groups = estimate.problem, estimate.training.task.groups
-    errors = iter(estimate.uncertainty.errors())
-    constants = []
-    for parameter, constant in enumerate(problem.constant_of):
-        error = None if estimate.is_held[parameter] else next(errors)
-        value = float(estimate.parameters[parameter])
+    errors, constants = np.where(estimate.unbounded, np.nan, estimate.errors).tolist(), []
+    for parameter, (constant, value) in enumerate(zip(problem.constant_of, estimate.parameters.tolist(), strict=True)):
+        error = None if math.isnan(errors[parameter]) else errors[parameter]
         entry = {"name": problem.form.constants[constant], "value": value, "standard_error": error}
-        entry |= {"at_bound": True} if estimate.is_held[parameter] else {}
-        constants.append(
-            entry if estimate.shared[constant] else entry | {"group": groups[parameter - problem.places[0, constant]]}
-        )
+        if not estimate.shared[constant]:
+            entry["group"] = groups[parameter - problem.places[0, constant]]
+        marks = {"at_bound": estimate.is_held, "unbounded": estimate.unbounded}
+        constants.append(entry | {mark: True for mark, marked in marks.items() if marked[parameter]})
     return constants
 
 

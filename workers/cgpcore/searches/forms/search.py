@@ -145,10 +145,12 @@ class FormFit(TemplateSearch):
             advice = "look for a logarithm or a root of a negative number or a division by 0, or give a `guess`"
             raise SettingError("form", f"{cause} on some rows for all constants that were tried; {advice}")
         estimate = estimated(self.training, self._free, np.array(self.held.values))
-        if drifting := estimate.problem.drifting(estimate.parameters):
+        # One group's constants that run off are marked, so that the other groups keep theirs.
+        unbounded = [] if self.task.groups else np.flatnonzero(estimate.unbounded).tolist()
+        if drifting := unbounded or estimate.problem.drifting(estimate.parameters):
             advice = "give a larger budget" if is_cut_short else "give `bounds`, or a form with fewer constants"
             names = ", ".join(self._form.constants[constant] for constant in drifting)
-            raise SettingError("form", f"the fit does not converge, and drifts on in {names}; {advice}")
+            raise SettingError("form", f"the fit does not converge, and runs on without end in {names}; {advice}")
         return estimate
 
     @np.errstate(all="ignore")
