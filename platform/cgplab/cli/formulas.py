@@ -20,6 +20,7 @@ def _of_formulas(help_text: str, *names: str) -> Any:
 
 
 Length = Annotated[int | None, typer.Option(min=1, help="Take the front's best formula of at most this length.")]
+Entry = Annotated[int | None, typer.Option(min=0, help="Take this entry of the front, counted from 0.")]
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ def predict(
     file: Annotated[Path, typer.Argument(help="A table with the formula's columns, in any order.")],
     layout: LayoutFlags,
     length: Length = None,
+    entry: Entry = None,
     interval: Annotated[
         float | None, typer.Option(help="Add the ends of this prediction interval, as in 0.95.")
     ] = None,
@@ -87,9 +89,9 @@ def predict(
     from cgplab.models import predicting
     from cgplab.models.model import read_model
 
-    if length is not None and interval is not None:
-        raise InputError("--interval: only the selected formula has errors, so leave out --length")
-    solution = read_model(model, length, plugin or [])
+    if interval is not None and (length, entry) != (None, None):
+        raise InputError("--interval: only the selected formula has errors, so leave out --length and --entry")
+    solution = read_model(model, length, plugin or [], entry)
     notes: list[str] = []
     values = predicting.predict(solution, file, layout.options(), notes.append, interval)
     print(predicting.as_csv(solution, values), end="", flush=True)
