@@ -69,7 +69,7 @@ class Selection:
         is_numeric = table[target].content in (Content.NUMBERS, Content.BOOLEANS)
         y = table[target].values if is_numeric else table[target].folded.factorize()[0].astype(float)
         plain = [name for name in features if table[name].content == Content.NUMBERS and not table.unit_of(name)]
-        counters = [name for name in plain if is_counter(name, table[name].values, y)]
+        counters = [name for name in plain if name != self._time and is_counter(name, table[name].values, y)]
         if len(counters) == len(features):
             return features
         for name in counters:
