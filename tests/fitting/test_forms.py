@@ -2,6 +2,7 @@
 
 import io
 import json
+import runpy
 import subprocess
 
 import numpy as np
@@ -69,8 +70,8 @@ def test_predictions_and_their_intervals_are_by_group(folder):
 
 
 def test_python_and_sympy_keep_the_names_and_compute_the_same(folder):
-    expected, module = predicted(folder)["prediction"].to_numpy(), {}
-    exec(cgplab("export", folder / "model.json"), module)
+    (folder / "exported.py").write_text(cgplab("export", folder / "model.json"))
+    expected, module = predicted(folder)["prediction"].to_numpy(), runpy.run_path(folder / "exported.py")
     assert module["CONSTANTS"]["V"] == pytest.approx(SPEEDS, rel=0.01)
     assert module["predict"](NEW) == pytest.approx(expected, rel=1e-12)
     assert module["predict"]([[3, "mut10"]]) == pytest.approx(expected[:1], rel=1e-12)
@@ -129,7 +130,7 @@ def test_the_regressor_takes_a_form_and_a_column_of_labels(frame, as_array):
         SPEEDS | {"all": 4}, rel=0.02
     )
     lower, upper = model.predict_interval(new)
-    assert ((lower < TRUE) & (TRUE < upper)).all()
+    assert ((lower < TRUE) & (upper > TRUE)).all()
     assert model.set_params(warm_start=True, evaluations=1).fit(x, frame["v"]).predict(new) == pytest.approx(
         TRUE, rel=0.01
     )

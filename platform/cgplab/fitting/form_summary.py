@@ -11,7 +11,7 @@ from cgpcore.expressions.parsing import parse
 from cgpcore.tasks.dataset import Dataset
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.noise_lines import noise_lines
-from cgplab.fitting.summary import _r2
+from cgplab.fitting.summary import _front, _r2
 from cgplab.models.export.names import printable
 from cgplab.models.export.readable import quoted
 from cgplab.reporting.notation import counted
@@ -118,15 +118,6 @@ def _correlations(extra: Mapping[str, Any]) -> list[str]:
     return ["", "The strongest correlations", *_aligned(rows)] if rows else []
 
 
-def _front(front: Sequence[Mapping[str, Any]]) -> list[str]:
-    row = "{} {:>6}  {:>11}  {:>10}  {}".format
-    lines = ["", "Accuracy against length", row(" ", "length", "training R²", "test R²", "form")]
-    for entry in front:
-        scores = entry["length"], _r2(entry["train_r2"]), _r2(entry["test_r2"])
-        lines.append(row("*" if entry["selected"] else " ", *scores, printable(entry["form"]["text"])))
-    return lines if len(front) > 1 else []
-
-
 def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     extra, loss = json.loads(record["extra"]), json.loads(record["params"])["loss"]
     form, digits = extra["form"], next(entry["digits"] for entry in extra["front"] if entry["selected"])
@@ -138,5 +129,6 @@ def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     if loss == "auto" and not record["solved"] and (noise["noise"], noise["dependence"]) != ("constant", "none"):
         lines.append("  For ordinary least squares with the textbook's errors, give `loss` as squared.")
     lines += [f"Warning: {printable(caution)}" for caution in form_cautions(task, record, extra, loss)]
-    lines += [*_constants(extra, digits), *_correlations(extra), *_front(extra["front"])]
+    lines += [*_constants(extra, digits), *_correlations(extra)]
+    lines += ["", *_front(extra["front"], task.features)] if len(extra["front"]) > 1 else []
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])
