@@ -4,6 +4,7 @@ python benchmarks/forms.py nist FOLDER     certified.csv and a table for each pr
 python benchmarks/forms.py forms --seeds 3
 python benchmarks/forms.py gaps
 python benchmarks/forms.py coverage --seeds 100
+    python benchmarks/forms.py sharing --seeds 100
 """
 
 import argparse
@@ -210,8 +211,22 @@ def coverage(arguments):
         print(f"{name:11} {np.mean(covered):.1%}", flush=True)
 
 
+def sharing(arguments):
+    """How often five groups of 12 rows share K, where the last group's is larger by this share."""
+    x = np.column_stack([np.tile(np.geomspace(0.5, 60, 12), 5), np.eye(5).repeat(12, axis=0)])
+    names, speeds = ("S", *(f"g={i}" for i in range(5))), x[:, 1:] @ [12, 7, 20, 5, 15]
+    for difference in (0, 0.1):
+        exact, shared = speeds * x[:, 0] / (4 * (1 + difference * x[:, -1]) + x[:, 0]), []
+        for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
+            rows = Rows(x, exact + np.random.default_rng(seed).normal(0, 0.05, len(x)))
+            task = Dataset(rows, names, "y", 0, categories={"g": tuple("01234")}, group="g")
+            record = fit(Problem("rows", task), Budget(evaluations=10**6), form="V*S/(K + S)")
+            shared.append(json.loads(record["extra"])["form"]["shared"][1])
+        print(f"{difference:.0%} larger: shared in {np.mean(shared):.0%}", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (nist, forms, gaps, coverage)}
+    parts = {each.__name__: each for each in (nist, forms, gaps, coverage, sharing)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", type=Path, nargs="?", help="NIST's problems")

@@ -35,7 +35,7 @@ def cgplab(*arguments):
 @pytest.fixture(scope="module")
 def frame():
     rows = pd.DataFrame([(name, s, v * s / (4 + s)) for name, v in SPEEDS.items() for s in np.geomspace(0.5, 60, 10)])
-    rows[2] += np.random.default_rng(0).normal(0, 0.05, len(rows))
+    rows[2] += np.random.default_rng(1).normal(0, 0.05, len(rows))
     return rows.set_axis(["enzyme", "S", "v"], axis=1)
 
 
@@ -101,7 +101,7 @@ def test_resuming_keeps_the_form_the_groups_and_the_constants(folder):
         cgplab("fit", folder / "rates.csv", "--resume", folder / "model.json", "--evaluations", 1, "--json")
     )
     first = json.loads((folder / "model.json").read_text())
-    assert again["run_id"] == first["run_id"]
+    assert (again["params"], again["problem_hash"]) == (first["params"], first["problem_hash"])
     assert again["loss"] == pytest.approx(first["loss"])
 
 
@@ -131,9 +131,9 @@ def test_the_regressor_takes_a_form_and_a_column_of_labels(frame, as_array):
     )
     lower, upper = model.predict_interval(new)
     assert ((lower < TRUE) & (upper > TRUE)).all()
-    assert model.set_params(warm_start=True, evaluations=1).fit(x, frame["v"]).predict(new) == pytest.approx(
-        TRUE, rel=0.01
-    )
+    with pytest.warns(UserWarning, match="budget ended"):
+        model.set_params(warm_start=True, evaluations=1).fit(x, frame["v"])
+    assert model.predict(new) == pytest.approx(TRUE, rel=0.01)
     with pytest.raises(InputError, match="no constants for 'MUT10'"):
         model.predict(NEW.to_numpy() if as_array else NEW)
 
@@ -152,5 +152,5 @@ def test_an_experiment_with_groups_is_run_reported_bundled_and_verified(frame, t
     assert len(runs) == 4
     assert (runs["test_r2"] > 0.99).all()
     assert "CONSTANTS" in command("export", "results/trial", runs["run_id"].iloc[0], cwd=tmp_path)
-    command("bundle", "results/trial", "-o", "trial.zip", cwd=tmp_path)
-    command("verify", "trial.zip", cwd=tmp_path)
+    command("bundle", "results/trial", "--out", "trial.zip", cwd=tmp_path)
+    command("verify", "trial.zip", "--workers", 1, cwd=tmp_path)

@@ -154,7 +154,7 @@ def test_the_constants_of_a_cubic_in_the_year_are_told_apart():
 
 def test_errors_allow_for_replicates_unless_the_loss_is_squared():
     t = np.linspace(0, 8, 12).repeat(10)
-    task = table(2 * t + noise(0.3, 12).repeat(10) + noise(0.01, 120), t=t)
+    task = table(2 * t + noise(0.3, 12).repeat(10) + noise(0.01, 120), t=t, trial=np.arange(120.0) % 10)
     careful, plain = (
         constants(fitted(task, form="a*t + b", loss=loss), "standard_error") for loss in ("auto", "squared")
     )

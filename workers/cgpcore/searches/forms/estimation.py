@@ -1,7 +1,7 @@
 """From a form's least-squares minimum to its estimate: under the right noise model, and with constants shared."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -37,10 +37,13 @@ class Training:
     y: Array
     places: Array
     """Those of these rows in the table."""
+    conditions: Array
+    """The features that the form can use. Rows that differ only in others, such as a trial's number, are replicates."""
 
     @classmethod
-    def of(cls, task: Dataset, loss: str, seed: int) -> "Training":
-        return cls(task, loss, *task.split(seed)[0], task.sides(seed)[0])
+    def of(cls, task: Dataset, loss: str, seed: int, unused: Sequence[int] = ()) -> "Training":
+        x, y = task.split(seed)[0]
+        return cls(task, loss, x, y, task.sides(seed)[0], np.delete(x, list(unused), axis=1) if unused else x)
 
     def part_of(self, column: Array | None) -> Array | None:
         return None if column is None else column[self.places]
@@ -55,7 +58,7 @@ class Training:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.x, self.positions)
+        return Layout(self.conditions, self.positions)
 
     @cached_property
     def roots(self) -> Array:
@@ -122,12 +125,12 @@ class Estimate:
         rows, found = self.training, self.careful_uncertainty
         if rows.loss != "squared" or found.dependence == "none":
             return found
-        return replace(self._uncertainty(np.arange(len(rows.y), dtype=float)[:, None], None), ranges=found.ranges)
+        return self._uncertainty(np.arange(len(rows.y), dtype=float)[:, None], None)
 
     @cached_property
     def careful_uncertainty(self) -> Uncertainty:
         """It allows for replicates and for neighbours whose residuals are correlated."""
-        return self._uncertainty(self.training.x, self.training.positions)
+        return self._uncertainty(self.training.conditions, self.training.positions)
 
     def _uncertainty(self, x: Array, positions: Array | None) -> Uncertainty:
         rows, jacobian = self.training, self.problem.jacobian(self.parameters)[:, ~self.is_held]
@@ -167,7 +170,7 @@ def _reweighted(estimate: Estimate) -> Estimate:
             sizes = np.abs(rows.y - estimate.fitted)
             weights = 1 / (sizes + 1e-3 * np.median(sizes) + 1e-13 * np.abs(rows.y).mean())
         else:
-            noise = noise_of(rows.x, rows.y, estimate.fitted, rows.weights, rows.positions)
+            noise = noise_of(rows.conditions, rows.y, estimate.fitted, rows.weights, rows.positions)
             if estimate.noise.name == "constant" != noise.name:
                 plain = dependence(estimate.residuals, rows.layout)
                 noise = noise if noise.gain > plain.gain + _CLEAR_GAIN else plain

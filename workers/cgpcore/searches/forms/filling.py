@@ -58,7 +58,8 @@ class GapFilling(TemplateSearch):
             self._propose(gap, polynomials([template.variables[i] for i in variables]))
 
     def _propose(self, gap: int, parts: Iterable[Part], first: bool = False) -> None:
-        proposals, waiting = [[gap, *part] for part in parts], self.held.waiting
+        proposals = [[gap, *part] for part in parts if self.settings["intercept"] or not part.has_offset]
+        waiting = self.held.waiting
         self.held.waiting = proposals + waiting if first else waiting + proposals
 
     def _is_allowed(self, part: str) -> bool:

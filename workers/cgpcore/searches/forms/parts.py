@@ -50,6 +50,10 @@ class Part(NamedTuple):
     def size(self) -> int:
         return len(set(_OPEN.findall(self.text)))
 
+    @property
+    def has_offset(self) -> bool:
+        return bool(_OFFSET.search(self.text))
+
     def with_offset(self) -> "Part":
         return Part(f"{self.text} + {_open(10**6)}", self.hints)
 
@@ -145,8 +149,8 @@ def neighbours(form: Form, values: Mapping[str, Sequence[float]], idle: Collecti
     A measured factor stays, however near to 1 it is. Only one that is `idle`, since others can do its work, may go.
     """
     hints = [values[name] for name in form.constants]
-    if not _OFFSET.search(text := _rewritten(form, form.variables, {})):
-        yield Part(text, hints).with_offset()
+    if not (part := Part(_rewritten(form, form.variables, {}), hints)).has_offset:
+        yield part.with_offset()
     exponents = {step.sources[1] for _, step in form.expression.operations() if step.function is FUNCTIONS["pow"]}
     for constant, own in enumerate(hints):
         is_exponent = len(form.variables) + constant in exponents

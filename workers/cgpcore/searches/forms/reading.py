@@ -34,6 +34,8 @@ class Template:
     functions: Mapping[str, Function]
     gaps: list[list[int]]
     """For each, the variables from which its part is to be made."""
+    unused: list[int]
+    """The variables that neither the form nor a gap names."""
     constants: tuple[str, ...]
     guesses: Mapping[str, float]
     bounds: Mapping[str, tuple[float, float]]
@@ -183,6 +185,8 @@ def read_template(task: Dataset, settings: Settings, parts: Parts) -> Template:
     for name, (low, high) in bounds.items():
         if name in guesses and not low <= guesses[name] <= high:
             raise SettingError("guess", f"{name}={guesses[name]:g} lies outside its bounds, {low:g} to {high:g}")
-    _check_names(form, {*form.used_variables, *(i for gap in gaps for i in gap)}, {*guesses, *bounds}, task)
+    used = {*form.used_variables, *(i for gap in gaps for i in gap)}
+    unused = [i for i in range(len(task.variables)) if i not in used]
+    _check_names(form, used, {*guesses, *bounds}, task)
     _check_size(form, task)
-    return Template(text, task.variables, parts.functions, gaps, form.constants, guesses, bounds)
+    return Template(text, task.variables, parts.functions, gaps, unused, form.constants, guesses, bounds)

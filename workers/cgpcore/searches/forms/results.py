@@ -115,7 +115,8 @@ def _uncertainty(estimate: Estimate) -> dict[str, Any]:
         "correlations": correlations.tolist(),
         "confounded": confounded,
     }
-    return stored | {"ignores_dependence": found is not estimate.careful_uncertainty}
+    ranges = np.column_stack([rows.x.min(axis=0), rows.x.max(axis=0)]).tolist()
+    return stored | {"ranges": ranges, "ignores_dependence": found is not estimate.careful_uncertainty}
 
 
 def columns(estimate: Estimate, front: Sequence[dict[str, Any]], seed: int) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class TemplateSearch(Search):
     def __init__(self, task: Dataset, template: Template, settings: Settings, seed: int) -> None:
         super().__init__(seed)
         self.task, self.template, self.settings, self.seed = task, template, settings, seed
-        self.training = Training.of(task, settings["loss"], seed)
+        self.training = Training.of(task, settings["loss"], seed, template.unused)
 
     @abstractmethod
     def step(self, rng: np.random.Generator) -> int:
