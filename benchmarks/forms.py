@@ -5,6 +5,8 @@ python benchmarks/forms.py forms --seeds 3
 python benchmarks/forms.py gaps
 python benchmarks/forms.py coverage --seeds 100
     python benchmarks/forms.py sharing --seeds 100
+
+The first two need `pip install lmfit`.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """The exports of a fitted form. Its constants keep their names, and each group's are listed by its name."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cgpcore.expressions.expression import Expression
@@ -103,54 +103,38 @@ def _c(expression: Expression, form: StoredForm, digits: int) -> str:
     return "\n".join([top, "#include <math.h>", "", *own, *groups, head, "{", *(f"    {line}" for line in body), "}"])
 
 
-def _key(name: str, expression: Expression) -> str:
-    return symbolic._symbol(name) if is_one_formula(expression) else f"Symbol({name!r})"
+def _dictionary(keys: Iterable[str], values: Iterable[str]) -> str:
+    return "{" + ", ".join(f"{key}: {value}" for key, value in zip(keys, values, strict=True)) + "}"
 
 
 def _sympy(expression: Expression, form: StoredForm, digits: int) -> str:
     """`(form).subs(constants)`, or a dictionary of those by group. A long form is a module, with `constants`."""
-    formula = symbolic.sympy_text(expression, [*form.variables, *form.constants])
-    lines = [
-        "{"
-        + ", ".join(f"{_key(name, expression)}: {value!r}" for name, value in zip(form.constants, values, strict=True))
-        + "}"
-        for values in form.values
-    ]
-    if is_one_formula(expression):
-        lines = [f"({formula}).subs({line})" if form.constants else formula for line in lines]
-    text = (
-        "{" + ", ".join(f"{group!r}: {line}" for group, line in zip(form.groups, lines, strict=False)) + "}"
-        if form.groups
-        else lines[0]
-    )
-    return text if is_one_formula(expression) else f"{formula}\nconstants = {text}"
+    formula, is_line = symbolic.sympy_text(expression, [*form.variables, *form.constants]), is_one_formula(expression)
+    keys = [symbolic._symbol(name) if is_line else f"Symbol({name!r})" for name in form.constants]
+    lines = [_dictionary(keys, map(repr, values)) for values in form.values]
+    if is_line:
+        lines = [f"({formula}).subs({line})" if keys else formula for line in lines]
+    text = _dictionary(map(repr, form.groups), lines) if form.groups else lines[0]
+    return text if is_line else f"{formula}\nconstants = {text}"
+
+
+def _array(columns: str, rows: Iterable[str]) -> str:
+    return f"\\begin{{array}}{{{columns}}}\n" + " \\\\\n".join(rows) + "\n\\end{array}"
 
 
 def _latex(expression: Expression, form: StoredForm, digits: int) -> str:
-    names = [_GREEK.get(name, name) for name in form.constants]
-    symbols, notation = dict(zip(form.constants, map(latex._name, names), strict=True)), latex._LaTeX(digits)
-
-    def rows() -> Iterator[str]:
-        yield latex.latex(expression, [*form.variables, *names], digits=17)
-        by_name = form.by_name()
-        yield from (
-            f"{symbols[name]} = {notation.number(value).text}"
-            for name, value in by_name.items()
-            if isinstance(value, float)
-        )
-        if own := {name: values for name, values in by_name.items() if isinstance(values, list)}:
-            head = " & ".join([latex._name(form.group or ""), *(symbols[name] for name in own)])
-            lines = (
-                " & ".join([latex._name(group), *(notation.number(values[i]).text for values in own.values())])
-                for i, group in enumerate(form.groups)
-            )
-            yield (
-                f"\\begin{{array}}{{l{'r' * len(own)}}}\n{head} \\\\ \\hline\n"
-                + " \\\\\n".join(lines)
-                + "\n\\end{array}"
-            )
-
-    return "\\begin{array}{l}\n" + " \\\\\n".join(rows()) + "\n\\end{array}"
+    """The form, the shared constants, and a table of the others."""
+    names, notation = [_GREEK.get(name, name) for name in form.constants], latex._LaTeX(digits)
+    rows = [latex.latex(expression, [*form.variables, *names], digits=17)]
+    columns = [[latex._name(name) for name in (form.group or "", *form.groups)]]
+    for symbol, value in zip(map(latex._name, names), form.by_name().values(), strict=True):
+        if isinstance(value, list):
+            columns.append([symbol, *(notation.number(each).text for each in value)])
+        else:
+            rows.append(f"{symbol} = {notation.number(value).text}")
+    if len(columns) > 1:
+        rows.append(_array("l" * len(columns), map(" & ".join, zip(*columns, strict=True))))
+    return _array("l", rows)
 
 
 def _dot(expression: Expression, form: StoredForm, digits: int) -> str:
