@@ -208,6 +208,16 @@ def test_groups_share_the_constants_in_which_they_do_not_differ(amplitudes):
     assert parse(outcome["expression"], len(task.features)).values(task.rows.x) == pytest.approx(task.rows.y, abs=0.12)
 
 
+def test_a_group_whose_rows_are_all_held_out_is_refused():
+    task = grouped([T, 2 * T])
+    kept = np.append(np.arange(39), -1)
+    last = Dataset(
+        Rows(task.rows.x[kept], task.rows.y[kept]), ("t", "run=b"), "y", 0.9, categories=task.categories, group="run"
+    )
+    with pytest.raises(SettingError, match="'b' has no row to train on"):
+        started(last, form="a*t")
+
+
 def test_each_group_finds_its_own_peak():
     task = grouped([np.exp(-(((T - place) / 0.4) ** 2)) for place in (1, 4, 7)])
     found = constants(fitted(task, form="A*exp(-((t - mu)/w)**2)"))

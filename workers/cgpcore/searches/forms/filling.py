@@ -28,6 +28,8 @@ Candidate = dict[str, Any]
 """A filled form after its fit: `parts`, `values` by name, each group's `own` best values, and its scores."""
 
 _NATS_A_SYMBOL = 1.2
+_HOPELESS = 30
+"""A proposal with so many times the best one's squared error is dropped before its noise and its sharing are found."""
 _PARSIMONY = {"simplest": 1.0, "accuracy": 0.15}
 _FIRST_EVALUATIONS, _MOST_EVALUATIONS = 10_000, 80_000
 _SHAPES_A_ROUND, _PATIENCE, _MOST_ROUNDS_OF_STARTS = 30, 12, 12
@@ -99,9 +101,8 @@ class GapFilling(TemplateSearch):
         multistart.catch_up()
         while minima.rounds < rounds and (multistart.unsettled or not minima.rounds):
             multistart.round()
-        if max(minima.costs) == math.inf or (
-            held.best and sum(minima.costs) > 30 * held.best["cost"] + 1e8 * problem.floor
-        ):
+        worst = _HOPELESS * held.best["cost"] + 1e8 * problem.floor if held.best and is_charged else math.inf
+        if not sum(minima.costs) < worst:
             return
         estimate = estimated(self.training, problem, np.array(minima.values))
         if not self._is_tame(estimate, rng) or estimate.problem.drifting(estimate.parameters):

@@ -41,6 +41,9 @@ class TemplateSearch(Search):
         super().__init__(seed)
         self.task, self.template, self.settings, self.seed = task, template, settings, seed
         self.training = Training.of(task, settings["loss"], seed, template.unused)
+        for group in sorted({*range(len(task.groups))} - {*task.group_of(self.training.x).tolist()}):
+            reason = f"{task.groups[group]!r} has no row to train on; give `test_fraction` as 0, or a `test_file`"
+            raise SettingError("group", reason)
 
     @abstractmethod
     def step(self, rng: np.random.Generator) -> int:
