@@ -78,6 +78,7 @@ class Estimator(BaseEstimator):
     warm_start: bool
     _digits = DIGITS
     _grouping: Grouping | None = None
+    _form: dict[str, Any] | None = None
 
     def _budget(self) -> Budget:
         if self.seconds is not None:

@@ -23,8 +23,8 @@ _NO_EFFECT = 1e-11
 """A form's derivatives are exact, so even the constants of a cubic in the calendar year can be told apart."""
 _CLEAR_GAIN = 4.0
 """The nats that another noise model must save before a form's constants depart from those of plain least squares."""
-_DIFFERENT = 2.326
-"""The normal quantile at which groups differ in a constant. It is passed by chance once in a hundred times."""
+_LEVEL = 0.01
+"""How often a constant that is the same in all groups is taken to differ."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,11 +189,6 @@ def _with_shared(estimate: Estimate, constant: int) -> Estimate:
     return estimate.refitted(problem, problem.packed(values))
 
 
-def _chi_squared_limit(degrees: int) -> float:
-    """By the approximation of Wilson and Hilferty."""
-    return float(degrees * (1 - 2 / (9 * degrees) + _DIFFERENT * math.sqrt(2 / (9 * degrees))) ** 3)
-
-
 def _wald(own: Estimate, constant: int) -> float:
     """Wald's χ² for the differences between the groups. It is rough, but needs no fit. NaN if an error is unknown."""
     values, weights = own.values[:, constant], own.errors[own.problem.places[:, constant]] ** -2.0
@@ -204,12 +199,14 @@ def _wald(own: Estimate, constant: int) -> float:
 
 def _shared_where_supported(own: Estimate) -> Estimate:
     """One constant after another is shared, the likeliest first, unless a likelihood-ratio test finds it to differ."""
+    from scipy.special import chdtri  # It takes long to import, and a form without groups does without it.
+
     groups, constants = own.problem.places.shape
     spread, inflation = own.uncertainty, np.ones(len(own.parameters))
     ratios = spread.covariance.diagonal() / spread.independent_covariance.diagonal()
     inflation[~own.is_held] = np.where(np.isfinite(ratios), ratios, 1.0)
     degrees, floor = min(spread.degrees, len(own.fitted) - len(own.parameters)), 1e6 * own.problem.floor
-    limit = _chi_squared_limit(groups - 1)
+    limit = chdtri(groups - 1, _LEVEL)
     estimate, candidates = own, [i for i in range(constants) if not _wald(own, i) > _PLAINLY * limit]
     while candidates:
         tried = {constant: _with_shared(estimate, constant) for constant in candidates}

@@ -107,7 +107,7 @@ class GapFilling(TemplateSearch):
         estimate = estimated(self.training, problem, np.array(minima.values))
         if not self._is_tame(estimate, rng) or estimate.problem.drifting(estimate.parameters):
             return
-        candidate = {
+        candidate: Candidate = {
             "parts": parts,
             "values": dict(zip(form.constants, estimate.values.T.tolist(), strict=True)),
             "own": minima.values,

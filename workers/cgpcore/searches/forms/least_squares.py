@@ -138,7 +138,7 @@ class LeastSquares:
         rows, blocks = self._rows(parameters), []
         for places, members in zip(self.places, self.members, strict=True):
             own = rows if len(self.places) == 1 else rows[:, :, members]
-            triangles = np.linalg.qr(own.transpose(0, 2, 1), mode="r")
+            triangles = np.asarray(np.linalg.qr(own.mT, mode="r"))
             blocks.append(np.zeros((*triangles.shape[:2], parameters.shape[1] + 1)))
             blocks[-1][:, :, [*places, -1]] = triangles
         systems = np.concatenate(blocks, axis=1)

@@ -142,7 +142,7 @@ class Multistart:
         totals = [np.sum((own.roots * (own.y - own.y.mean())) ** 2) + 1e-300 for own in self._groups]
         shares = np.array(self._minima.costs) / totals
         if not self._groups[0].linear.all():
-            for group in np.flatnonzero(shares > max(0.05, 10 * shares.min())):
+            for group in np.flatnonzero(shares > max(0.05, 10 * shares.min())).tolist():
                 self._offer(group, self._explored(self._groups[group], np.tile(self._guesses, (_STARTS // 2, 1))))
 
     def round(self) -> None:

@@ -159,7 +159,7 @@ class FormFit(TemplateSearch):
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
         estimate = self._estimate()
-        entry = entry_of(estimate, self.template, [], self.seed) | {"selected": True}
+        entry: dict[str, Any] = entry_of(estimate, self.template, [], self.seed) | {"selected": True}
         entry["form"] |= {
             "left_the_guesses": self.held.left_the_guesses,
             "cut_short": bool(self.counts["status"] == RUNNING),
