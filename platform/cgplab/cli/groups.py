@@ -21,6 +21,7 @@ Plugins = Annotated[
 _KEYS = "|".join(
     [
         *(field.name for group in (TableOptions, CircuitOptions) for field in dataclasses.fields(group)),
+        *("form", "guess", "bounds"),
         *("functions", "loss", "max_length", "max_depth", "max_error", "mean_error", "max_relative_error"),
     ]
 )

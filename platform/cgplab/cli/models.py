@@ -71,6 +71,7 @@ def fit(
     """Find a formula for a table, or a circuit for a truth table or a netlist. Ctrl-C gives the best so far."""
     from cgpcore.compiler.jit import on_compiling
     from cgplab.fitting.fit import budget_of, fit_by, method_for
+    from cgplab.fitting.forms import with_defaults_for
     from cgplab.fitting.parallel import usable_cores
     from cgplab.models.kept_options import given_options, with_kept
     from cgplab.models.model import model_file, read_resumable, to_json
@@ -86,6 +87,8 @@ def fit(
     options = table.options(), circuit_file.options(files[1:])
     if resumed:
         options = with_kept(options[0], resumed), with_kept(options[1], resumed)
+    if files[0].is_file():
+        options = with_defaults_for(formula.form, options[0]), options[1]
     if seed is None:
         seed = resumed["seed"] if resumed else 0
     problem = _problem(files[0], *options)

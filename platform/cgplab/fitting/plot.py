@@ -1,5 +1,6 @@
 """The file of `fit --plot`. It names cgplab as its creator, so that no other picture is ever replaced."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,9 +34,12 @@ def plot_file(path: Path) -> OutputFile:
 
 def write_plot(file: OutputFile, record: Mapping[str, Any], task: Dataset) -> None:
     from cgplab.fitting.drawing import figure_of  # matplotlib takes long to import.
+    from cgplab.fitting.form_drawing import figure_of_form
     from cgplab.reporting.figures.canvas import styled
 
     suffix = file.path.suffix.lower()
     with styled(), file.writing() as image:
-        figure_of(record, task).savefig(image, format=suffix[1:], metadata={_CREATOR_KEYS[suffix]: _CREATOR})
+        (figure_of_form if "form" in json.loads(record["extra"]) else figure_of)(record, task).savefig(
+            image, format=suffix[1:], metadata={_CREATOR_KEYS[suffix]: _CREATOR}
+        )
     say(f"Drew {file.path}")

@@ -64,6 +64,8 @@ def _r2(value: float | None) -> str:
 
 
 def _formulas(entry: Mapping[str, Any], features: Sequence[str]) -> list[str]:
+    if "form" in entry:
+        return [printable(entry["form"]["text"])]
     return published(parse(entry["expression"], len(features)), features, entry["digits"])
 
 

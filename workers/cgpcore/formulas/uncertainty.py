@@ -119,12 +119,12 @@ def noise_of(x: Array, y: Array, fitted: Array, weights: Array | None = None, po
     return fitting_noise(residuals, fitted if weights is None else None, Layout(x, positions), floor)
 
 
-def _inverse(design: Array) -> tuple[Array, Array, list[list[int]]]:
+def _inverse(design: Array, no_effect: float) -> tuple[Array, Array, list[list[int]]]:
     """An orthonormal basis of the columns, the map from it to the constants, and the confounded sets of those."""
     norms = np.abs(design).max(axis=0) + 1e-300
     norms *= np.maximum(np.linalg.norm(design / norms, axis=0), 1)
     basis, sizes, directions = np.linalg.svd(design / norms, full_matrices=False)
-    seen = directions[: np.count_nonzero(sizes > _NO_EFFECT * sizes.max(initial=0))]
+    seen = directions[: np.count_nonzero(sizes > no_effect * sizes.max(initial=0))]
     linked = np.abs(np.eye(len(norms)) - seen.T @ seen) > 1e-4
     for _ in range(len(norms).bit_length()):
         linked = linked @ linked
@@ -190,6 +190,7 @@ def uncertainty(
     sigmas: Array | None = None,
     weights: Array | None = None,
     positions: Array | None = None,
+    no_effect: float = _NO_EFFECT,
 ) -> Uncertainty:
     """The errors of a least-squares fit. `x` is rows × features, and `jacobian` is rows × constants, unweighted.
 
@@ -203,7 +204,9 @@ def uncertainty(
     typical = float(np.sqrt(np.mean((sizes[kept] / sizes.max()) ** 2)) * sizes.max())
     sizes = (sizes * np.abs(fitted) if noise.is_relative else sizes)[kept]
     residuals = (y - fitted)[kept] / sizes
-    basis, to_constants, confounded = _inverse(np.nan_to_num(jacobian[kept] / sizes[:, None], posinf=0, neginf=0))
+    basis, to_constants, confounded = _inverse(
+        np.nan_to_num(jacobian[kept] / sizes[:, None], posinf=0, neginf=0), no_effect
+    )
     squares, spare, identity = float(residuals @ residuals), len(kept) - basis.shape[1], np.eye(basis.shape[1])
     variance = squares / spare if spare > 0 else math.nan
     layout = Layout(x[kept], None if positions is None else positions[kept])

@@ -47,13 +47,17 @@ def _comment(name: str) -> str:
     return "/* " + json.dumps(name).replace("*", "\\u002a").replace("?", "\\u003f") + " */"
 
 
+def check_functions(expression: Expression) -> None:
+    for function in expression.functions():
+        if function is not STORED_FUNCTIONS.get(function.name):
+            raise InputError(f"the formula calls {function.name!r} of a plug-in, which has no C; export it as python")
+
+
 def c_code(expression: Expression, features: Sequence[str], outputs: Sequence[str] = ()) -> str:
     """`double predict(const double x[])`, or `void predict(const double x[], double y[])` for several outputs."""
     if expression.is_circuit:
         raise InputError("--format c is for formulas; export a circuit as python, verilog, blif or aiger")
-    for function in expression.functions():
-        if function is not STORED_FUNCTIONS.get(function.name):
-            raise InputError(f"the formula calls {function.name!r} of a plug-in, which has no C; export it as python")
+    check_functions(expression)
     signals = plain_signals(expression)
     lines, ends = _C().definitions(expression, signals)
     stored = [f"memory[{i}] = {signals[delay.source]};" for i, (_, delay) in enumerate(expression.delays())]

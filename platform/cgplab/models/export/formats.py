@@ -61,6 +61,10 @@ def exported(
         raise InputError("--name: is for verilog and blif")
     if buses and form != Format.VERILOG:
         raise InputError("--buses: is for verilog")
+    if extra and "form" in extra:
+        with_names = import_module("cgplab.models.export.forms").written
+        if text := with_names(form, expression, extra, _digits(extra)):
+            return str(text)
     file, function = _WRITERS[form]
     digits = _digits(extra) if form in (Format.LATEX, Format.DOT) and extra is not None else None
     if form == Format.LATEX and "digits" in (extra or {}):
