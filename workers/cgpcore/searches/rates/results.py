@@ -1,0 +1,98 @@
+"""What a search for rates reports. Every score comes from a simulation."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.dynamics.series import Series, Split, state_names, variable_names
+from cgpcore.dynamics.simulator import forecast
+from cgpcore.expressions.expression import Expression
+from cgpcore.expressions.notation import stored_text
+from cgpcore.objectives.formulas.scores import reuse
+from cgpcore.searches.laws.results import _genome, _names, selected_front
+from cgpcore.searches.rates.shooting import Shooting, Shot
+from cgpcore.tasks.dataset import Dataset
+
+_DIGITS = 6
+
+
+class Simulated(NamedTuple):
+    expression: Expression
+    length: int
+    shot: Shot
+    nats: float
+    """The description of the rates and of the pieces' starts."""
+    names: Sequence[str] = ()
+    """Those of the constants, if the user gave them."""
+
+
+def _r_squared(values: Array, series: Series) -> float | None:
+    """The mean over the states."""
+    if not len(series) or not (varying := series.states.var(axis=0) > 0).any():
+        return None
+    errors = np.square(values - series.states).mean(axis=0)
+    return float(np.mean(1 - errors[varying] / series.states.var(axis=0)[varying]))
+
+
+def _entry(candidate: Simulated, split: Split, shooting: Shooting, share: float) -> dict[str, Any]:
+    shot = candidate.shot
+    ahead = forecast(candidate.expression, split, shot.states[split.train.ends - 1])
+    return {
+        "length": candidate.length,
+        "train_r2": _r_squared(shot.states, split.train),
+        "test_r2": _r_squared(ahead, split.test),
+        "expression": stored_text(candidate.expression),
+        "loss": shooting.loss(shot.nll),
+        "description": share * shot.nll + candidate.nats,
+        "digits": _DIGITS,
+        "pieces": len(shooting.pieces[shot.level].firsts),
+    }
+
+
+def _facts(task: Dataset, shooting: Shooting, shot: Shot) -> dict[str, Any]:
+    """What is needed to simulate the result again, and what its residuals say of the noise."""
+    firsts, is_relative = shooting.pieces[shot.level].firsts, np.ptp(shooting.shapes, axis=0) > 0
+    errors = np.sqrt(np.square(shot.residuals * shot.noise).mean(axis=0))
+    return {
+        "time": task.time,
+        "states": list(state_names(task)),
+        "group": task.group,
+        "sizes": shooting.series.sizes.tolist(),
+        "piece_rows": firsts.tolist(),
+        "piece_starts": shot.states[firsts].tolist(),
+        "errors": errors.tolist(),
+        "noise": ["given" if task.weights is not None else "relative" if each else "constant" for each in is_relative],
+        "independent_share": shooting.independent_share(shot),
+    }
+
+
+def columns_of(
+    candidates: Sequence[Simulated], task: Dataset, split: Split, shooting: Shooting, select: str
+) -> dict[str, Any]:
+    """If the best candidate's residuals are correlated, the rows count for less in the choice among them all."""
+    share = shooting.independent_share(candidates[0].shot)
+    entries = [_entry(each, split, shooting, share) for each in candidates]
+    front = selected_front(entries, select)
+    chosen = next(entry for entry in front if entry["selected"])
+    expression, _, shot, _, names = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
+    pairs = zip(shot.constants.tolist(), shooting.standard_errors(shot), strict=True)
+    constants = [{"value": value, "standard_error": error} for value, error in pairs]
+    for constant, name in zip(constants, names, strict=False):
+        constant["name"] = name
+    extra = {"front": front, "constants": constants, "digits": _DIGITS, "rates": _facts(task, shooting, shot)}
+    extra |= _names(task) | {"outputs": [f"d({name})/d{_bracketed(str(task.time))}" for name in state_names(task)]}
+    nodes = len(expression.operations())
+    return {key: chosen[key] for key in ("length", "train_r2", "test_r2", "expression", "loss")} | {
+        "active_nodes": nodes,
+        "active_positions": list(range(nodes)),
+        "reuse": reuse(expression, np.column_stack([shot.states, split.train.inputs])[:5000]),
+        "features": variable_names(task),
+        "genome": _genome(expression),
+        "extra": extra,
+    }
+
+
+def _bracketed(name: str) -> str:
+    return name if len(name) == 1 else f"({name})"

@@ -1,0 +1,90 @@
+"""What the search for rates and the fit of given rates share: the budget, the curve and the result."""
+
+import math
+from abc import abstractmethod
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.dynamics.series import split_in_time
+from cgpcore.runs.curve import point_of
+from cgpcore.runs.search import RUNNING, UNLIMITED, Search
+from cgpcore.runs.settings import Settings
+from cgpcore.searches.rates.results import Simulated, columns_of
+from cgpcore.searches.rates.shooting import Shooting
+from cgpcore.tasks.dataset import Dataset
+
+_IS_RELATIVE = {"squared": None, "relative": True, "log": True}
+
+
+class _BudgetSpentError(Exception):
+    """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
+
+
+class SimulatingSearch(Search):
+    def __init__(self, task: Dataset, settings: Settings, seed: int, stream: int) -> None:
+        super().__init__(seed)
+        self.task, self.settings, self._seeds = task, settings, (seed, stream)
+        self._evaluations, self.limit = 0, UNLIMITED
+        self._split = split_in_time(task)
+        self.shooting = Shooting(self._split.train, _IS_RELATIVE.get(settings["loss"]), self.spend)
+
+    @abstractmethod
+    def step(self, rng: np.random.Generator) -> None:
+        """One iteration."""
+
+    @abstractmethod
+    def best_nll(self) -> float:
+        """That of the best system so far."""
+
+    @abstractmethod
+    def candidates(self) -> list[Simulated]:
+        """What the result is chosen from, the best first."""
+
+    @abstractmethod
+    def restore_own(self, saved: dict[str, Array]) -> None:
+        """Take up what `arrays` gave."""
+
+    def spend(self, evaluations: int) -> None:
+        if self._evaluations + evaluations > self.limit:
+            self._evaluations = self.limit
+            raise _BudgetSpentError
+        self._evaluations += evaluations
+
+    def loss(self) -> float:
+        return self.shooting.loss(self.best_nll())
+
+    def is_exact(self, nll: float) -> bool:
+        return self.shooting.loss(nll) < 2 * math.exp(np.log(self.shooting.floors).mean())
+
+    @np.errstate(all="ignore")
+    def advance(self, effort: int) -> None:
+        """One step, whatever the effort."""
+        counts, curve = self.counts, self.progress.curve
+        self._evaluations, self.limit = int(counts["evaluations"]), int(counts["max_evaluations"])
+        if counts["status"] != RUNNING or counts["iterations"] >= counts["max_iterations"]:
+            return
+        with suppress(_BudgetSpentError, ArithmeticError, np.linalg.LinAlgError):
+            self.spend(1)
+            self.step(np.random.default_rng([*self._seeds, int(counts["iterations"])]))
+        counts["iterations"] += 1
+        counts["evaluations"] = self._evaluations
+        if (loss := self.loss()) < math.inf and (loss != counts["loss"] or not curve[:, 0].any()):
+            curve[curve[:, 1] <= loss] = 0  # The loss may rise a little when a simpler system takes over.
+            curve[point_of(self._evaluations)] = self._evaluations, loss
+            counts["loss"] = loss
+
+    @np.errstate(all="ignore")
+    def solution(self) -> dict[str, Any]:
+        self.limit = UNLIMITED
+        columns = columns_of(self.candidates(), self.task, self._split, self.shooting, self.settings["select"])
+        return columns | {"solved": self.is_exact(self.best_nll())}
+
+    def restore(self, saved: dict[str, Array]) -> None:
+        own = self.arrays()
+        for name, array in self.state().items():
+            if name not in own:
+                array[...] = saved[name]
+        self.restore_own(saved)

@@ -1,0 +1,62 @@
+"""What the series tell without any model: smoothed values, their derivatives, and how the noise varies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.dynamics.series import Series
+
+_WINDOWS = (5, 7, 11, 17, 27, 43)
+_DEGREE = 3
+_FLOORS = (0.02, 0.06, 0.2, 0.6)
+"""The shares of a state's typical size below which relative noise may stop shrinking."""
+_RELATIVE_COSTS = 3.0
+"""In nats."""
+
+
+class Smoothed(NamedTuple):
+    """Each is rows × states."""
+
+    values: Array
+    slopes: Array
+    errors: Array
+    """Of each row's prediction from its neighbours alone."""
+
+
+def _local_polynomials(series: Series, window: int) -> Smoothed:
+    """A weighted cubic through the rows about each row, within its own series (LOESS, Cleveland 1979)."""
+    rows, first, end = np.arange(len(series)), series.firsts[series.numbers], series.ends[series.numbers]
+    near = np.maximum(first, np.minimum(rows - window // 2, end - window))[:, None] + np.arange(window)
+    inside, near = near < end[:, None], np.minimum(near, end[:, None] - 1)
+    offsets = series.times[near] - series.times[:, None]
+    reach = np.abs(offsets).max(axis=1, keepdims=True)
+    powers = (offsets / reach)[:, :, None] ** np.arange(_DEGREE + 1)
+    weighted = (powers * (inside * (1 - np.abs(offsets / reach / 1.2) ** 3) ** 3)[:, :, None]).transpose(0, 2, 1)
+    inverse = np.linalg.inv(weighted @ powers + np.diag([0, 1e-14, 1e-11, 1e-11]))
+    fits = inverse[:, :2] @ weighted @ series.states[near]
+    errors = (series.states - fits[:, 0]) / np.maximum(1 - inverse[:, 0, :1], 1e-6)
+    return Smoothed(fits[:, 0], fits[:, 1] / reach, errors)
+
+
+def smoothed(series: Series) -> Smoothed:
+    """Each state gets the window that predicts its rows best."""
+    tried = np.array([_local_polynomials(series, window) for window in _WINDOWS])
+    best = np.abs(tried[:, 2]).mean(axis=1).argmin(axis=0)
+    return Smoothed(*np.stack([tried[window, :, :, state] for state, window in enumerate(best)], axis=-1))
+
+
+def noise_shapes(smooth: Smoothed, sizes: Array, is_relative: bool | None) -> Array:
+    """Rows × states: the size of the noise, up to a factor for each state. If None, the errors decide on its kind."""
+    shapes = []
+    for values, errors, size in zip(smooth.values.T, np.abs(smooth.errors.T), sizes, strict=True):
+        options = [] if is_relative else [(0.0, np.ones(len(values)))]
+        if is_relative is not False:
+            options += [(_RELATIVE_COSTS, np.hypot(values / size, floor)) for floor in _FLOORS]
+        costs = [
+            cost + np.log(shape).sum() + len(shape) * math.log(np.mean(errors / shape) + 1e-9 * size)
+            for cost, shape in options
+        ]
+        shapes.append(options[int(np.argmin(costs))][1])
+    return np.column_stack(shapes)
