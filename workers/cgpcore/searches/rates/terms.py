@@ -22,7 +22,7 @@ def _times_each(variables: Sequence[Feature], *parts: Sum) -> Iterator[Sum]:
 
 def _saturations(variables: Sequence[Feature], sizes: Array) -> Iterator[Sum]:
     """The laws of Michaelis and Menten, of Holling and of Hill."""
-    for u, size in zip(variables, sizes, strict=True):
+    for u, size in zip(variables, sizes.tolist(), strict=True):
         for degree in (1, 2) if u.positive else (2,):
             for half in (0.15 * size, 0.5 * size, 1.5 * size):
                 below = power(add(power(u, degree), constant(half**degree)), -1)
@@ -45,7 +45,7 @@ def _waves(variables: Sequence[Feature], sizes: Array) -> Iterator[Sum]:
 
 
 def _exponentials(variables: Sequence[Feature], sizes: Array) -> Iterator[Sum]:
-    for u, size in zip(variables, sizes, strict=True):
+    for u, size in zip(variables, sizes.tolist(), strict=True):
         for rate in (-3 / size, -1 / size, 1 / size):
             yield from _times_each(variables, call("exp", np.exp, scaled(alone(u), rate)))
 
