@@ -15,6 +15,7 @@ from cgplab.fitting.circuits import Circuits
 from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.parallel import search
+from cgplab.fitting.rates import Rates
 from cgplab.problems.problem import Problem
 from cgplab.progress import ProgressDisplay
 
@@ -32,7 +33,7 @@ def budget_of(seconds: float | None, evaluations: int | None) -> Budget:
 
 def method_for(problem: Problem, options: Mapping[str, Any], resumed: Record | None = None) -> Method:
     """The method of the problem's family. An option that is None was not given."""
-    method = _METHODS[problem.task.family]
+    method = Rates if getattr(problem.task, "time", None) else _METHODS[problem.task.family]
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if name not in method.accepted:

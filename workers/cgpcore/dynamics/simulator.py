@@ -16,7 +16,7 @@ from cgpcore.expressions.expression import Expression, ExpressionError, Operatio
 
 SIMULATED = (
     *("add", "sub", "mul", "div", "square", "neg", "pow", "min", "max", "abs", "sqrt"),
-    *("exp", "log", "log10", "sin", "cos", "asin", "acos", "atan", "tanh", "erf"),
+    *("exp", "log", "log10", "sin", "cos", "asin", "acos", "atan", "tanh", "erf", "sigmoid", "relu"),
 )
 """The functions that a rate may call. A function's place here is its code in `_rates` and `_call`."""
 
@@ -83,7 +83,9 @@ def _call(function: int, a: float, b: float) -> float:
         return np.sin(a) if function == 14 else np.cos(a)
     if function < 19:
         return np.arcsin(a) if function == 16 else np.arccos(a) if function == 17 else np.arctan(a)
-    return np.tanh(a) if function == 19 else math.erf(a)
+    if function < 21:
+        return np.tanh(a) if function == 19 else math.erf(a)
+    return 1 / (1 + np.exp(-a)) if function == 21 else np.maximum(a, 0.0)
 
 
 @noinline

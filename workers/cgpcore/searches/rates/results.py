@@ -25,7 +25,8 @@ class Simulated(NamedTuple):
     nats: float
     """The description of the rates and of the pieces' starts."""
     names: Sequence[str] = ()
-    """Those of the constants, if the user gave them."""
+    texts: Sequence[str] = ()
+    """The constants' names and the rates, if the user wrote them."""
 
 
 def _r_squared(values: Array, series: Series) -> float | None:
@@ -51,18 +52,22 @@ def _entry(candidate: Simulated, split: Split, shooting: Shooting, share: float)
     }
 
 
-def _facts(task: Dataset, shooting: Shooting, shot: Shot) -> dict[str, Any]:
+def _facts(task: Dataset, split: Split, shooting: Shooting, shot: Shot, expression: Expression) -> dict[str, Any]:
     """What is needed to simulate the result again, and what its residuals say of the noise."""
     firsts, is_relative = shooting.pieces[shot.level].firsts, np.ptp(shooting.shapes, axis=0) > 0
     errors = np.sqrt(np.square(shot.residuals * shot.noise).mean(axis=0))
+    ahead = forecast(expression, split, shot.states[split.train.ends - 1])
+    ratio = np.sqrt(np.mean(np.square((ahead - split.test.states) / errors))) if len(ahead) else np.nan
     return {
         "time": task.time,
         "states": list(state_names(task)),
         "group": task.group,
+        "series": len(split.train.firsts),
         "sizes": shooting.series.sizes.tolist(),
         "piece_rows": firsts.tolist(),
         "piece_starts": shot.states[firsts].tolist(),
         "errors": errors.tolist(),
+        "test_error_ratio": float(ratio) if np.isfinite(ratio) else None,
         "noise": ["given" if task.weights is not None else "relative" if each else "constant" for each in is_relative],
         "independent_share": shooting.independent_share(shot),
     }
@@ -76,12 +81,13 @@ def columns_of(
     entries = [_entry(each, split, shooting, share) for each in candidates]
     front = selected_front(entries, select)
     chosen = next(entry for entry in front if entry["selected"])
-    expression, _, shot, _, names = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
+    expression, _, shot, _, names, texts = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
     pairs = zip(shot.constants.tolist(), shooting.standard_errors(shot), strict=True)
     constants = [{"value": value, "standard_error": error} for value, error in pairs]
     for constant, name in zip(constants, names, strict=False):
         constant["name"] = name
-    extra = {"front": front, "constants": constants, "digits": _DIGITS, "rates": _facts(task, shooting, shot)}
+    facts = _facts(task, split, shooting, shot, expression) | ({"form": list(texts)} if texts else {})
+    extra = {"front": front, "constants": constants, "digits": _DIGITS, "rates": facts}
     extra |= _names(task) | {"outputs": [f"d({name})/d{_bracketed(str(task.time))}" for name in state_names(task)]}
     nodes = len(expression.operations())
     return {key: chosen[key] for key in ("length", "train_r2", "test_r2", "expression", "loss")} | {

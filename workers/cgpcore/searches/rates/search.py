@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
+from cgpcore.dynamics.simulator import Simulator
 from cgpcore.expressions.expression import Expression
 from cgpcore.formulas.algebra import ZERO, Feature, Sum, alone, constant_part
 from cgpcore.formulas.writing import from_expression, length, to_expression
@@ -19,10 +20,11 @@ from cgpcore.runs.search import CONVERGED, SOLVED, UNLIMITED
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates import derivative_laws
+from cgpcore.searches.rates.given import read_rates, rough_constants, with_values
 from cgpcore.searches.rates.proposals import Proposer
 from cgpcore.searches.rates.results import Simulated
 from cgpcore.searches.rates.simulating import SimulatingSearch
-from cgpcore.searches.rates.systems import Rates, System, SystemFitter, shapes_of
+from cgpcore.searches.rates.systems import Rates, System, SystemFitter, shapes_of, with_inputs_for_constants
 from cgpcore.searches.rates.terms import FAMILIES
 from cgpcore.tasks.dataset import Dataset, Rows
 
@@ -68,6 +70,7 @@ class RateSearch(SimulatingSearch):
         self._proposer, self._state = Proposer(self._fitter, self._allows), _State()
         self._try((ZERO,) * self._count, 0, self.shooting.smooth.values)
         self._state.current.clear()
+        self._given = None if settings["start"] == "none" else read_rates(task, settings, parts, "start")
         self.counts["loss"] = self.loss()
 
     def _allows(self, rate: Sum) -> bool:
@@ -87,7 +90,7 @@ class RateSearch(SimulatingSearch):
         same = [each for each in state.elite if shapes_of(each.rates) == shapes]
         others = [each for each in state.elite if each not in same]
         state.elite = sorted([*others, min([*same, system], key=_cost)], key=_cost)[:_ELITE]
-        cost_of_starts = self._fitter.cost_of_starts
+        cost_of_starts = self.shooting.cost_of_starts
         Archive(lambda each: (self._length(each), each.nll + cost_of_starts(each.level)), state.front).add(system)
 
     def _try(self, rates: Rates, level: int, path: Array, is_start: bool = False) -> None:
@@ -95,6 +98,10 @@ class RateSearch(SimulatingSearch):
         system = self._fitter.fitted(rates, level, path, to_beat)
         if system and math.isfinite(system.cost) and all(map(self._allows, system.rates)):
             self._keep(system)
+
+    def _take(self, expression: Expression) -> None:
+        rates = tuple(from_expression(expression, [*map(alone, self._variables)]))
+        self._try(rates, max(0, self.shooting.finest - 1), self.shooting.smooth.values, is_start=True)
 
     def _untried(self, candidates: Iterable[Rates]) -> Iterator[Rates]:
         tried = set(self._state.tried)
@@ -133,7 +140,9 @@ class RateSearch(SimulatingSearch):
     def _begin(self, rng: np.random.Generator) -> None:
         state = self._state
         state.tried, state.moves, state.idle = [], 0, 0
-        if state.descents % 5 == 4:
+        if self._given and not self.counts["iterations"]:
+            self._take(with_values(self._given, rough_constants(self._given, self, 0.3, rng)))
+        elif state.descents % 5 == 4:
             self._begin_from_derivatives(rng)
         elif state.descents % 5 == 2:
             state.current = [state.elite[0 if state.descents == 2 else rng.integers(len(state.elite))]]
@@ -172,9 +181,8 @@ class RateSearch(SimulatingSearch):
     def take_in(self, earlier: Sequence[Expression]) -> None:
         """Their constants are fitted again, since the pieces' starts are not stored."""
         self.limit = UNLIMITED
-        for expression in earlier:
-            rates = tuple(from_expression(expression, [*map(alone, self._variables)]))
-            self._try(rates, max(0, self.shooting.finest - 1), self.shooting.smooth.values, is_start=True)
+        for expression in (each for each in earlier if len(each.roots) == self._count):
+            self._take(expression)
         self._state.current = self._state.elite[:1]
         self.counts["loss"] = self.loss()
 
@@ -190,13 +198,12 @@ class RateSearch(SimulatingSearch):
 
     def candidates(self) -> list[Simulated]:
         best = self._state.elite[0]
-        systems = [best, *(each for each in self._state.front if each != best)]
-        shots = ((each, self._fitter.shot(each)) for each in systems)
-        return [
-            Simulated(self._expression(each), self._length(each), shot, each.cost - each.nll)
-            for each, shot in shots
-            if shot
-        ]
+        found = []
+        for system in [best, *(each for each in self._state.front if each != best)]:
+            free, constants = with_inputs_for_constants(expression := self._expression(system))
+            if shot := self.shooting.shoot(Simulator(free), constants, system.level, np.array(system.starts)):
+                found.append(Simulated(expression, self._length(system), shot, system.cost - system.nll))
+        return found
 
     def arrays(self) -> dict[str, Array]:
         *counts, current, elite, front = vars(self._state).values()

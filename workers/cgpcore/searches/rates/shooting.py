@@ -13,12 +13,13 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import Series
 from cgpcore.dynamics.simulator import Accuracy, Course, Simulator
+from cgpcore.searches.laws.description_length import CodeLengths
 from cgpcore.searches.rates.smoothing import noise_shapes, smoothed
 
 EXACT = 1e-6
 """Errors below this share of a state's spread may be the integrator's, so they earn nothing."""
 
-_SHORTEST_PIECE, _NUDGE = 5, 1e-7
+_SHORTEST_PIECE, _NUDGE, _STIFF_STEPS = 5, 1e-7, 50_000
 _SETTLED = 0.02
 """The gain in nats below which a fit ends."""
 
@@ -66,7 +67,12 @@ class Shooting:
         self.accuracy = Accuracy(tolerance, 0.01 * series.sizes, 500 + len(series) * (12 if roughness > 3e-3 else 40))
         self._longest = int((series.ends - series.firsts).max())
         self.finest = max(0, int(math.log2(self._longest / _SHORTEST_PIECE)))
+        self._cost_of_start = CodeLengths(1, len(series)).fitted * series.states.shape[1]
         self.pieces = [self._pieces(level) for level in range(self.finest + 1)]
+
+    def allow_stiffness(self) -> None:
+        """A search gives up on a stiff candidate early, but a system that the user gives is worth many steps."""
+        self.accuracy = self.accuracy._replace(steps=self.accuracy.steps + _STIFF_STEPS)
 
     def _pieces(self, level: int) -> Pieces:
         series, restarts = self.series, np.zeros(len(self.series), bool)
@@ -96,13 +102,16 @@ class Shooting:
             return None
         return Shot(constants, level, paths[:, :, 0], derivatives, errors / noise, noise, nll)
 
-    def _steps(self, shot: Shot) -> Callable[[float], tuple[Array, Array, float]]:
+    def _steps(self, shot: Shot, bounds: Array | None) -> Callable[[float], tuple[Array, Array, float]]:
         """For a damping, the Levenberg-Marquardt step of the constants and of the starts, and its expected gain.
 
         Each start bears on one piece only, so the starts are eliminated piece by piece (the Schur complement).
         """
         pieces, count = self.pieces[shot.level], len(shot.constants)
         columns = np.concatenate([shot.derivatives, shot.residuals[:, :, None]], axis=2)
+        if bounds is not None:  # A constant that presses against a bound stays there.
+            pull = np.tensordot(shot.residuals, columns[:, :, :count])
+            columns[:, :, :count] *= np.where(pull < 0, shot.constants > bounds[0], shot.constants < bounds[1])
         products = pieces.sums(columns.transpose(0, 2, 1) @ columns)
         diagonal = np.eye(products.shape[1]) * (products + 1e-200)
 
@@ -131,7 +140,7 @@ class Shooting:
         firsts, damping = self.pieces[level].firsts, 1e-6
         if (shot := self.shoot(simulator, constants, level, path[firsts])) is None:
             return None
-        step = self._steps(shot)
+        step = self._steps(shot, bounds)
         for number in range(steps):
             try:
                 of_constants, of_starts, gain = step(damping)
@@ -144,9 +153,31 @@ class Shooting:
             moved = moved if bounds is None else np.clip(moved, *bounds)
             tried = self.shoot(simulator, moved, level, shot.states[firsts] + of_starts)
             if tried and tried.nll < shot.nll:
-                shot, step, damping = tried, self._steps(tried), max(damping / 20, 1e-13)
+                shot, step, damping = tried, self._steps(tried, bounds), max(damping / 20, 1e-13)
             else:
                 damping = max(damping * 30, 1e-7)
+        return shot
+
+    def cost_of_starts(self, level: int) -> float:
+        """In nats. Each is described as any fitted constant is."""
+        return self._cost_of_start * len(self.pieces[level].firsts)
+
+    def at_best_level(self, simulator: Simulator, shot: Shot, bounds: Array | None = None) -> Shot:
+        """With longer pieces for as long as that shortens the description, or else with shorter ones."""
+
+        def cost(each: Shot) -> float:
+            return each.nll + self.cost_of_starts(each.level)
+
+        first = shot
+        for change in (-1, 1):
+            while 0 <= (level := shot.level + change) <= self.finest:
+                to_beat = cost(shot) - self.cost_of_starts(level)
+                other = self.fit(simulator, shot.constants, level, shot.states, 15, to_beat, bounds)
+                if other is None or cost(other) >= cost(shot):
+                    break
+                shot = other
+            if shot is not first:
+                break
         return shot
 
     def without_starts(self, columns: Array, by_start: Array, level: int) -> Array:

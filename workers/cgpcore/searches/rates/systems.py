@@ -9,8 +9,10 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.simulator import Simulator
+from cgpcore.expressions.expression import Expression, Operation
 from cgpcore.expressions.functions import FUNCTIONS
 from cgpcore.formulas.algebra import Base, Call, Factor, Feature, Sum, Term, alone, constant, substituted
+from cgpcore.formulas.round_numbers import round_number
 from cgpcore.formulas.writing import to_expression
 from cgpcore.searches.laws.description_length import CodeLengths, is_fitted_exponent
 from cgpcore.searches.rates.shooting import Shooting, Shot
@@ -20,6 +22,8 @@ Rates = tuple[Sum, ...]
 
 _REPEATED = 1.5
 """What it costs, in nats, to name a term that another rate has already, as where one state flows into another."""
+_HIGH_DEGREE = 2.0
+"""For each degree of a term beyond the third. Few processes need four things to meet, and such terms blow up."""
 _WITHIN_REACH = 8.0
 
 
@@ -77,6 +81,19 @@ def shapes_of(rates: Rates) -> str:
     return ";".join("+".join(sorted(shape_of(term.factors) or "1" for term in rate.terms)) for rate in rates)
 
 
+def with_inputs_for_constants(expression: Expression) -> tuple[Expression, Array]:
+    """With a further input in place of each fitted number as it is written, and those numbers."""
+    fitted = {i: step for i, step in expression.numbered() if isinstance(step, float) and step and not round_number(step)}
+    others = {i: step for i, step in expression.numbered() if i not in fitted}
+    numbers = {old: new for new, old in enumerate([*range(expression.inputs), *fitted, *others])}
+    steps = tuple(
+        step._replace(sources=tuple(map(numbers.__getitem__, step.sources))) if isinstance(step, Operation) else step
+        for step in others.values()
+    )
+    roots = tuple(numbers[root] for root in expression.roots)
+    return Expression(expression.inputs + len(fitted), steps, roots), np.array([*fitted.values()], float)
+
+
 class SystemFitter:
     def __init__(self, shooting: Shooting, variables: Sequence[Feature]) -> None:
         """The variables are the states, the inputs and the time."""
@@ -84,7 +101,8 @@ class SystemFitter:
         self._nats = CodeLengths(len(variables) - 1, len(shooting.series))
 
     def term_cost(self, factors: tuple[Factor, ...], is_repeated: bool = False) -> float:
-        cost = self._nats.term(Term(1.0, factors))
+        degree = sum(abs(exponent) for _, exponent in factors)
+        cost = self._nats.term(Term(1.0, factors)) + _HIGH_DEGREE * max(0.0, degree - 3)
         return self._nats.fitted + (min(cost, _REPEATED) if is_repeated else cost)
 
     def _description(self, rates: Rates) -> float:
@@ -94,9 +112,6 @@ class SystemFitter:
             earlier.add(factors)
         return cost
 
-    def cost_of_starts(self, level: int) -> float:
-        return self._nats.fitted * len(self.shooting.pieces[level].firsts) * self.shooting.series.states.shape[1]
-
     def _simulator(self, rates: Rates) -> tuple[Simulator, Rates, Array]:
         free, values = with_free_constants(rates, len(self.variables))
         return Simulator(to_expression(free, len(self.variables) + len(values), FUNCTIONS)), free, np.array(values)
@@ -105,28 +120,10 @@ class SystemFitter:
         simulator, _, constants = self._simulator(system.rates)
         return self.shooting.shoot(simulator, constants, system.level, np.array(system.starts))
 
-    def at_best_level(self, simulator: Simulator, shot: Shot, bounds: Array | None = None) -> Shot:
-        """With longer pieces for as long as that shortens the description, or else with shorter ones."""
-
-        def cost(each: Shot) -> float:
-            return each.nll + self.cost_of_starts(each.level)
-
-        first = shot
-        for change in (-1, 1):
-            while 0 <= (level := shot.level + change) <= self.shooting.finest:
-                to_beat = cost(shot) - self.cost_of_starts(level)
-                other = self.shooting.fit(simulator, shot.constants, level, shot.states, 15, to_beat, bounds)
-                if other is None or cost(other) >= cost(shot):
-                    break
-                shot = other
-            if shot is not first:
-                break
-        return shot
-
     def fitted(self, rates: Rates, level: int, path: Array, to_beat: float = math.inf) -> System | None:
         """Starting from these constants, and from a trajectory near the rows. None if it cannot be simulated."""
         shooting, (simulator, free, constants) = self.shooting, self._simulator(rates)
-        nll_to_beat = to_beat + _WITHIN_REACH - self._description(rates) - self.cost_of_starts(level)
+        nll_to_beat = to_beat + _WITHIN_REACH - self._description(rates) - shooting.cost_of_starts(level)
         shot = shooting.fit(simulator, constants, level, path, to_beat=nll_to_beat)
         if shot is None and level < shooting.finest:
             rough = shooting.fit(simulator, constants, shooting.finest, path, steps=5)
@@ -135,8 +132,8 @@ class SystemFitter:
             return None
         if shot.nll < nll_to_beat:
             shot = shooting.fit(simulator, shot.constants, shot.level, shot.states, steps=30) or shot
-            shot = self.at_best_level(simulator, shot)
+            shot = shooting.at_best_level(simulator, shot)
         columns = [*map(alone, self.variables), *map(constant, shot.constants)]
         rates = tuple(substituted(rate, columns) for rate in free)
-        cost = shot.nll + self._description(rates) + self.cost_of_starts(shot.level)
+        cost = shot.nll + self._description(rates) + shooting.cost_of_starts(shot.level)
         return System(cost, shot.nll, rates, shot.level, shot.states[shooting.pieces[shot.level].firsts].tolist())
