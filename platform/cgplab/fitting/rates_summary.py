@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cgpcore.dynamics.series import check_series, split_in_time, state_names, variable_names
+from cgpcore.dynamics.series import MOST_ROWS, check_series, split_in_time, state_names, variable_names
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.settings import SettingError
 from cgpcore.tasks.dataset import Dataset
@@ -35,6 +35,8 @@ def what_was_read(task: Dataset) -> str:
     ]
     if inputs := variable_names(task)[len(states) : -1]:
         lines.append(counted_names(inputs, "input"))
+    if unused := len(task.rows.y) - len(train) - len(test) * goes_on:
+        lines.append(f"Left out {unused:,} rows, which have no weight or lie between the {MOST_ROWS:,} that are trained on at most.")
     return "\n  ".join([*lines, *map(printable, task.notes)])
 
 
@@ -46,6 +48,9 @@ def equations(entry: Mapping[str, Any], features: Sequence[str], outputs: Sequen
 def cautions(result: Mapping[str, Any], extra: Mapping[str, Any]) -> Iterator[str]:
     """What a user should know before trusting the rates."""
     facts = extra["rates"]
+    if result["length"] == len(facts["states"]):
+        yield "No rates describe the series better than noise or a random walk does."
+        return
     if (pieces := len(facts["piece_rows"])) > facts["series"]:
         yield (
             f"No single simulation follows a whole series, so it was fitted in {pieces} pieces, each from its own start. "
@@ -64,7 +69,7 @@ def _noise(facts: Mapping[str, Any]) -> list[str]:
     errors = ", ".join(f"{printable(name)} {error:.3g} ({noise} noise)" for name, error, noise in each)
     lines = [f"Root mean square error of the simulation: {errors}"]
     if (ratio := facts["test_error_ratio"]) is not None:
-        lines.append(f"On the test rows, which are forecast, the error is {ratio:.3g} times that.")
+        lines.append(f"On the test rows, which are forecast, the error is {ratio:.3g} times as large.")
     if (share := facts["independent_share"]) < 1:
         lines.append(f"The residuals are correlated in time, so the rows count as {share:.0%} as many independent ones.")
     return lines

@@ -13,6 +13,8 @@ from cgpcore.runs.settings import SettingError
 from cgpcore.tasks.dataset import Dataset, Rows
 
 MOST_STATES = 12
+MOST_ROWS = 30_000
+"""To train on. Of more, so many are chosen evenly."""
 LEAST_ROWS, LEAST_ROWS_A_SERIES = 8, 3
 """To train on."""
 
@@ -35,6 +37,13 @@ class Series:
     def rows(self, chosen: Array | slice) -> "Series":
         weights = None if self.weights is None else self.weights[chosen]
         return Series(self.states[chosen], self.inputs[chosen], self.groups[chosen], weights)
+
+    def thinned(self, most: int) -> Array:
+        """The numbers of about so many rows: evenly chosen from each series, with its first and its last."""
+        share = min(1.0, most / max(1, len(self)))
+        counts = [max(LEAST_ROWS, round(share * (rows.stop - rows.start))) for rows in self.slices]
+        chosen = (np.linspace(rows.start, rows.stop - 1, count) for rows, count in zip(self.slices, counts, strict=True))
+        return np.unique(np.concatenate([np.zeros(0), *chosen]).round().astype(int))
 
     @cached_property
     def times(self) -> Array:
@@ -105,11 +114,12 @@ def split_in_time(task: Dataset) -> Split:
     """The test rows are the last of each series. Rows from between the training rows would test only interpolation."""
     whole = _series(task, task.rows, task.weights)
     if task.test_rows is not None:
-        return Split(whole, _series(task, task.test_rows, None), False)
+        return Split(whole.rows(whole.thinned(MOST_ROWS)), _series(task, task.test_rows, None), False)
     lengths = (whole.ends - whole.firsts).tolist()
     kept = np.array([max(LEAST_ROWS_A_SERIES, math.floor(each * (1 - task.test_fraction))) for each in lengths])
     trains = np.arange(len(whole)) < (whole.firsts + kept)[whole.numbers]
-    return Split(whole.rows(trains), whole.rows(~trains), True)
+    train = whole.rows(trains)
+    return Split(train.rows(train.thinned(MOST_ROWS)), whole.rows(~trains), True)
 
 
 def check_series(task: Dataset) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import split_in_time, state_names, variable_names
 from cgpcore.dynamics.simulator import Simulator
-from cgpcore.expressions.expression import Expression, ExpressionError, Operation, Step
+from cgpcore.expressions.expression import Expression, ExpressionError
 from cgpcore.expressions.forms import Form, gaps_in, right_side
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import CONVERGED
@@ -18,7 +18,7 @@ from cgpcore.runs.settings import SettingError, Settings, nearest
 from cgpcore.searches.forms.reading import read_template
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates.results import Simulated
-from cgpcore.searches.rates.shooting import Shot
+from cgpcore.searches.rates.constants import joined, with_values
 from cgpcore.searches.rates.simulating import SimulatingSearch
 from cgpcore.tasks.dataset import Dataset, Rows
 
@@ -56,18 +56,6 @@ def rate_texts(setting: str, text: str, states: Sequence[str]) -> list[str]:
     return [rates[state] for state in states]
 
 
-def _joined(expressions: Sequence[Expression], inputs: int, values: Sequence[float] = ()) -> Expression:
-    """One with the outputs of all. Their inputs beyond the first so many become these values."""
-    steps, roots = list[Step](values), list[int]()
-    for each in expressions:
-        numbers = [*range(each.inputs), *range(inputs + len(steps), inputs + len(steps) + len(each.steps))]
-        for step in each.steps:
-            is_call = isinstance(step, Operation)
-            steps.append(step._replace(sources=tuple(numbers[i] for i in step.sources)) if is_call else step)
-        roots += [numbers[root] for root in each.roots]
-    return Expression(inputs, tuple(steps), tuple(roots))
-
-
 def read_rates(task: Dataset, settings: Settings, parts: Parts, setting: str = "form") -> GivenRates:
     """A name is one constant in all rates. It raises `SettingError`."""
     texts, variables = rate_texts(setting, settings[setting], state_names(task)), variable_names(task)
@@ -81,17 +69,13 @@ def read_rates(task: Dataset, settings: Settings, parts: Parts, setting: str = "
         whole = " + ".join(f"({text})" for text in [*texts, f"${len(variables) - 1}"])  # So a rate may be constant.
         template = read_template(table, {**settings, "form": whole, "start": "none"}, parts)
         form, inputs = template.form([]), (*variables, *template.constants)
-        expression = _joined([Form.read(text, inputs).expression for text in texts], len(inputs))
+        expression = joined([Form.read(text, inputs).expression for text in texts], len(inputs))
         Simulator(expression)
     except ExpressionError as error:
         raise SettingError(setting, str(error)) from None
     except SettingError as error:
         raise SettingError(setting if error.name == "form" else error.name, error.reason) from None
     return GivenRates(texts, expression, template.constants, template.guesses_for(form), template.bounds_for(form))
-
-
-def with_values(given: GivenRates, values: Array) -> Expression:
-    return _joined([given.expression], given.expression.inputs - len(values), values.tolist()).pruned()
 
 
 def rough_constants(given: GivenRates, search: SimulatingSearch, spread: float, rng: np.random.Generator) -> Array:
@@ -147,7 +131,8 @@ class GivenRatesFit(SimulatingSearch):
         super().__init__(task, settings, seed, stream)
         self._given = read_rates(task, settings, parts)
         self._simulator = Simulator(self._given.expression)
-        self.shooting.allow_stiffness()
+        for shooting in {self.shooting, self.whole}:
+            shooting.allow_stiffness()
         self._best, self._same = _Best(math.inf, math.inf, [], 0, [], False), 0
 
     def _fitted(self, constants: Array) -> _Best | None:
@@ -177,23 +162,17 @@ class GivenRatesFit(SimulatingSearch):
     def best_nll(self) -> float:
         return self._best.nll
 
-    def _shot(self) -> Shot:
-        best = self._best
-        if best.has_converged and (
-            shot := self.shooting.shoot(self._simulator, np.array(best.constants), best.level, np.array(best.starts))
-        ):
-            return shot
-        cause = "its fit did not converge" if best.starts else "no constants were found with which it can be simulated"
-        raise SettingError("form", f"{cause}; check it, or give a `guess`, `bounds` or a larger budget")
-
     def preview(self) -> dict[str, Any]:
-        return {"rank": (self._best.cost,), "expression": with_values(self._given, np.array(self._best.constants))}
+        return {"rank": (self._best.cost,), "expression": with_values(self._given.expression, np.array(self._best.constants))}
 
     def candidates(self) -> list[Simulated]:
-        shot, given = self._shot(), self._given
-        expression, nats = with_values(given, shot.constants), self.shooting.cost_of_starts(shot.level)
-        length = sum(expression.occurrences()) + len(expression.roots)
-        return [Simulated(expression, length, shot, nats, given.constants, given.texts)]
+        best, given = self._best, self._given
+        if best.has_converged and (
+            shot := self.on_all_rows(self._simulator, np.array(best.constants), best.level, best.starts, given.bounds)
+        ):
+            return [Simulated(with_values(given.expression, shot.constants), shot, 0.0, given.constants, given.texts)]
+        cause = "its fit did not converge" if best.starts else "no constants were found with which it can be simulated"
+        raise SettingError("form", f"{cause}; check it, or give a `guess`, `bounds` or a larger budget")
 
     def arrays(self) -> dict[str, Array]:
         return {"best": packed([tuple(self._best), self._same])}

@@ -7,11 +7,12 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import Series, Split, state_names, variable_names
-from cgpcore.dynamics.simulator import forecast
+from cgpcore.dynamics.simulator import forecast, trajectories
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.notation import stored_text
 from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.searches.laws.results import _genome, _names, selected_front
+from cgpcore.searches.rates.random_walk import cost_of_wandering
 from cgpcore.searches.rates.shooting import Shooting, Shot
 from cgpcore.tasks.dataset import Dataset
 
@@ -20,33 +21,40 @@ _DIGITS = 6
 
 class Simulated(NamedTuple):
     expression: Expression
-    length: int
     shot: Shot
     nats: float
-    """The description of the rates and of the pieces' starts."""
+    """The length of the rates' description."""
     names: Sequence[str] = ()
     texts: Sequence[str] = ()
     """The constants' names and the rates, if the user wrote them."""
 
 
+def length_of(expression: Expression) -> int:
+    """All symbols of all rates, with one for each output. A rate of 0 has no other."""
+    zeros = {number for number, step in expression.numbered() if step == 0}
+    return sum(expression.occurrences()) + sum(root not in zeros for root in expression.roots)
+
+
 def _r_squared(values: Array, series: Series) -> float | None:
-    """The mean over the states."""
+    """The mean over the states. It is minus infinity if the simulation has failed."""
     if not len(series) or not (varying := series.states.var(axis=0) > 0).any():
         return None
     errors = np.square(values - series.states).mean(axis=0)
-    return float(np.mean(1 - errors[varying] / series.states.var(axis=0)[varying]))
+    return float(np.nan_to_num(np.mean(1 - errors[varying] / series.states.var(axis=0)[varying]), nan=-np.inf, neginf=-np.inf))
 
 
 def _entry(candidate: Simulated, split: Split, shooting: Shooting, share: float) -> dict[str, Any]:
-    shot = candidate.shot
+    """The training R² is that of one simulation of each whole series, since short pieces would flatter any rates."""
+    shot, train = candidate.shot, split.train
+    whole = trajectories(candidate.expression, train, shot.states[train.firsts], train.sizes) if shot.level else shot.states
     ahead = forecast(candidate.expression, split, shot.states[split.train.ends - 1])
     return {
-        "length": candidate.length,
-        "train_r2": _r_squared(shot.states, split.train),
+        "length": length_of(candidate.expression),
+        "train_r2": _r_squared(whole, train),
         "test_r2": _r_squared(ahead, split.test),
         "expression": stored_text(candidate.expression),
         "loss": shooting.loss(shot.nll),
-        "description": share * shot.nll + candidate.nats,
+        "description": share * (shot.nll + shooting.cost_of_starts(shot.level)) + candidate.nats,
         "digits": _DIGITS,
         "pieces": len(shooting.pieces[shot.level].firsts),
     }
@@ -57,7 +65,12 @@ def _facts(task: Dataset, split: Split, shooting: Shooting, shot: Shot, expressi
     firsts, is_relative = shooting.pieces[shot.level].firsts, np.ptp(shooting.shapes, axis=0) > 0
     errors = np.sqrt(np.square(shot.residuals * shot.noise).mean(axis=0))
     ahead = forecast(expression, split, shot.states[split.train.ends - 1])
-    ratio = np.sqrt(np.mean(np.square((ahead - split.test.states) / errors))) if len(ahead) else np.nan
+    expected = np.tile(errors, (len(ahead), 1))
+    for state in np.flatnonzero(is_relative) if task.weights is None else ():
+        sizes, noise = np.sort(np.abs(shooting.smooth.values[:, state])), np.sort(shot.noise[:, state])
+        seen = np.abs(split.test.states[:, state])
+        expected[:, state] = np.interp(seen, sizes, noise) * np.maximum(1, seen / sizes[-1])
+    ratio = np.sqrt(np.mean(np.square((ahead - split.test.states) / expected))) if len(ahead) else np.nan
     return {
         "time": task.time,
         "states": list(state_names(task)),
@@ -76,12 +89,18 @@ def _facts(task: Dataset, split: Split, shooting: Shooting, shot: Shot, expressi
 def columns_of(
     candidates: Sequence[Simulated], task: Dataset, split: Split, shooting: Shooting, select: str
 ) -> dict[str, Any]:
-    """If the best candidate's residuals are correlated, the rows count for less in the choice among them all."""
+    """If the best candidate's residuals are correlated, the rows count for less in the choice among them all.
+
+    Rates of 0 are chosen if a random walk describes the rows better than the best candidate does.
+    """
     share = shooting.independent_share(candidates[0].shot)
     entries = [_entry(each, split, shooting, share) for each in candidates]
+    best, still = candidates[0], [each for each in entries if each["length"] == len(state_names(task))]
+    if still and (lead := best.shot.nll + shooting.cost_of_starts(best.shot.level) + best.nats - cost_of_wandering(shooting)) > 0:
+        still[0]["description"] = min(each["description"] for each in entries) - share * lead
     front = selected_front(entries, select)
     chosen = next(entry for entry in front if entry["selected"])
-    expression, _, shot, _, names, texts = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
+    expression, shot, _, names, texts = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
     pairs = zip(shot.constants.tolist(), shooting.standard_errors(shot), strict=True)
     constants = [{"value": value, "standard_error": error} for value, error in pairs]
     for constant, name in zip(constants, names, strict=False):

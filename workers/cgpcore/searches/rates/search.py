@@ -20,11 +20,12 @@ from cgpcore.runs.search import CONVERGED, SOLVED, UNLIMITED
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates import derivative_laws
-from cgpcore.searches.rates.given import read_rates, rough_constants, with_values
+from cgpcore.searches.rates.given import read_rates, rough_constants
+from cgpcore.searches.rates.constants import with_inputs_for_constants, with_values
 from cgpcore.searches.rates.proposals import Proposer
-from cgpcore.searches.rates.results import Simulated
+from cgpcore.searches.rates.results import Simulated, length_of
 from cgpcore.searches.rates.simulating import SimulatingSearch
-from cgpcore.searches.rates.systems import Rates, System, SystemFitter, shapes_of, with_inputs_for_constants
+from cgpcore.searches.rates.systems import Rates, System, SystemFitter, shapes_of
 from cgpcore.searches.rates.terms import FAMILIES
 from cgpcore.tasks.dataset import Dataset, Rows
 
@@ -68,6 +69,7 @@ class RateSearch(SimulatingSearch):
         self._variables = [Feature(column, bool(each > 0)) for column, each in enumerate(least)]
         self._fitter = SystemFitter(self.shooting, self._variables)
         self._proposer, self._state = Proposer(self._fitter, self._allows), _State()
+        self._lengths: dict[Rates, int] = {}
         self._try((ZERO,) * self._count, 0, self.shooting.smooth.values)
         self._state.current.clear()
         self._given = None if settings["start"] == "none" else read_rates(task, settings, parts, "start")
@@ -78,7 +80,9 @@ class RateSearch(SimulatingSearch):
         return is_short and (self.settings["intercept"] or not constant_part(rate))
 
     def _length(self, system: System) -> int:
-        return sum(length(rate, self._functions) or 0 for rate in system.rates)
+        if system.rates not in self._lengths:
+            self._lengths[system.rates] = length_of(self._expression(system))
+        return self._lengths[system.rates]
 
     def _keep(self, system: System) -> None:
         state, shapes = self._state, shapes_of(system.rates)
@@ -92,6 +96,7 @@ class RateSearch(SimulatingSearch):
         state.elite = sorted([*others, min([*same, system], key=_cost)], key=_cost)[:_ELITE]
         cost_of_starts = self.shooting.cost_of_starts
         Archive(lambda each: (self._length(each), each.nll + cost_of_starts(each.level)), state.front).add(system)
+        self._lengths = {each.rates: self._length(each) for each in state.front}
 
     def _try(self, rates: Rates, level: int, path: Array, is_start: bool = False) -> None:
         to_beat = self._state.current[0].cost if self._state.current and not is_start else math.inf
@@ -141,7 +146,7 @@ class RateSearch(SimulatingSearch):
         state = self._state
         state.tried, state.moves, state.idle = [], 0, 0
         if self._given and not self.counts["iterations"]:
-            self._take(with_values(self._given, rough_constants(self._given, self, 0.3, rng)))
+            self._take(with_values(self._given.expression, rough_constants(self._given, self, 0.3, rng)))
         elif state.descents % 5 == 4:
             self._begin_from_derivatives(rng)
         elif state.descents % 5 == 2:
@@ -174,7 +179,7 @@ class RateSearch(SimulatingSearch):
             is_leading = state.stale == 0 or state.descents % 5 == 2
             if not state.current or state.idle > self._count * (len(_LIBRARIES) if is_leading else 3):
                 state.current, state.descents, state.stale = [], state.descents + 1, state.stale + 1
-        if state.stale >= (3 if (is_exact := self.is_exact(state.elite[0].nll)) else _STALE_DESCENTS):
+        if state.stale >= (3 if (is_exact := self.shooting.is_exact(state.elite[0].nll)) else _STALE_DESCENTS):
             self.counts["status"] = SOLVED if is_exact else CONVERGED
 
     @np.errstate(all="ignore")
@@ -200,9 +205,9 @@ class RateSearch(SimulatingSearch):
         best = self._state.elite[0]
         found = []
         for system in [best, *(each for each in self._state.front if each != best)]:
-            free, constants = with_inputs_for_constants(expression := self._expression(system))
-            if shot := self.shooting.shoot(Simulator(free), constants, system.level, np.array(system.starts)):
-                found.append(Simulated(expression, self._length(system), shot, system.cost - system.nll))
+            free, constants = with_inputs_for_constants(self._expression(system))
+            if shot := self.on_all_rows(Simulator(free), constants, system.level, system.starts):
+                found.append(Simulated(with_values(free, shot.constants), shot, self._fitter.description(system.rates)))
         return found
 
     def arrays(self) -> dict[str, Array]:

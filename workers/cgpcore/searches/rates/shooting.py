@@ -62,9 +62,9 @@ class Shooting:
         self.shapes = self.shapes * np.sqrt(np.mean(self.shapes**-2.0, axis=0))
         spreads = np.where(series.states.std(axis=0) > 0, series.states.std(axis=0), series.sizes)
         self.floors = (EXACT * spreads) ** 2
-        roughness = float((np.median(np.abs(self.smooth.errors), axis=0) / series.sizes).min())
-        tolerance = 1e-5 if roughness > 3e-3 else 1e-9
-        self.accuracy = Accuracy(tolerance, 0.01 * series.sizes, 500 + len(series) * (12 if roughness > 3e-3 else 40))
+        self.roughness = np.abs(self.smooth.errors).mean(axis=0) / spreads
+        is_noisy = (np.median(np.abs(self.smooth.errors), axis=0) > 3e-3 * spreads).all()
+        self.accuracy = Accuracy(1e-5 if is_noisy else 1e-9, 0.01 * series.sizes, 500 + len(series) * (12 if is_noisy else 40))
         self._longest = int((series.ends - series.firsts).max())
         self.finest = max(0, int(math.log2(self._longest / _SHORTEST_PIECE)))
         self._cost_of_start = CodeLengths(1, len(series)).fitted * series.states.shape[1]
@@ -84,6 +84,9 @@ class Shooting:
     def loss(self, nll: float) -> float:
         """The geometric mean over the states of the mean squared error, weighted for the kind of noise."""
         return float(np.exp(2 * nll / self.series.states.size))
+
+    def is_exact(self, nll: float) -> bool:
+        return self.loss(nll) < 2 * math.exp(np.log(self.floors).mean())
 
     def shoot(self, simulator: Simulator, constants: Array, level: int, starts: Array) -> Shot | None:
         """None if the simulation fails."""
@@ -191,7 +194,7 @@ class Shooting:
         """The share of the rows that count as evidence, given how each residual follows the one before it."""
         residuals, follows = shot.residuals, ~self.pieces[0].course.restarts[1:]
         correlation = float(np.mean((residuals[1:] * residuals[:-1])[follows]))
-        if correlation < 2 / math.sqrt(residuals.size):
+        if correlation < 2.3 / math.sqrt(residuals.size):
             return 1.0
         return max((1 - correlation) / (1 + correlation), 5 / len(residuals))
 

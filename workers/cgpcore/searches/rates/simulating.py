@@ -9,13 +9,15 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import split_in_time
+from cgpcore.dynamics.simulator import Simulator
 from cgpcore.runs.curve import point_of
 from cgpcore.runs.search import RUNNING, UNLIMITED, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.rates.results import Simulated, columns_of
-from cgpcore.searches.rates.shooting import Shooting
+from cgpcore.searches.rates.shooting import Shooting, Shot
 from cgpcore.tasks.dataset import Dataset
 
+_SEARCHED_ROWS = 600
 _IS_RELATIVE = {"squared": None, "relative": True, "log": True}
 
 
@@ -29,7 +31,18 @@ class SimulatingSearch(Search):
         self.task, self.settings, self._seeds = task, settings, (seed, stream)
         self._evaluations, self.limit = 0, UNLIMITED
         self._split = split_in_time(task)
-        self.shooting = Shooting(self._split.train, _IS_RELATIVE.get(settings["loss"]), self.spend)
+        self.whole = Shooting(self._split.train, _IS_RELATIVE.get(settings["loss"]), self.spend)
+        self.shooting, self._searched = self._thinned(_IS_RELATIVE.get(settings["loss"]))
+
+    def _thinned(self, is_relative: bool | None) -> tuple[Shooting, Array]:
+        """Long series are searched on as few evenly chosen rows as still show their course; and those rows."""
+        series, most = self.whole.series, _SEARCHED_ROWS
+        while 2 * most <= len(series):
+            thin = Shooting(series.rows(rows := series.thinned(most)), is_relative, self.spend)
+            if (thin.roughness < 1.5 * self.whole.roughness + 1e-3).all():
+                return thin, rows
+            most *= 2
+        return self.whole, np.arange(len(series))
 
     @abstractmethod
     def step(self, rng: np.random.Generator) -> None:
@@ -56,8 +69,16 @@ class SimulatingSearch(Search):
     def loss(self) -> float:
         return self.shooting.loss(self.best_nll())
 
-    def is_exact(self, nll: float) -> bool:
-        return self.shooting.loss(nll) < 2 * math.exp(np.log(self.shooting.floors).mean())
+    def on_all_rows(
+        self, simulator: Simulator, constants: Array, level: int, starts: list[list[float]], bounds: Array | None = None
+    ) -> Shot | None:
+        """A fit that was made on the rows of the search, with its constants fitted again if those are not all."""
+        shot = self.shooting.shoot(simulator, constants, level, np.array(starts))
+        if shot is None or self.whole is self.shooting:
+            return shot
+        searched = np.searchsorted(self._searched, np.arange(len(self.whole.series)))
+        path = np.where((self._searched[searched] == np.arange(len(searched)))[:, None], shot.states[searched], self.whole.smooth.values)
+        return self.whole.fit(simulator, constants, level, path, 6, bounds=bounds)
 
     @np.errstate(all="ignore")
     def advance(self, effort: int) -> None:
@@ -79,8 +100,8 @@ class SimulatingSearch(Search):
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
         self.limit = UNLIMITED
-        columns = columns_of(self.candidates(), self.task, self._split, self.shooting, self.settings["select"])
-        return columns | {"solved": self.is_exact(self.best_nll())}
+        columns = columns_of(self.candidates(), self.task, self._split, self.whole, self.settings["select"])
+        return columns | {"solved": self.shooting.is_exact(self.best_nll())}
 
     def restore(self, saved: dict[str, Array]) -> None:
         own = self.arrays()

@@ -12,7 +12,7 @@ _WINDOWS = (5, 7, 11, 17, 27, 43)
 _DEGREE = 3
 _FLOORS = (0.02, 0.06, 0.2, 0.6)
 """The shares of a state's typical size below which relative noise may stop shrinking."""
-_RELATIVE_COSTS = 3.0
+_RELATIVE_COSTS = 2.0
 """In nats."""
 
 

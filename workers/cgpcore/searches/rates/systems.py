@@ -9,10 +9,8 @@ import numpy as np
 
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.simulator import Simulator
-from cgpcore.expressions.expression import Expression, Operation
 from cgpcore.expressions.functions import FUNCTIONS
 from cgpcore.formulas.algebra import Base, Call, Factor, Feature, Sum, Term, alone, constant, substituted
-from cgpcore.formulas.round_numbers import round_number
 from cgpcore.formulas.writing import to_expression
 from cgpcore.searches.laws.description_length import CodeLengths, is_fitted_exponent
 from cgpcore.searches.rates.shooting import Shooting, Shot
@@ -20,6 +18,8 @@ from cgpcore.searches.rates.shooting import Shooting, Shot
 Rates = tuple[Sum, ...]
 """A formula for each state."""
 
+_TERM = 2.5
+"""What a term costs, in nats, beyond its symbols and its coefficient. Among so many, some term fits any noise."""
 _REPEATED = 1.5
 """What it costs, in nats, to name a term that another rate has already, as where one state flows into another."""
 _HIGH_DEGREE = 2.0
@@ -81,17 +81,10 @@ def shapes_of(rates: Rates) -> str:
     return ";".join("+".join(sorted(shape_of(term.factors) or "1" for term in rate.terms)) for rate in rates)
 
 
-def with_inputs_for_constants(expression: Expression) -> tuple[Expression, Array]:
-    """With a further input in place of each fitted number as it is written, and those numbers."""
-    fitted = {i: step for i, step in expression.numbered() if isinstance(step, float) and step and not round_number(step)}
-    others = {i: step for i, step in expression.numbered() if i not in fitted}
-    numbers = {old: new for new, old in enumerate([*range(expression.inputs), *fitted, *others])}
-    steps = tuple(
-        step._replace(sources=tuple(map(numbers.__getitem__, step.sources))) if isinstance(step, Operation) else step
-        for step in others.values()
-    )
-    roots = tuple(numbers[root] for root in expression.roots)
-    return Expression(expression.inputs + len(fitted), steps, roots), np.array([*fitted.values()], float)
+def _tidied(value: float) -> float:
+    """A constant of exact data, without the integrator's error."""
+    short = float(f"{value:.4g}")
+    return short if math.isclose(short, value, rel_tol=1e-7) else value
 
 
 class SystemFitter:
@@ -103,9 +96,9 @@ class SystemFitter:
     def term_cost(self, factors: tuple[Factor, ...], is_repeated: bool = False) -> float:
         degree = sum(abs(exponent) for _, exponent in factors)
         cost = self._nats.term(Term(1.0, factors)) + _HIGH_DEGREE * max(0.0, degree - 3)
-        return self._nats.fitted + (min(cost, _REPEATED) if is_repeated else cost)
+        return _TERM + self._nats.fitted + (min(cost, _REPEATED) if is_repeated else cost)
 
-    def _description(self, rates: Rates) -> float:
+    def description(self, rates: Rates) -> float:
         cost, earlier = 0.0, set[tuple[Factor, ...]]()
         for factors in (term.factors for rate in rates for term in rate.terms):
             cost += self.term_cost(factors, factors in earlier)
@@ -123,7 +116,7 @@ class SystemFitter:
     def fitted(self, rates: Rates, level: int, path: Array, to_beat: float = math.inf) -> System | None:
         """Starting from these constants, and from a trajectory near the rows. None if it cannot be simulated."""
         shooting, (simulator, free, constants) = self.shooting, self._simulator(rates)
-        nll_to_beat = to_beat + _WITHIN_REACH - self._description(rates) - shooting.cost_of_starts(level)
+        nll_to_beat = to_beat + _WITHIN_REACH - self.description(rates) - shooting.cost_of_starts(level)
         shot = shooting.fit(simulator, constants, level, path, to_beat=nll_to_beat)
         if shot is None and level < shooting.finest:
             rough = shooting.fit(simulator, constants, shooting.finest, path, steps=5)
@@ -133,7 +126,8 @@ class SystemFitter:
         if shot.nll < nll_to_beat:
             shot = shooting.fit(simulator, shot.constants, shot.level, shot.states, steps=30) or shot
             shot = shooting.at_best_level(simulator, shot)
-        columns = [*map(alone, self.variables), *map(constant, shot.constants)]
+        values = map(_tidied if shooting.is_exact(shot.nll) else float, shot.constants.tolist())
+        columns = [*map(alone, self.variables), *map(constant, values)]
         rates = tuple(substituted(rate, columns) for rate in free)
-        cost = shot.nll + self._description(rates) + shooting.cost_of_starts(shot.level)
+        cost = shot.nll + self.description(rates) + shooting.cost_of_starts(shot.level)
         return System(cost, shot.nll, rates, shot.level, shot.states[shooting.pieces[shot.level].firsts].tolist())
