@@ -34,7 +34,7 @@ class Rates(Formulas):
         if (states, model["features"]) != (list(state_names(self.task)), list(names)):
             raise InputError("--resume: the model has no rates of this table's targets, with its time and inputs")
         kept = {name: value for name, value in model["params"].items() if name in self.accepted - {"start", "plot"}}
-        if (kept | dict(self.options)).get("form", "none") != "none":
+        if self._fits_a_form:
             return kind, {name: kept[name] for name in kept if "form" not in self.options or name not in _OF_A_FORM}
         try:
             texts = [model["expression"], *(entry["expression"] for entry in model["extra"]["front"])]
@@ -43,6 +43,8 @@ class Rates(Formulas):
             raise InputError("--resume: the model's front is damaged") from None
         start = "; ".join(published(earlier[0], names, digits=17))
         return replace(kind, start=partial(_resumed_search, earlier)), kept | {"start": start}
+
+    _going_on_from_form = _going_on_from
 
     def preview_text(self, preview: Mapping[str, Any]) -> str:
         return "; ".join(published(preview["expression"], variable_names(self.task), digits=3))
