@@ -18,7 +18,7 @@ from cgpcore.searches.rates.shooting import Shooting, Shot
 from cgpcore.tasks.dataset import Dataset
 
 _SEARCHED_ROWS = 600
-_IS_RELATIVE = {"squared": None, "relative": True, "log": True}
+_IS_RELATIVE = {"squared": False, "relative": True, "log": True}
 
 
 class _BudgetSpentError(Exception):
