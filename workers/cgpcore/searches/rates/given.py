@@ -16,7 +16,6 @@ from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import CONVERGED
 from cgpcore.runs.settings import SettingError, Settings, nearest
 from cgpcore.searches.forms.reading import read_template
-from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates.results import Simulated
 from cgpcore.searches.rates.constants import joined, with_values
 from cgpcore.searches.rates.simulating import SimulatingSearch
@@ -155,6 +154,11 @@ class GivenRatesFit(SimulatingSearch):
         if found and found.cost < self._best.cost + 0.5:
             self._same = 1 + self._same * (found.cost > self._best.cost - 0.5)
             self._best = found if found.cost < self._best.cost - 0.01 * self._best.has_converged else self._best
+        if found is self._best and self._same == 1:
+            with self.uncounted():
+                constants, starts = np.array(found.constants), np.array(found.starts)
+                if self.has_new_noise(self.shooting.shoot(self._simulator, constants, found.level, starts)):
+                    self._best = self._fitted(constants) or found
         follows_all = self._best.level == 0  # A fit in pieces may be a poor local one, so all starts are tried.
         if self._same >= _SAME and self._best.has_converged and follows_all:
             self.counts["status"] = CONVERGED
@@ -174,9 +178,9 @@ class GivenRatesFit(SimulatingSearch):
         cause = "its fit did not converge" if best.starts else "no constants were found with which it can be simulated"
         raise SettingError("form", f"{cause}; check it, or give a `guess`, `bounds` or a larger budget")
 
-    def arrays(self) -> dict[str, Array]:
-        return {"best": packed([tuple(self._best), self._same])}
+    def fits(self) -> list[Any]:
+        return [tuple(self._best), self._same]
 
-    def restore_own(self, saved: dict[str, Array]) -> None:
-        best, self._same = unpacked(saved["best"], {})
+    def restore_fits(self, fits: list[Any]) -> None:
+        best, self._same = fits
         self._best = _Best(*best)

@@ -16,9 +16,8 @@ from cgpcore.formulas.algebra import ZERO, Feature, Sum, alone, constant_part
 from cgpcore.formulas.writing import from_expression, length, to_expression
 from cgpcore.runs.archive import Archive
 from cgpcore.runs.parts import Parts
-from cgpcore.runs.search import CONVERGED, SOLVED, UNLIMITED
+from cgpcore.runs.search import CONVERGED, SOLVED
 from cgpcore.runs.settings import Settings
-from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates import derivative_laws
 from cgpcore.searches.rates.given import read_rates, rough_constants
 from cgpcore.searches.rates.constants import with_inputs_for_constants, with_values
@@ -142,6 +141,13 @@ class RateSearch(SimulatingSearch):
         for rates in self._untried(_replacing(best.rates, state, laws)):
             self._try(rates, best.level, shooting.smooth.values)
 
+    def _renew_noise(self) -> None:
+        state = self._state
+        if self.has_new_noise(shot := self._fitter.shot(state.elite[0])) and shot:
+            systems, state.elite, state.front, state.current = [*state.elite, *state.front], [], [], []
+            for rates, level in {(ZERO,) * self._count: 0, **{each.rates: each.level for each in systems}}.items():
+                self._try(rates, level, shot.states, is_start=True)
+
     def _begin(self, rng: np.random.Generator) -> None:
         state = self._state
         state.tried, state.moves, state.idle = [], 0, 0
@@ -150,6 +156,8 @@ class RateSearch(SimulatingSearch):
         elif state.descents % 5 == 4:
             self._begin_from_derivatives(rng)
         elif state.descents % 5 == 2:
+            with self.uncounted():
+                self._renew_noise()
             state.current = [state.elite[0 if state.descents == 2 else rng.integers(len(state.elite))]]
         else:
             self._begin_from_integral_form(rng)
@@ -185,9 +193,10 @@ class RateSearch(SimulatingSearch):
     @np.errstate(all="ignore")
     def take_in(self, earlier: Sequence[Expression]) -> None:
         """Their constants are fitted again, since the pieces' starts are not stored."""
-        self.limit = UNLIMITED
-        for expression in (each for each in earlier if len(each.roots) == self._count):
-            self._take(expression)
+        with self.uncounted():
+            for expression in (each for each in earlier if len(each.roots) == self._count):
+                self._take(expression)
+            self._renew_noise()
         self._state.current = self._state.elite[:1]
         self.counts["loss"] = self.loss()
 
@@ -210,12 +219,12 @@ class RateSearch(SimulatingSearch):
                 found.append(Simulated(with_values(free, shot.constants), shot, self._fitter.description(system.rates)))
         return found
 
-    def arrays(self) -> dict[str, Array]:
+    def fits(self) -> list[Any]:
         *counts, current, elite, front = vars(self._state).values()
-        return {"systems": packed([counts, *([*map(tuple, each)] for each in (current, elite, front))])}
+        return [counts, *([*map(tuple, each)] for each in (current, elite, front))]
 
-    def restore_own(self, saved: dict[str, Array]) -> None:
-        (descents, stale, moves, idle, tried), *lists = unpacked(saved["systems"], self._functions)
+    def restore_fits(self, fits: list[Any]) -> None:
+        (descents, stale, moves, idle, tried), *lists = fits
         current, elite, front = ([System(*each) for each in systems] for systems in lists)
         self._state = _State(descents, stale, moves, idle, tried, current, elite, front)
 

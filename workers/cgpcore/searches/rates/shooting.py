@@ -14,7 +14,7 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import Series
 from cgpcore.dynamics.simulator import Accuracy, Course, Simulator
 from cgpcore.searches.laws.description_length import CodeLengths
-from cgpcore.searches.rates.smoothing import noise_shapes, smoothed
+from cgpcore.searches.rates.smoothing import likeliest_floors, noise_shapes, smoothed
 
 EXACT = 1e-6
 """Errors below this share of a state's spread may be the integrator's, so they earn nothing."""
@@ -56,12 +56,10 @@ class Shooting:
 
     def __init__(self, series: Series, is_relative: bool | None, spend: Callable[[int], None]) -> None:
         self.series, self.spend, self.smooth = series, spend, smoothed(series)
-        self.shapes = noise_shapes(self.smooth, series.sizes, is_relative)
-        if series.weights is not None:
-            self.shapes = np.repeat(series.weights[:, None] ** -0.5, series.states.shape[1], axis=1)
-        self.shapes = self.shapes * np.sqrt(np.mean(self.shapes**-2.0, axis=0))
+        self._is_relative, self._relative_values = is_relative, self.smooth.values / series.sizes
+        self.weigh(self.noise_floors(self.smooth.errors))
         spreads = np.where(series.states.std(axis=0) > 0, series.states.std(axis=0), series.sizes)
-        self.floors = (EXACT * spreads) ** 2
+        self.least_variances = (EXACT * spreads) ** 2
         self.roughness = np.abs(self.smooth.errors).mean(axis=0) / spreads
         is_noisy = (np.median(np.abs(self.smooth.errors), axis=0) > 3e-3 * spreads).all()
         self.accuracy = Accuracy(1e-5 if is_noisy else 1e-9, 0.01 * series.sizes, 500 + len(series) * (12 if is_noisy else 40))
@@ -69,6 +67,16 @@ class Shooting:
         self.finest = max(0, int(math.log2(self._longest / _SHORTEST_PIECE)))
         self._cost_of_start = CodeLengths(1, len(series)).fitted * series.states.shape[1]
         self.pieces = [self._pieces(level) for level in range(self.finest + 1)]
+
+    def noise_floors(self, errors: Array) -> Array:
+        return likeliest_floors(self._relative_values, errors, self._is_relative)
+
+    def weigh(self, floors: Array) -> None:
+        """Set `shapes`, the size of the noise on each row. The user's weights take the place of these floors."""
+        weights, self.floors = self.series.weights, floors
+        self.shapes = noise_shapes(self._relative_values, floors)
+        if weights is not None:
+            self.shapes[:] = np.sqrt(weights.mean() / weights)[:, None]
 
     def allow_stiffness(self) -> None:
         """A search gives up on a stiff candidate early, but a system that the user gives is worth many steps."""
@@ -86,7 +94,7 @@ class Shooting:
         return float(np.exp(2 * nll / self.series.states.size))
 
     def is_exact(self, nll: float) -> bool:
-        return self.loss(nll) < 2 * math.exp(np.log(self.floors).mean())
+        return self.loss(nll) < 2 * math.exp(np.log(self.least_variances).mean())
 
     def shoot(self, simulator: Simulator, constants: Array, level: int, starts: Array) -> Shot | None:
         """None if the simulation fails."""
@@ -97,7 +105,7 @@ class Shooting:
         course, moved = self.pieces[level].course, constants[:, None] + lanes[:count]
         paths = simulator.run(course, starts[:, :, None] + lanes[count:], moved, self.accuracy)
         errors = self.series.states - paths[:, :, 0]
-        variances = np.square(errors / self.shapes).mean(axis=0) + self.floors
+        variances = np.square(errors / self.shapes).mean(axis=0) + self.least_variances
         noise = self.shapes * np.sqrt(variances)
         derivatives = (paths[:, :, 1:] - paths[:, :, :1]) / (nudges * noise[:, :, None])
         nll = 0.5 * len(errors) * float(np.log(variances).sum())

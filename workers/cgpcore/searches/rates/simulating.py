@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import split_in_time
 from cgpcore.dynamics.simulator import Simulator
+from cgpcore.expressions.functions import FUNCTIONS
 from cgpcore.runs.curve import point_of
 from cgpcore.runs.search import RUNNING, UNLIMITED, Search
 from cgpcore.runs.settings import Settings
+from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates.results import Simulated, columns_of
 from cgpcore.searches.rates.shooting import Shooting, Shot
 from cgpcore.tasks.dataset import Dataset
@@ -29,10 +32,11 @@ class SimulatingSearch(Search):
     def __init__(self, task: Dataset, settings: Settings, seed: int, stream: int) -> None:
         super().__init__(seed)
         self.task, self.settings, self._seeds = task, settings, (seed, stream)
-        self._evaluations, self.limit = 0, UNLIMITED
+        self._evaluations, self._limit = 0, UNLIMITED
         self._split = split_in_time(task)
         self.whole = Shooting(self._split.train, _IS_RELATIVE.get(settings["loss"]), self.spend)
         self.shooting, self._searched = self._thinned(_IS_RELATIVE.get(settings["loss"]))
+        self.whole.weigh(self.shooting.floors)
 
     def _thinned(self, is_relative: bool | None) -> tuple[Shooting, Array]:
         """Long series are searched on as few evenly chosen rows as still show their course; and those rows."""
@@ -57,14 +61,44 @@ class SimulatingSearch(Search):
         """What the result is chosen from, the best first."""
 
     @abstractmethod
-    def restore_own(self, saved: dict[str, Array]) -> None:
-        """Take up what `arrays` gave."""
+    def fits(self) -> list[Any]:
+        """What a checkpoint holds, in lists and tuples of numbers and formulas."""
+
+    @abstractmethod
+    def restore_fits(self, fits: list[Any]) -> None:
+        """Take up what `fits` gave."""
 
     def spend(self, evaluations: int) -> None:
-        if self._evaluations + evaluations > self.limit:
-            self._evaluations = self.limit
+        if self._evaluations + evaluations > self._limit:
+            self._evaluations = self._limit
             raise _BudgetSpentError
         self._evaluations += evaluations
+
+    def has_new_noise(self, shot: Shot | None) -> bool:
+        """Choose the noise model again from a good fit's residuals, which tell more than the smoother's did.
+
+        If it changes, all earlier scores are void. What renews them is not counted, so no budget ends half-way in that.
+        """
+        shooting = self.shooting
+        if shot is None or shooting.series.weights is not None or shooting.is_exact(shot.nll):
+            return False
+        floors = shooting.noise_floors(shot.residuals * shot.noise)
+        if shooting.independent_share(shot) < 0.5 or np.array_equal(floors, shooting.floors):
+            return False
+        self._weigh(floors)
+        return True
+
+    def _weigh(self, floors: Array) -> None:
+        self.shooting.weigh(floors)
+        self.whole.weigh(floors)
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        evaluations, limit, self._limit = self._evaluations, self._limit, UNLIMITED
+        try:
+            yield
+        finally:
+            self._evaluations, self._limit = evaluations, limit
 
     def loss(self) -> float:
         return self.shooting.loss(self.best_nll())
@@ -84,7 +118,7 @@ class SimulatingSearch(Search):
     def advance(self, effort: int) -> None:
         """One step, whatever the effort."""
         counts, curve = self.counts, self.progress.curve
-        self._evaluations, self.limit = int(counts["evaluations"]), int(counts["max_evaluations"])
+        self._evaluations, self._limit = int(counts["evaluations"]), int(counts["max_evaluations"])
         if counts["status"] != RUNNING or counts["iterations"] >= counts["max_iterations"]:
             return
         with suppress(_BudgetSpentError, ArithmeticError, np.linalg.LinAlgError):
@@ -99,13 +133,16 @@ class SimulatingSearch(Search):
 
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
-        self.limit = UNLIMITED
-        columns = columns_of(self.candidates(), self.task, self._split, self.whole, self.settings["select"])
+        with self.uncounted():
+            columns = columns_of(self.candidates(), self.task, self._split, self.whole, self.settings["select"])
         return columns | {"solved": self.shooting.is_exact(self.best_nll())}
 
+    def arrays(self) -> dict[str, Array]:
+        return {"fits": packed(self.fits()), "floors": self.shooting.floors}
+
     def restore(self, saved: dict[str, Array]) -> None:
-        own = self.arrays()
         for name, array in self.state().items():
-            if name not in own:
+            if name not in ("fits", "floors"):
                 array[...] = saved[name]
-        self.restore_own(saved)
+        self._weigh(np.array(saved["floors"]))
+        self.restore_fits(unpacked(saved["fits"], FUNCTIONS))

@@ -10,7 +10,7 @@ from cgpcore.dynamics.series import Series
 
 _WINDOWS = (5, 7, 11, 17, 27, 43)
 _DEGREE = 3
-_FLOORS = (0.02, 0.06, 0.2, 0.6)
+_FLOORS = (0.005, 0.02, 0.06, 0.2, 0.6)
 """The shares of a state's typical size below which relative noise may stop shrinking."""
 _RELATIVE_COSTS = 2.0
 """In nats."""
@@ -47,16 +47,22 @@ def smoothed(series: Series) -> Smoothed:
     return Smoothed(*np.stack([tried[window, :, :, state] for state, window in enumerate(best)], axis=-1))
 
 
-def noise_shapes(smooth: Smoothed, sizes: Array, is_relative: bool | None) -> Array:
-    """Rows × states: the size of the noise, up to a factor for each state. If None, the errors decide on its kind."""
-    shapes = []
-    for values, errors, size in zip(smooth.values.T, np.abs(smooth.errors.T), sizes, strict=True):
-        options = [] if is_relative else [(0.0, np.ones(len(values)))]
-        if is_relative is not False:
-            options += [(_RELATIVE_COSTS, np.hypot(values / size, floor)) for floor in _FLOORS]
-        costs = [
-            cost + np.log(shape).sum() + len(shape) * math.log(np.mean(errors / shape) + 1e-9 * size)
-            for cost, shape in options
-        ]
-        shapes.append(options[int(np.argmin(costs))][1])
-    return np.column_stack(shapes)
+def noise_shapes(values: Array, floors: Array) -> Array:
+    """The size of the noise on each row, up to a factor for each state. `values` are in units of the states' sizes.
+
+    Noise is relative to the value down to a floor, so an infinite floor stands for constant noise.
+    """
+    shapes = np.hypot(1.0, values / floors)
+    return np.asarray(shapes * np.sqrt(np.mean(shapes**-2.0, axis=0)))
+
+
+def likeliest_floors(values: Array, errors: Array, is_relative: bool | None) -> Array:
+    """For each state, the floor of its noise. Unless `is_relative` is given, the errors decide on that too."""
+    floors = np.array([math.inf] * (not is_relative) + list(_FLOORS) * (is_relative is not False))
+    costs = []
+    for floor in floors:
+        shapes = noise_shapes(values, floor)
+        # Between the normal law and Laplace's, since a few errors are large where a series turns sharply.
+        spread = np.log(np.mean(np.abs(errors / shapes) ** 1.5, axis=0) + 1e-300) / 1.5
+        costs.append(np.log(shapes).sum(axis=0) + len(values) * spread + _RELATIVE_COSTS * (floor < math.inf))
+    return np.asarray(floors[np.argmin(costs, axis=0)])
