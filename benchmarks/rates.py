@@ -42,7 +42,9 @@ def simulated(rates, start, tolerance=1e-7):
         return rates(state)
 
     try:
-        states, facts = odeint(slopes, start, TIMES, rtol=tolerance, atol=tolerance / 100, full_output=True, mxstep=5000)
+        states, facts = odeint(
+            slopes, start, TIMES, rtol=tolerance, atol=tolerance / 100, full_output=True, mxstep=5000
+        )
         if facts["message"] == "Integration successful.":
             return states
     except OverflowError:

@@ -31,7 +31,7 @@ class Rates(Formulas):
         names, kind = variable_names(self.task), BUILT_IN.kinds["cgp-laws", self.task.family]
         facts = model["extra"].get("rates")
         states = facts.get("states") if isinstance(facts, dict) else None
-        if (states, model["features"]) != (list(state_names(self.task)), list(names)):
+        if (states, list(model["features"])) != (list(state_names(self.task)), list(names)):
             raise InputError("--resume: the model has no rates of this table's targets, with its time and inputs")
         kept = {name: value for name, value in model["params"].items() if name in self.accepted - {"start", "plot"}}
         if self._fits_a_form:

@@ -46,7 +46,9 @@ def figure_of(record: Mapping[str, Any], task: Dataset) -> Figure:
             _draw(path, residuals, state, "test rows", split.test, ahead)
         seen = np.append(train.states[:, state], split.test.states[:, state])
         low, high = path.get_ylim()  # A forecast that blows up must not flatten the rows.
-        path.set(ylabel=short(name, 24), ylim=(max(low, seen.min() - np.ptp(seen)), min(high, seen.max() + np.ptp(seen))))
+        path.set(
+            ylabel=short(name, 24), ylim=(max(low, seen.min() - np.ptp(seen)), min(high, seen.max() + np.ptp(seen)))
+        )
         residuals.axhline(0, color="0.3", linewidth=0.8)
         residuals.set(ylabel="observed − simulated")
     for each in axes[-2:]:

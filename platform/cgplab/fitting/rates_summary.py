@@ -36,7 +36,9 @@ def what_was_read(task: Dataset) -> str:
     if inputs := variable_names(task)[len(states) : -1]:
         lines.append(counted_names(inputs, "input"))
     if unused := len(task.rows.y) - len(train) - len(test) * goes_on:
-        lines.append(f"Left out {unused:,} rows, which have no weight or lie between the {MOST_ROWS:,} that are trained on at most.")
+        lines.append(
+            f"Left out {unused:,} rows, which have no weight or lie between the {MOST_ROWS:,} that are trained on at most."
+        )
     return "\n  ".join([*lines, *map(printable, task.notes)])
 
 
@@ -45,10 +47,12 @@ def equations(entry: Mapping[str, Any], features: Sequence[str], outputs: Sequen
     return [f"{printable(name)} = {formula}" for name, formula in zip(outputs, formulas, strict=True)]
 
 
-def cautions(result: Mapping[str, Any], extra: Mapping[str, Any]) -> Iterator[str]:
-    """What a user should know before trusting the rates."""
+def rates_cautions(
+    task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any], loss: str = "auto"
+) -> Iterator[str]:
+    """What a user should know before trusting the rates. The arguments are those of `cautions`."""
     facts = extra["rates"]
-    if result["length"] == len(facts["states"]):
+    if result["length"] == len(state_names(task)):
         yield "No rates describe the series better than noise or a random walk does."
         return
     if (pieces := len(facts["piece_rows"])) > facts["series"]:
@@ -71,7 +75,9 @@ def _noise(facts: Mapping[str, Any]) -> list[str]:
     if (ratio := facts["test_error_ratio"]) is not None:
         lines.append(f"On the test rows, which are forecast, the error is {ratio:.3g} times as large.")
     if (share := facts["independent_share"]) < 1:
-        lines.append(f"The residuals are correlated in time, so the rows count as {share:.0%} as many independent ones.")
+        lines.append(
+            f"The residuals are correlated in time, so the rows count as {share:.0%} as many independent ones."
+        )
     return lines
 
 
@@ -101,6 +107,6 @@ def summary(record: Mapping[str, Any], task: Dataset) -> str:
     else:
         constants = _constants(extra["constants"], extra["digits"], " ".join(lines))
     lines += ["", f"Training R² {_r2(record['train_r2'])}, test R² {_r2(record['test_r2'])}, length {record['length']}"]
-    lines += [*_noise(extra["rates"]), *(f"Warning: {caution}" for caution in cautions(record, extra))]
+    lines += [*_noise(extra["rates"]), *(f"Warning: {caution}" for caution in rates_cautions(task, record, extra))]
     lines += [*constants, *_front(extra["front"], features)]
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

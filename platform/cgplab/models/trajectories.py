@@ -85,7 +85,9 @@ def integrated(
         return f"{features[-1]} = {series.times[row]:g}" + (f" in {names[series.groups[row]]!r}" if names else "")
 
     for number, state in np.argwhere(np.isnan(series.states[series.firsts])):
-        raise InputError(f"{table.path}: {features[state]!r} is missing on the first row, {place(series.firsts[number])}")
+        raise InputError(
+            f"{table.path}: {features[state]!r} is missing on the first row, {place(series.firsts[number])}"
+        )
     try:
         states = trajectories(solution.expression, series, series.states[series.firsts], sizes)
     except ExpressionError as error:

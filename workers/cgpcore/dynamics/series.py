@@ -42,7 +42,9 @@ class Series:
         """The numbers of about so many rows: evenly chosen from each series, with its first and its last."""
         share = min(1.0, most / max(1, len(self)))
         counts = [max(LEAST_ROWS, round(share * (rows.stop - rows.start))) for rows in self.slices]
-        chosen = (np.linspace(rows.start, rows.stop - 1, count) for rows, count in zip(self.slices, counts, strict=True))
+        chosen = (
+            np.linspace(rows.start, rows.stop - 1, count) for rows, count in zip(self.slices, counts, strict=True)
+        )
         return np.unique(np.concatenate([np.zeros(0), *chosen]).round().astype(int))
 
     @cached_property

@@ -30,7 +30,9 @@ def with_values(expression: Expression, values: Array) -> Expression:
 
 def with_inputs_for_constants(expression: Expression) -> tuple[Expression, Array]:
     """With a further input in place of each fitted number as it is written, and those numbers."""
-    fitted = {i: step for i, step in expression.numbered() if isinstance(step, float) and step and not round_number(step)}
+    fitted = {
+        i: step for i, step in expression.numbered() if isinstance(step, float) and step and not round_number(step)
+    }
     others = {i: step for i, step in expression.numbered() if i not in fitted}
     numbers = np.argsort([*range(expression.inputs), *fitted, *others]).tolist()
     steps, roots = tuple(_renumbered(step, numbers) for step in others.values()), expression.roots

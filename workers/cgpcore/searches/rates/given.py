@@ -22,7 +22,9 @@ from cgpcore.searches.rates.simulating import SimulatingSearch
 from cgpcore.tasks.dataset import Dataset, Rows
 
 _SEPARATOR = re.compile(r"[;\n](?=(?:[^`]*`[^`]*`)*[^`]*$)")
-_LEFT_SIDE = re.compile(r"\s*(?:d\s*\(?(?P<over>[^=]+?)\)?\s*/\s*d[^=]+|(?P<primed>[^=]+?)['′]\s*)=(?P<rate>.*)", re.DOTALL)
+_LEFT_SIDE = re.compile(
+    r"\s*(?:d\s*\(?(?P<over>[^=]+?)\)?\s*/\s*d[^=]+|(?P<primed>[^=]+?)['′]\s*)=(?P<rate>.*)", re.DOTALL
+)
 _ROUGH_ROWS, _ROUGH_STEPS, _TRIES, _SAME, _MOST_STARTS = 200, 12, 8, 6, 60
 
 
@@ -40,13 +42,17 @@ def rate_texts(setting: str, text: str, states: Sequence[str]) -> list[str]:
     """A right-hand side for each state. They are in the states' order, unless each starts like `dx/dt =` or `x' =`."""
     lines = [line for line in _SEPARATOR.split(text) if line.strip()]
     if len(lines) != len(states):
-        raise SettingError(setting, f"needs a rate for each of {', '.join(states)}, between semicolons; it has {len(lines)}")
+        raise SettingError(
+            setting, f"needs a rate for each of {', '.join(states)}, between semicolons; it has {len(lines)}"
+        )
     rates = {}
     for state, line in zip(states, lines, strict=True):
         if found := _LEFT_SIDE.match(line):
             state, line = (found["over"] or found["primed"]).strip("` "), found["rate"]  # noqa: PLW2901
         elif "=" in line:
-            raise SettingError(setting, f"gives rates, so write {line.strip()!r:.60} like 'dx/dt = …', or its right side")
+            raise SettingError(
+                setting, f"gives rates, so write {line.strip()!r:.60} like 'dx/dt = …', or its right side"
+            )
         if state not in states:
             raise SettingError(setting, f"has a rate of {state!r:.60}, which is no target; {nearest(state, states)}")
         if state in rates:
@@ -64,7 +70,9 @@ def read_rates(task: Dataset, settings: Settings, parts: Parts, setting: str = "
         for text in texts:
             Form.read(text, variables)
         # The names, guesses and bounds are checked as those of one formula on a table of all the measured values.
-        table = Dataset(Rows(*[np.zeros(split_in_time(task).train.states.size)] * 2), variables, "", 0, notes=task.notes)
+        table = Dataset(
+            Rows(*[np.zeros(split_in_time(task).train.states.size)] * 2), variables, "", 0, notes=task.notes
+        )
         whole = " + ".join(f"({text})" for text in [*texts, f"${len(variables) - 1}"])  # So a rate may be constant.
         template = read_template(table, {**settings, "form": whole, "start": "none"}, parts)
         form, inputs = template.form([]), (*variables, *template.constants)
@@ -98,7 +106,9 @@ def rough_constants(given: GivenRates, search: SimulatingSearch, spread: float, 
                 break
             norms = np.linalg.norm(jacobian, axis=1) + 1e-150
             gram, gradient = (jacobian @ jacobian.T) / norms / norms[:, None], jacobian @ here / norms
-            steps = [np.linalg.solve(gram + each * np.eye(count), gradient) / norms for each in (1e-9, 1e-5, 1e-2, 1, 30)]
+            steps = [
+                np.linalg.solve(gram + each * np.eye(count), gradient) / norms for each in (1e-9, 1e-5, 1e-2, 1, 30)
+            ]
             tried = np.clip(values - np.array(steps), *given.bounds)
             errors = np.nan_to_num(np.square(residuals(tried)).sum(axis=1), nan=np.inf)
             if not errors.min() < 0.999 * (squares := float(here @ here)):
@@ -141,7 +151,10 @@ class GivenRatesFit(SimulatingSearch):
             return None
         shot = shooting.at_best_level(simulator, shot, bounds)
         for steps in (100, 10):
-            before, shot = shot, shooting.fit(simulator, shot.constants, shot.level, shot.states, steps, bounds=bounds) or shot
+            before, shot = (
+                shot,
+                shooting.fit(simulator, shot.constants, shot.level, shot.states, steps, bounds=bounds) or shot,
+            )
         cost, starts = shot.nll + shooting.cost_of_starts(shot.level), shot.states[shooting.pieces[shot.level].firsts]
         return _Best(cost, shot.nll, shot.constants.tolist(), shot.level, starts.tolist(), before.nll - shot.nll < 0.1)
 
@@ -167,7 +180,10 @@ class GivenRatesFit(SimulatingSearch):
         return self._best.nll
 
     def preview(self) -> dict[str, Any]:
-        return {"rank": (self._best.cost,), "expression": with_values(self._given.expression, np.array(self._best.constants))}
+        return {
+            "rank": (self._best.cost,),
+            "expression": with_values(self._given.expression, np.array(self._best.constants)),
+        }
 
     def candidates(self) -> list[Simulated]:
         best, given = self._best, self._given

@@ -25,5 +25,7 @@ def cost_of_wandering(shooting: Shooting) -> float:
         logs += np.log(total)
         level += doubt / total * surprise
         doubt *= variance / total
-    nll = 0.5 * (len(series) * np.log(squares / len(series) + shooting.least_variances) + logs - np.log(variances).sum(axis=0))
+    nll = 0.5 * (
+        len(series) * np.log(squares / len(series) + shooting.least_variances) + logs - np.log(variances).sum(axis=0)
+    )
     return float(nll.min(axis=0).sum()) + shooting.cost_of_starts(0) * (1 + 1 / len(series.firsts))

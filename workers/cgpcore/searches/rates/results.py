@@ -40,13 +40,17 @@ def _r_squared(values: Array, series: Series) -> float | None:
     if not len(series) or not (varying := series.states.var(axis=0) > 0).any():
         return None
     errors = np.square(values - series.states).mean(axis=0)
-    return float(np.nan_to_num(np.mean(1 - errors[varying] / series.states.var(axis=0)[varying]), nan=-np.inf, neginf=-np.inf))
+    return float(
+        np.nan_to_num(np.mean(1 - errors[varying] / series.states.var(axis=0)[varying]), nan=-np.inf, neginf=-np.inf)
+    )
 
 
 def _entry(candidate: Simulated, split: Split, shooting: Shooting, share: float) -> dict[str, Any]:
     """The training R² is that of one simulation of each whole series, since short pieces would flatter any rates."""
     shot, train = candidate.shot, split.train
-    whole = trajectories(candidate.expression, train, shot.states[train.firsts], train.sizes) if shot.level else shot.states
+    whole = (
+        trajectories(candidate.expression, train, shot.states[train.firsts], train.sizes) if shot.level else shot.states
+    )
     ahead = forecast(candidate.expression, split, shot.states[split.train.ends - 1])
     return {
         "length": length_of(candidate.expression),
@@ -96,7 +100,11 @@ def columns_of(
     share = shooting.independent_share(candidates[0].shot)
     entries = [_entry(each, split, shooting, share) for each in candidates]
     best, still = candidates[0], [each for each in entries if each["length"] == len(state_names(task))]
-    if still and (lead := best.shot.nll + shooting.cost_of_starts(best.shot.level) + best.nats - cost_of_wandering(shooting)) > 0:
+    if (
+        still
+        and (lead := best.shot.nll + shooting.cost_of_starts(best.shot.level) + best.nats - cost_of_wandering(shooting))
+        > 0
+    ):
         still[0]["description"] = min(each["description"] for each in entries) - share * lead
     front = selected_front(entries, select)
     chosen = next(entry for entry in front if entry["selected"])

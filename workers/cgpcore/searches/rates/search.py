@@ -137,7 +137,9 @@ class RateSearch(SimulatingSearch):
         x = np.column_stack([shooting.smooth.values, shooting.series.inputs[:, :-1]])
         rows = Rows(x[chosen], shooting.smooth.slopes[chosen, state])
         self.spend(derivative_laws.EVALUATIONS)
-        laws = derivative_laws.laws_for(rows, self._variables[:-1], self.settings, int(rng.integers(2**31)), self._parts)
+        laws = derivative_laws.laws_for(
+            rows, self._variables[:-1], self.settings, int(rng.integers(2**31)), self._parts
+        )
         for rates in self._untried(_replacing(best.rates, state, laws)):
             self._try(rates, best.level, shooting.smooth.values)
 

@@ -62,7 +62,9 @@ class Shooting:
         self.least_variances = (EXACT * spreads) ** 2
         self.roughness = np.abs(self.smooth.errors).mean(axis=0) / spreads
         is_noisy = (np.median(np.abs(self.smooth.errors), axis=0) > 3e-3 * spreads).all()
-        self.accuracy = Accuracy(1e-5 if is_noisy else 1e-9, 0.01 * series.sizes, 500 + len(series) * (12 if is_noisy else 40))
+        self.accuracy = Accuracy(
+            1e-5 if is_noisy else 1e-9, 0.01 * series.sizes, 500 + len(series) * (12 if is_noisy else 40)
+        )
         self._longest = int((series.ends - series.firsts).max())
         self.finest = max(0, int(math.log2(self._longest / _SHORTEST_PIECE)))
         self._cost_of_start = CodeLengths(1, len(series)).fitted * series.states.shape[1]

@@ -111,7 +111,11 @@ class SimulatingSearch(Search):
         if shot is None or self.whole is self.shooting:
             return shot
         searched = np.searchsorted(self._searched, np.arange(len(self.whole.series)))
-        path = np.where((self._searched[searched] == np.arange(len(searched)))[:, None], shot.states[searched], self.whole.smooth.values)
+        path = np.where(
+            (self._searched[searched] == np.arange(len(searched)))[:, None],
+            shot.states[searched],
+            self.whole.smooth.values,
+        )
         return self.whole.fit(simulator, constants, level, path, 6, bounds=bounds)
 
     @np.errstate(all="ignore")

@@ -74,7 +74,9 @@ def shape_of(factors: tuple[Factor, ...]) -> str:
             return f"{base.name}({','.join(map(of, base.arguments))})"
         return f"({'+'.join(sorted('c' * bool(abs(size) != 1) + shape_of(inner) for size, inner in base.terms))})"
 
-    return "*".join(f"{of(base)}^{'c' if is_fitted_exponent(exponent) else float(exponent)}" for base, exponent in factors)
+    return "*".join(
+        f"{of(base)}^{'c' if is_fitted_exponent(exponent) else float(exponent)}" for base, exponent in factors
+    )
 
 
 def shapes_of(rates: Rates) -> str:
