@@ -139,7 +139,8 @@ def test_an_experiment_finds_reports_and_verifies_rates(runs, tmp_path):
     command("run", write_config(tmp_path, algorithms=[{"kind": "cgp-laws"}], **settings), "--workers", 1, cwd=tmp_path)
     folder = tmp_path / "results" / "trial"
     assert (cgplab.load(folder)["test_r2"] > 0.99).all()
-    assert "d(prey)/dt" in (folder / "report.html").read_text()
+    command("report", folder, cwd=tmp_path)
+    assert "d(prey)/dt" in next(folder.rglob("*.html")).read_text()
     command("verify", folder, cwd=tmp_path)
     refusal = command("run", write_config(tmp_path, name="other", **settings), cwd=tmp_path, status=2)
     assert "use cgp-laws" in refusal

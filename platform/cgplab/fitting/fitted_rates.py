@@ -45,14 +45,13 @@ class FittedRates:
         return variable_names(self.task)
 
     def _known_course(self, train: Series, group: int, time: float) -> tuple[Array, Array]:
-        """The last fitted start that is no later than this time, and the training rows' inputs from there up to it."""
+        """The last fitted start up to this time, and the inputs of the training rows from there on to that time."""
         firsts = np.array(self.facts["piece_rows"])
         if not len(earlier := np.flatnonzero((train.groups[firsts] == group) & (train.times[firsts] <= time))):
-            raise InputError(f"X: the time {time:g} lies before the fitted series; give the states there as `initial`")
+            raise InputError(f"X: the time {time:g} is before the fitted series; give the states there as `initial`")
         later = train.rows(slice(firsts[earlier[-1]], None))
-        return np.array(self.facts["piece_starts"][earlier[-1]]), later.inputs[
-            (later.groups == group) & (later.times < time)
-        ]
+        start = np.array(self.facts["piece_starts"][earlier[-1]])
+        return start, later.inputs[(later.groups == group) & (later.times < time)]
 
     def predict(self, expression: Expression, x: Array, initial: Any) -> Array:
         """Rows × states. Each series starts from `initial` at its earliest time, or else goes on from the fitted one."""

@@ -28,8 +28,9 @@ def what_was_read(task: Dataset) -> str:
     (train, test, goes_on), states = split_in_time(task), state_names(task)
     series = f" in {len(train.firsts)} series" * (len(train.firsts) > 1)
     first, last = ("the first ", "the last ") if goes_on and len(test) else ("", "")
+    split = f"{first}{len(train):,} to train on and {last}{len(test):,} to test on"
     lines = [
-        f"Read {len(train) + len(test):,} rows{series}: {first}{len(train):,} to train on and {last}{len(test):,} to test on",
+        f"Read {len(train) + len(test):,} rows{series}: {split}",
         f"time: {printable(str(task.time))}",
         counted_names(states, "state"),
     ]
@@ -37,7 +38,7 @@ def what_was_read(task: Dataset) -> str:
         lines.append(counted_names(inputs, "input"))
     if unused := len(task.rows.y) - len(train) - len(test) * goes_on:
         lines.append(
-            f"Left out {unused:,} rows, which have no weight or lie between the {MOST_ROWS:,} that are trained on at most."
+            f"Left out {unused:,} rows, which have no weight or lie between the {MOST_ROWS:,} that are trained on."
         )
     return "\n  ".join([*lines, *map(printable, task.notes)])
 
@@ -57,8 +58,8 @@ def rates_cautions(
         return
     if (pieces := len(facts["piece_rows"])) > facts["series"]:
         yield (
-            f"No single simulation follows a whole series, so it was fitted in {pieces} pieces, each from its own start. "
-            "The system may be chaotic or disturbed, or these rates may be wrong or lack a state."
+            f"No single simulation follows a whole series, so it was fitted in {pieces} pieces with their own "
+            "starts. The system may be chaotic or disturbed, or these rates may be wrong or lack a state."
         )
     if result["test_r2"] is not None and not math.isfinite(result["test_r2"]):
         yield "The simulation blows up or leaves its domain on the test rows; a shorter system may be safer."

@@ -94,8 +94,8 @@ def integrated(
         raise InputError(f"the model is damaged: {error}") from None
     if len(failed := np.flatnonzero(np.isnan(states).any(axis=1))):
         notes.append(
-            f"{len(failed):,} of {len(states):,} results are not finite: before {place(failed[0])} the system blows up, "
-            "leaves its domain or is too stiff to follow; try a shorter --length"
+            f"{len(failed):,} of {len(states):,} results are not finite: before {place(failed[0])} the system "
+            "blows up, leaves its domain or is too stiff to follow; try a shorter --length"
         )
     if notes:
         note("\n".join(notes))

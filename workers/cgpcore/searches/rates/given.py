@@ -1,4 +1,4 @@
-"""Fits the constants of rates that the user gives as the `form`, such as `a*prey - b*prey*pred; c*prey*pred - d*pred`."""
+"""Fits the constants of rates that are given as the `form`, such as `a*prey - b*prey*pred; c*prey*pred - d*pred`."""
 
 import math
 import re
@@ -16,14 +16,14 @@ from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import CONVERGED
 from cgpcore.runs.settings import SettingError, Settings, nearest
 from cgpcore.searches.forms.reading import read_template
-from cgpcore.searches.rates.results import Simulated
 from cgpcore.searches.rates.constants import joined, with_values
+from cgpcore.searches.rates.results import Simulated
 from cgpcore.searches.rates.simulating import SimulatingSearch
 from cgpcore.tasks.dataset import Dataset, Rows
 
 _SEPARATOR = re.compile(r"[;\n](?=(?:[^`]*`[^`]*`)*[^`]*$)")
 _LEFT_SIDE = re.compile(
-    r"\s*(?:d\s*\(?(?P<over>[^=]+?)\)?\s*/\s*d[^=]+|(?P<primed>[^=]+?)['′]\s*)=(?P<rate>.*)", re.DOTALL
+    r"\s*(?:d\s*\(?(?P<over>[^=]+?)\)?\s*/\s*d[^=]+|(?P<primed>[^=]+?)['\u2032]\s*)=(?P<rate>.*)", re.DOTALL
 )
 _ROUGH_ROWS, _ROUGH_STEPS, _TRIES, _SAME, _MOST_STARTS = 200, 12, 8, 6, 60
 
@@ -48,7 +48,7 @@ def rate_texts(setting: str, text: str, states: Sequence[str]) -> list[str]:
     rates = {}
     for state, line in zip(states, lines, strict=True):
         if found := _LEFT_SIDE.match(line):
-            state, line = (found["over"] or found["primed"]).strip("` "), found["rate"]  # noqa: PLW2901
+            state, line = (found["over"] or found["primed"]).strip("` "), found["rate"]
         elif "=" in line:
             raise SettingError(
                 setting, f"gives rates, so write {line.strip()!r:.60} like 'dx/dt = …', or its right side"

@@ -19,8 +19,8 @@ from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import CONVERGED, SOLVED
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.rates import derivative_laws
-from cgpcore.searches.rates.given import read_rates, rough_constants
 from cgpcore.searches.rates.constants import with_inputs_for_constants, with_values
+from cgpcore.searches.rates.given import read_rates, rough_constants
 from cgpcore.searches.rates.proposals import Proposer
 from cgpcore.searches.rates.results import Simulated, length_of
 from cgpcore.searches.rates.simulating import SimulatingSearch

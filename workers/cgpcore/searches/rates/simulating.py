@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.dynamics.series import split_in_time
+from cgpcore.dynamics.series import Series, split_in_time
 from cgpcore.dynamics.simulator import Simulator
 from cgpcore.expressions.functions import FUNCTIONS
 from cgpcore.runs.curve import point_of
@@ -28,6 +28,14 @@ class _BudgetSpentError(Exception):
     """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
 
 
+def _keep_the_inputs(rows: Array, series: Series) -> bool:
+    """Whether the inputs lie near the straight lines between these rows."""
+    clock = np.abs(np.diff(series.times, prepend=series.times[0])).cumsum()
+    return all(
+        np.std(each - np.interp(clock, clock[rows], each[rows])) <= 0.05 * each.std() for each in series.inputs.T[:-1]
+    )
+
+
 class SimulatingSearch(Search):
     def __init__(self, task: Dataset, settings: Settings, seed: int, stream: int) -> None:
         super().__init__(seed)
@@ -43,7 +51,7 @@ class SimulatingSearch(Search):
         series, most = self.whole.series, _SEARCHED_ROWS
         while 2 * most <= len(series):
             thin = Shooting(series.rows(rows := series.thinned(most)), is_relative, self.spend)
-            if (thin.roughness < 1.5 * self.whole.roughness + 1e-3).all():
+            if (thin.roughness < 1.5 * self.whole.roughness + 1e-3).all() and _keep_the_inputs(rows, series):
                 return thin, rows
             most *= 2
         return self.whole, np.arange(len(series))

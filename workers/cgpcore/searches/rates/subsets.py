@@ -28,7 +28,8 @@ def best_subsets(
     found: list[tuple[float, list[int]]] = [(half * np.log(squares[0] + floor), [])]
     best, idle = found[0][0], 0
     for size in range(min(_MOST_COLUMNS, len(costs))):
-        after = np.where(left > _DEPENDENT, np.maximum(squares[:, None] - along**2 / np.maximum(left, _DEPENDENT), 0), np.inf)
+        explained = along**2 / np.maximum(left, _DEPENDENT)
+        after = np.where(left > _DEPENDENT, np.maximum(squares[:, None] - explained, 0), np.inf)
         lengths = half * np.log(after + floor) + costs[subsets].sum(axis=1)[:, None] + costs
         if size < len(kept):
             lengths[:, np.arange(len(costs)) != kept[size]] = np.inf
