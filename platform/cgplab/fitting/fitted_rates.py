@@ -54,7 +54,7 @@ class FittedRates:
         return start, later.inputs[(later.groups == group) & (later.times < time)]
 
     def predict(self, expression: Expression, x: Array, initial: Any) -> Array:
-        """Rows × states. Each series starts from `initial` at its earliest time, or else goes on from the fitted one."""
+        """Rows × states. Each series starts from `initial` at its earliest time, or goes on from the fitted one."""
         task, count, train = self.task, len(expression.roots), split_in_time(self.task).train
         inputs, groups = x[:, [task.features.index(name) for name in self.variables[count:]]], task.group_of(x)
         if initial is not None:
