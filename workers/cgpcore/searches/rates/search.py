@@ -31,6 +31,8 @@ from cgpcore.tasks.dataset import Dataset, Rows
 _TRIED_A_STEP, _ELITE = 6, 8
 _LIBRARIES = [(2, None), (3, None), *((2, family) for family in range(len(FAMILIES)))]
 """The degrees of the monomials and the families, which a descent goes through for each rate."""
+_UNEARNED = 0.9
+"""The share of a further start's cost that it does not earn back by fitting noise."""
 _STALE_DESCENTS = 25
 _DERIVATIVE_ROWS = 300
 
@@ -98,7 +100,9 @@ class RateSearch(SimulatingSearch):
         self._lengths = {each.rates: self._length(each) for each in state.front}
 
     def _try(self, rates: Rates, level: int, path: Array, is_start: bool = False) -> None:
-        to_beat = self._state.current[0].cost if self._state.current and not is_start else math.inf
+        to_beat, cost_of_starts = math.inf, self.shooting.cost_of_starts
+        for current in () if is_start else self._state.current:  # It is compared in pieces of the same length.
+            to_beat = current.cost + _UNEARNED * max(0.0, cost_of_starts(level) - cost_of_starts(current.level))
         system = self._fitter.fitted(rates, level, path, to_beat)
         if system and math.isfinite(system.cost) and all(map(self._allows, system.rates)):
             self._keep(system)
@@ -166,7 +170,7 @@ class RateSearch(SimulatingSearch):
 
     def _move(self, system: System, rng: np.random.Generator) -> None:
         turn, state = divmod(self._state.moves, self._count)
-        if (shot := self._fitter.shot(system)) is None:
+        if (shot := self._fitter.steady_shot(system)) is None:
             return
         degree, family = _LIBRARIES[turn % len(_LIBRARIES)]
         library = self._proposer.library(max(degree, 2 + (rng.random() < 0.3)), family, rng)
@@ -174,7 +178,7 @@ class RateSearch(SimulatingSearch):
         kept = [term.factors for term in system.rates[state].terms if keeps_some and rng.random() < 0.7]
         sums = self._proposer.by_linearising(system.rates, shot, state, library, kept)
         for rates in islice(self._untried(_replacing(system.rates, state, sums)), _TRIED_A_STEP):
-            self._try(rates, system.level, shot.states)
+            self._try(rates, shot.level, shot.states)
 
     def step(self, rng: np.random.Generator) -> None:
         state = self._state

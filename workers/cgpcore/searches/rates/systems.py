@@ -24,7 +24,7 @@ _REPEATED = 1.5
 """What it costs, in nats, to name a term that another rate has already, as where one state flows into another."""
 _HIGH_DEGREE = 2.0
 """For each degree of a term beyond the third. Few processes need four things to meet, and such terms blow up."""
-_WITHIN_REACH = 8.0
+_WITHIN_REACH, _MOST_GROWTH = 8.0, 50.0
 
 
 class System(NamedTuple):
@@ -114,6 +114,21 @@ class SystemFitter:
     def shot(self, system: System) -> Shot | None:
         simulator, _, constants = self._simulator(system.rates)
         return self.shooting.shoot(simulator, constants, system.level, np.array(system.starts))
+
+    def steady_shot(self, system: System) -> Shot | None:
+        """In pieces so short that none amplifies a change of its start much, as a chaotic system's long ones do.
+
+        Only then does the linearisation hold, and only then does a similar system stay near enough to be fitted.
+        """
+        shooting, sizes = self.shooting, self.shooting.series.sizes
+        (simulator, _, constants), shot = self._simulator(system.rates), self.shot(system)
+        while shot and shot.level < shooting.finest:
+            growth = shot.derivatives[:, :, len(constants) :] * (shot.noise / sizes)[:, :, None] * sizes
+            if np.abs(growth).max() < _MOST_GROWTH:
+                break
+            level = shot.level + 1
+            shot = shooting.shoot(simulator, constants, level, shot.states[shooting.pieces[level].firsts])
+        return shot
 
     def fitted(self, rates: Rates, level: int, path: Array, to_beat: float = math.inf) -> System | None:
         """Starting from these constants, and from a trajectory near the rows. None if it cannot be simulated."""
