@@ -11,7 +11,7 @@ from cgpcore.expressions.parsing import parse
 from cgpcore.tasks.dataset import Dataset
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.noise_lines import noise_lines
-from cgplab.fitting.summary import _r2
+from cgplab.fitting.summary import _front, _r2
 from cgplab.models.export.names import printable
 from cgplab.models.export.readable import quoted
 from cgplab.reporting.notation import counted
@@ -49,11 +49,15 @@ def form_cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, 
         if len(places) == 1:
             yield f"{names} has no effect on these rows, so its value is arbitrary."
         else:
-            yield f"The data cannot tell {names} apart, so their values are arbitrary; fix or remove one of them."
+            yield f"The data cannot tell {names} apart, so their values are arbitrary; is one needless, or mistyped?"
+    if unbounded := [_label(each) for each in constants if each.get("unbounded")]:
+        yield f"The fit does not converge in {_listed(unbounded)}, whose values mean nothing; give `bounds`."
     vague = {i for i, each in enumerate(constants) if (each["standard_error"] or 0) > abs(each["value"])}
     if places := sorted({i for pair in _correlated(extra, _INSEPARABLE) if vague >= set(pair) for i in pair}):
         names = _listed([_label(constants[i]) for i in places])
         yield f"The data can hardly tell {names} apart: their errors exceed their values, and go together."
+    if extra["uncertainty"][0]["ignores_dependence"]:
+        yield "The residuals are correlated, so the errors are too small; leave out `loss` to allow for that."
     if form.get("cut_short"):
         yield "The budget ended while other starts were being tried, so there may be a better fit."
     if form.get("left_the_guesses"):
@@ -83,7 +87,7 @@ def _estimate(constant: Constant, digits: int) -> str:
     """With at least the digits that the formula needs, and those that the error leaves certain."""
     value, error = constant["value"], constant["standard_error"]
     if error is None:
-        return f"{value:.{digits}g} ({'at its bound' if constant.get('at_bound') else 'not determined'})"
+        return f"{value:.{digits}g} (at its bound)" if constant.get("at_bound") else "not determined"
     certain = math.ceil(math.log10(abs(value) / error)) + 2 if value and error else 0
     return f"{value:.{max(digits, min(certain, 12))}g} ± {error:.3g}"
 
@@ -101,7 +105,7 @@ def _constants(extra: Mapping[str, Any], digits: int) -> Iterator[str]:
         yield from ["", "Constants of each group, with their standard errors"]
         yield from _aligned([[printable(form["group"]), *names], *rows])
     if shared := [each for each in constants if "group" not in each]:
-        title = "Constants that the groups share, since they do not differ" if form["groups"] else "Constants"
+        title = "Constants that all groups share" if form["groups"] else "Constants"
         width = max(len(each["name"]) for each in shared)
         yield from ["", f"{title}, with their standard errors"]
         yield from (f"  {each['name']:{width}} = {_estimate(each, digits)}" for each in shared)
@@ -114,15 +118,6 @@ def _correlations(extra: Mapping[str, Any]) -> list[str]:
     return ["", "The strongest correlations", *_aligned(rows)] if rows else []
 
 
-def _front(front: Sequence[Mapping[str, Any]]) -> list[str]:
-    row = "{} {:>6}  {:>11}  {:>10}  {}".format
-    lines = ["", "Accuracy against length", row(" ", "length", "training R²", "test R²", "form")]
-    for entry in front:
-        scores = entry["length"], _r2(entry["train_r2"]), _r2(entry["test_r2"])
-        lines.append(row("*" if entry["selected"] else " ", *scores, printable(entry["form"]["text"])))
-    return lines if len(front) > 1 else []
-
-
 def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     extra, loss = json.loads(record["extra"]), json.loads(record["params"])["loss"]
     form, digits = extra["form"], next(entry["digits"] for entry in extra["front"] if entry["selected"])
@@ -130,6 +125,10 @@ def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     lines = [f"{quoted(task.target)} = {printable(form['text'])}", *_reading(form), ""]
     lines.append(f"Training R² {_r2(record['train_r2'])}{tested}, length {record['length']}")
     lines += noise_lines(extra, task) if not record["solved"] or task.sigmas is not None else []
+    noise = extra["uncertainty"][0]
+    if loss == "auto" and not record["solved"] and (noise["noise"], noise["dependence"]) != ("constant", "none"):
+        lines.append("  For ordinary least squares with the textbook's errors, give `loss` as squared.")
     lines += [f"Warning: {printable(caution)}" for caution in form_cautions(task, record, extra, loss)]
-    lines += [*_constants(extra, digits), *_correlations(extra), *_front(extra["front"])]
+    lines += [*_constants(extra, digits), *_correlations(extra)]
+    lines += ["", *_front(extra["front"], task.features)] if len(extra["front"]) > 1 else []
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,12 @@ from cgpcore.searches.forms.least_squares import LeastSquares
 from cgpcore.tasks.dataset import Dataset
 
 _REWEIGHTINGS, _STEPS = 30, 100
+_PLAINLY = 10
+"""A constant whose rough statistic is so many times the limit differs between the groups without a further test."""
+_NO_EFFECT = 1e-11
+"""A form's derivatives are exact, so even the constants of a cubic in the calendar year can be told apart."""
+_CLEAR_GAIN = 4.0
+"""The nats that another noise model must save before a form's constants depart from those of plain least squares."""
 _DIFFERENT = 2.326
 """The normal quantile at which groups differ in a constant. It is passed by chance once in a hundred times."""
 
@@ -45,6 +52,10 @@ class Training:
     @cached_property
     def positions(self) -> Array | None:
         return self.part_of(self.task.positions)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.x, self.positions)
 
     @cached_property
     def roots(self) -> Array:
@@ -96,7 +107,7 @@ class Estimate:
         """The length of the rows' description, up to a constant."""
         rows, residuals = self.training, self.residuals
         floor = 1e6 * replace(self.problem, roots=rows.roots).floor / len(residuals)
-        gain = self.noise.gain if rows.loss == "auto" else dependence(residuals, Layout(rows.x, rows.positions)).gain
+        gain = self.noise.gain if rows.loss == "auto" else dependence(residuals, rows.layout).gain
         size = np.mean(np.abs(residuals)) ** 2 if rows.loss == "absolute" else np.mean(residuals**2)
         return 0.5 * len(residuals) * math.log(size + floor) - (gain if size > floor else 0.0)
 
@@ -107,14 +118,42 @@ class Estimate:
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
-        """That of the parameters that are not held."""
+        """That of the parameters that are not held. The squared loss asks for the textbook's, of independent rows."""
+        rows, found = self.training, self.careful_uncertainty
+        if rows.loss != "squared" or found.dependence == "none":
+            return found
+        return replace(self._uncertainty(np.arange(len(rows.y), dtype=float)[:, None], None), ranges=found.ranges)
+
+    @cached_property
+    def careful_uncertainty(self) -> Uncertainty:
+        """It allows for replicates and for neighbours whose residuals are correlated."""
+        return self._uncertainty(self.training.x, self.training.positions)
+
+    def _uncertainty(self, x: Array, positions: Array | None) -> Uncertainty:
         rows, jacobian = self.training, self.problem.jacobian(self.parameters)[:, ~self.is_held]
         if rows.loss == "absolute":  # The efficiency of a median under normal noise.
             jacobian *= math.sqrt(2 / math.pi)
         sigmas = rows.part_of(rows.task.sigmas)
         weights = rows.weights if sigmas is None else None
-        known = {"sigmas": sigmas, "weights": weights, "positions": rows.positions}
-        return uncertainty(rows.x, rows.y, self.fitted, jacobian, noise=self.noise, **known)
+        known: dict[str, Any] = {"sigmas": sigmas, "weights": weights, "positions": positions, "no_effect": _NO_EFFECT}
+        return uncertainty(x, rows.y, self.fitted, jacobian, noise=self.noise, **known)
+
+    @cached_property
+    def errors(self) -> Array:
+        """The parameters' standard errors, with NaN where there is none."""
+        errors = np.full(len(self.parameters), math.nan)
+        errors[~self.is_held] = np.array(self.uncertainty.errors(), float)
+        return errors
+
+    @cached_property
+    def unbounded(self) -> Array:
+        """Marks the parameters that have run off towards infinity, where a tenfold value fits no worse."""
+        problem, is_vague = self.problem, self.errors > 100 * np.abs(self.parameters)
+        for parameter in np.flatnonzero(is_vague & ~problem.linear):
+            larger = self.parameters * np.where(np.arange(len(is_vague)) == parameter, 10, 1)
+            if problem.projected(larger[None]).costs[0] <= self.cost + problem.margin(self.cost):
+                return np.asarray(is_vague)
+        return np.zeros_like(is_vague)
 
     def refitted(self, problem: LeastSquares, start: Array) -> "Estimate":
         return replace(self, problem=problem, parameters=problem.descended(start[None], _STEPS, 1e-13).parameters[0])
@@ -128,8 +167,11 @@ def _reweighted(estimate: Estimate) -> Estimate:
             sizes = np.abs(rows.y - estimate.fitted)
             weights = 1 / (sizes + 1e-3 * np.median(sizes) + 1e-13 * np.abs(rows.y).mean())
         else:
-            estimate = replace(estimate, noise=noise_of(rows.x, rows.y, estimate.fitted, rows.weights, rows.positions))
-            weights = estimate.noise.weights(estimate.fitted)
+            noise = noise_of(rows.x, rows.y, estimate.fitted, rows.weights, rows.positions)
+            if estimate.noise.name == "constant" != noise.name:
+                plain = dependence(estimate.residuals, rows.layout)
+                noise = noise if noise.gain > plain.gain + _CLEAR_GAIN else plain
+            estimate, weights = replace(estimate, noise=noise), noise.weights(estimate.fitted)
         roots = rows.roots * np.sqrt(weights / weights.max())
         if np.allclose(roots, estimate.problem.roots, rtol=1e-3, atol=0):
             break
@@ -149,6 +191,14 @@ def _chi_squared_limit(degrees: int) -> float:
     return float(degrees * (1 - 2 / (9 * degrees) + _DIFFERENT * math.sqrt(2 / (9 * degrees))) ** 3)
 
 
+def _wald(own: Estimate, constant: int) -> float:
+    """Wald's χ² for the differences between the groups. It is rough, but needs no fit. NaN if an error is unknown."""
+    values, weights = own.values[:, constant], own.errors[own.problem.places[:, constant]] ** -2.0
+    return (
+        float(weights @ (values - weights @ values / weights.sum()) ** 2) if own.cost > 1e6 * own.problem.floor else 0.0
+    )
+
+
 def _shared_where_supported(own: Estimate) -> Estimate:
     """One constant after another is shared, the likeliest first, unless a likelihood-ratio test finds it to differ."""
     groups, constants = own.problem.places.shape
@@ -156,7 +206,8 @@ def _shared_where_supported(own: Estimate) -> Estimate:
     ratios = spread.covariance.diagonal() / spread.independent_covariance.diagonal()
     inflation[~own.is_held] = np.where(np.isfinite(ratios), ratios, 1.0)
     degrees, floor = min(spread.degrees, len(own.fitted) - len(own.parameters)), 1e6 * own.problem.floor
-    estimate, candidates = own, list(range(constants))
+    limit = _chi_squared_limit(groups - 1)
+    estimate, candidates = own, [i for i in range(constants) if not _wald(own, i) > _PLAINLY * limit]
     while candidates:
         tried = {constant: _with_shared(estimate, constant) for constant in candidates}
         statistics = {}
@@ -164,9 +215,7 @@ def _shared_where_supported(own: Estimate) -> Estimate:
             rise = max(0.0, each.cost - estimate.cost) / (own.cost + floor) * (len(own.fitted) - len(own.parameters))
             rise /= np.median(inflation[own.problem.places[:, constant]])
             statistics[constant] = (degrees + (groups - 3) / 2) * math.log1p(rise / degrees)  # With Bartlett's factor.
-        candidates = sorted(
-            (i for i in tried if statistics[i] < _chi_squared_limit(groups - 1)), key=statistics.__getitem__
-        )
+        candidates = sorted((i for i in tried if statistics[i] < limit), key=statistics.__getitem__)
         if candidates:
             estimate = tried[candidates.pop(0)]
     return estimate
