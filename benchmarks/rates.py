@@ -6,6 +6,7 @@ ODEFORMER is a checkout of github.com/sdascoli/odeformer. Each system is simulat
 from 0 to 10, and every value is multiplied by 1 + 0.02 × normal noise. A method sees nothing else. It succeeds if its
 rates, simulated by SciPy from the second start, reach a variance-weighted R² over 0.9 against the true trajectory.
 The systems whose number is a multiple of 3 are the ones that the search was tuned on. The budget is processor time.
+The peer needs `pip install pysindy`.
 """
 
 import argparse

@@ -20,7 +20,7 @@ from cgplab.errors import InputError
 
 def with_time(task: Dataset, time: Any, columns: tuple[str, ...], sample_weight: Any, places: Array) -> Dataset:
     """`time` is the name or the position of one of X's `columns`, and `places` are those of the task's rows in X."""
-    name = columns[time] if isinstance(time, Integral) and 0 <= time < len(columns) else time
+    name = columns[int(time)] if isinstance(time, Integral) and int(time) in range(len(columns)) else time
     if name not in task.variables:
         raise InputError(f"time: {time!r} is no column; {nearest(str(time), task.variables[:50])}")
     if both := set(state_names(task)) & set(task.variables):

@@ -17,7 +17,7 @@ def monomials(variables: Sequence[Feature], degrees: Sequence[int]) -> Iterator[
 
 
 def _times_each(variables: Sequence[Feature], *parts: Sum) -> Iterator[Sum]:
-    return (multiply(part, factor) for part in parts for factor in (ONE, *variables))
+    return (multiply(part, factor) for part in parts for factor in [ONE, *map(alone, variables)])
 
 
 def _saturations(variables: Sequence[Feature], sizes: Array) -> Iterator[Sum]:
