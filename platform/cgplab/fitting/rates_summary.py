@@ -61,9 +61,11 @@ def rates_cautions(
             f"No single simulation follows a whole series, so it was fitted in {pieces} pieces with their own "
             "starts. The system may be chaotic or disturbed, or these rates may be wrong or lack a state."
         )
+    # A test file starts from a noisy row, and rows with other weights have errors of other sizes.
+    is_comparable = task.test_rows is None and task.weights is None
     if result["test_r2"] is not None and not math.isfinite(result["test_r2"]):
         yield "The simulation blows up or leaves its domain on the test rows; a shorter system may be safer."
-    elif not result["solved"] and (facts["test_error_ratio"] or 0) > _FAR_WORSE:
+    elif is_comparable and not result["solved"] and (facts["test_error_ratio"] or 0) > _FAR_WORSE:
         yield f"The forecast of the test rows errs {facts['test_error_ratio']:.3g} times as much as the fit."
     if any(constant["standard_error"] is None for constant in extra["constants"]):
         yield "The series do not determine the constants whose errors are unknown."

@@ -97,6 +97,14 @@ def test_rates_that_cannot_be_simulated_give_no_numbers():
         fitted(DECAY, 3, form="log(-1 - k**2)")
 
 
+def test_a_switch_gets_no_exponent():
+    times, noise = np.linspace(0, 5, 40), np.random.default_rng(0).normal(0, 0.03, 40)
+    task = series_task(times, (2 * np.clip(times, 1, 3) + noise)[:, None])
+    x = np.column_stack([times, (times > 1) & (times < 3)])
+    outcome = fitted(replace(task, rows=Rows(x, task.rows.y), features=("t", "on")), 6)
+    assert outcome["expression"].endswith(" * x1")
+
+
 def test_the_functions_and_the_intercept_are_obeyed():
     outcome = fitted(DECAY, functions=["add", "sub", "mul"], intercept=False)
     expression = parse(outcome["expression"], 2)
