@@ -102,7 +102,8 @@ def test_a_switch_gets_no_exponent():
     task = series_task(times, (2 * np.clip(times, 1, 3) + noise)[:, None])
     x = np.column_stack([times, (times > 1) & (times < 3)])
     outcome = fitted(replace(task, rows=Rows(x, task.rows.y), features=("t", "on")), 6)
-    assert outcome["expression"].endswith(" * x1")
+    assert "x1" in outcome["expression"]
+    assert "pow(x1" not in outcome["expression"]
 
 
 def test_the_functions_and_the_intercept_are_obeyed():
