@@ -154,7 +154,7 @@ def test_the_constants_of_a_cubic_in_the_year_are_told_apart():
 
 def test_errors_allow_for_replicates_unless_the_loss_is_squared():
     t = np.linspace(0, 8, 12).repeat(10)
-    task = table(2 * t + noise(0.3, 12).repeat(10) + noise(0.01, 120), t=t)
+    task = table(2 * t + noise(0.3, 12).repeat(10) + noise(0.01, 120), t=t, trial=np.arange(120.0) % 10)
     careful, plain = (
         constants(fitted(task, form="a*t + b", loss=loss), "standard_error") for loss in ("auto", "squared")
     )
@@ -206,6 +206,16 @@ def test_groups_share_the_constants_in_which_they_do_not_differ(amplitudes):
     own = {("A", name): each for name, each in zip("abc", amplitudes, strict=False)}
     assert constants(outcome) == pytest.approx(own | {"tau": 2, "c": 1}, rel=0.02)
     assert parse(outcome["expression"], len(task.features)).values(task.rows.x) == pytest.approx(task.rows.y, abs=0.12)
+
+
+def test_a_group_whose_rows_are_all_held_out_is_refused():
+    task = grouped([T, 2 * T])
+    kept = np.append(np.arange(39), -1)
+    last = Dataset(
+        Rows(task.rows.x[kept], task.rows.y[kept]), ("t", "run=b"), "y", 0.9, categories=task.categories, group="run"
+    )
+    with pytest.raises(SettingError, match="'b' has no row to train on"):
+        started(last, form="a*t")
 
 
 def test_each_group_finds_its_own_peak():

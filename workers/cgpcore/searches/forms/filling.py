@@ -28,6 +28,8 @@ Candidate = dict[str, Any]
 """A filled form after its fit: `parts`, `values` by name, each group's `own` best values, and its scores."""
 
 _NATS_A_SYMBOL = 1.2
+_HOPELESS = 30
+"""A proposal with so many times the best one's squared error is dropped before its noise and its sharing are found."""
 _PARSIMONY = {"simplest": 1.0, "accuracy": 0.15}
 _FIRST_EVALUATIONS, _MOST_EVALUATIONS = 10_000, 80_000
 _SHAPES_A_ROUND, _PATIENCE, _MOST_ROUNDS_OF_STARTS = 30, 12, 12
@@ -58,7 +60,8 @@ class GapFilling(TemplateSearch):
             self._propose(gap, polynomials([template.variables[i] for i in variables]))
 
     def _propose(self, gap: int, parts: Iterable[Part], first: bool = False) -> None:
-        proposals, waiting = [[gap, *part] for part in parts], self.held.waiting
+        proposals = [[gap, *part] for part in parts if self.settings["intercept"] or not part.has_offset]
+        waiting = self.held.waiting
         self.held.waiting = proposals + waiting if first else waiting + proposals
 
     def _is_allowed(self, part: str) -> bool:
@@ -98,9 +101,8 @@ class GapFilling(TemplateSearch):
         multistart.catch_up()
         while minima.rounds < rounds and (multistart.unsettled or not minima.rounds):
             multistart.round()
-        if max(minima.costs) == math.inf or (
-            held.best and sum(minima.costs) > 30 * held.best["cost"] + 1e8 * problem.floor
-        ):
+        worst = _HOPELESS * held.best["cost"] + 1e8 * problem.floor if held.best and is_charged else math.inf
+        if not sum(minima.costs) < worst:
             return
         estimate = estimated(self.training, problem, np.array(minima.values))
         if not self._is_tame(estimate, rng) or estimate.problem.drifting(estimate.parameters):
