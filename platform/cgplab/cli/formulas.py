@@ -89,7 +89,7 @@ def predict(
     from cgplab.models import predicting
     from cgplab.models.model import read_model
 
-    if interval is not None and (length, entry) != (None, None):
+    if (length, entry) != (None, None) and interval is not None:
         raise InputError("--interval: only the selected formula has errors, so leave out --length and --entry")
     solution = read_model(model, length, plugin or [], entry)
     notes: list[str] = []
