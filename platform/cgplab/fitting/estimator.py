@@ -21,10 +21,13 @@ from cgpcore.tasks.arrangement import is_series
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
 from cgplab.fitting.cautions import cautions
+from cgplab.fitting.fitted_rates import FittedRates
 from cgplab.fitting.form_summary import form_cautions
 from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.grouping import Grouping
 from cgplab.fitting.parallel import INTERRUPTED, search, usable_cores
+from cgplab.fitting.rates import Rates
+from cgplab.fitting.rates_summary import rates_cautions
 from cgplab.models.export.latex import latex
 from cgplab.models.export.names import printable
 from cgplab.models.export.readable import DIGITS
@@ -79,6 +82,7 @@ class Estimator(BaseEstimator):
     _digits = DIGITS
     _grouping: Grouping | None = None
     _form: dict[str, Any] | None = None
+    _rates: FittedRates | None = None
 
     def _budget(self) -> Budget:
         if self.seconds is not None:
@@ -101,6 +105,10 @@ class Estimator(BaseEstimator):
 
     def _features(self) -> tuple[str, ...]:
         """The formula's inputs."""
+        return self._rates.variables if self._rates else self._columns()
+
+    def _columns(self) -> tuple[str, ...]:
+        """Those of X, with indicators in place of any groups."""
         return self._grouping.features(self._names()) if self._grouping else self._names()
 
     def _inputs(self, X: Any) -> Array:
@@ -118,7 +126,8 @@ class Estimator(BaseEstimator):
         earlier = None
         if self._goes_on:
             extra = {"front": self.front_} | ({"form": self._form} if self._form else {})
-            earlier = {"expression": self.expression_, "features": task.features, "params": {}, "extra": extra}
+            extra |= {"rates": self._rates.facts} if self._rates else {}
+            earlier = {"expression": self.expression_, "features": self._features(), "params": {}, "extra": extra}
         given = {
             "max_length": int(check_scalar(self.max_length, "max_length", Integral)),
             "functions": self.functions,
@@ -127,7 +136,8 @@ class Estimator(BaseEstimator):
             **own_settings,
             "start": None if earlier else self.start,
         }
-        method = Formulas(task, {name: value for name, value in given.items() if value is not None}, earlier)
+        options = {name: value for name, value in given.items() if value is not None}
+        method = (Rates if task.time else Formulas)(task, options, earlier)
         kind, chosen = method.choose()
         settings, _ = resolve(kind.settings(BUILT_IN), chosen)
         kind.check(task, settings, BUILT_IN)
@@ -140,16 +150,18 @@ class Estimator(BaseEstimator):
         ]
         self.constants_, self._digits = extra["constants"], extra["digits"]
         self.uncertainty_, self.starts_ = extra.get("uncertainty", []), [] if earlier else extra.get("starts", [])
-        self._form = extra.get("form")
+        self._form: dict[str, Any] | None = extra.get("form")
+        self._rates = FittedRates(task, extra["rates"]) if task.time else None
         formulas = (
-            [self._form["text"]] if self._form else published(self._expression(None), task.features, self._digits)
+            [self._form["text"]] if self._form else published(self._expression(None), self._features(), self._digits)
         )
-        self.formula_ = "\n".join(formulas)
+        self.formula_ = "\n".join(extra.get("rates", {}).get("form", formulas))
         if outcome["stop_reason"] == INTERRUPTED:
             raise KeyboardInterrupt
         for refused in (start["refused"] for start in self.starts_ if "refused" in start):
             warnings.warn(f"cgplab: the start cannot be the result, because {refused}", stacklevel=3)
-        for caution in (form_cautions if self._form else cautions)(task, outcome, extra, settings["loss"]):
+        cautions_for = rates_cautions if task.time else form_cautions if self._form else cautions
+        for caution in cautions_for(task, outcome, extra, settings["loss"]):
             warnings.warn(f"cgplab: {caution}", stacklevel=3)
         return self
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +35,15 @@ def plot_file(path: Path) -> OutputFile:
 def write_plot(file: OutputFile, record: Mapping[str, Any], task: Dataset) -> None:
     from cgplab.fitting.drawing import figure_of  # matplotlib takes long to import.
     from cgplab.fitting.form_drawing import figure_of_form
+
+    draw = figure_of_form if "form" in json.loads(record["extra"]) else figure_of
+    write_figure(file, lambda: draw(record, task))
+
+
+def write_figure(file: OutputFile, draw: Callable[[], Any]) -> None:
     from cgplab.reporting.figures.canvas import styled
 
     suffix = file.path.suffix.lower()
     with styled(), file.writing() as image:
-        (figure_of_form if "form" in json.loads(record["extra"]) else figure_of)(record, task).savefig(
-            image, format=suffix[1:], metadata={_CREATOR_KEYS[suffix]: _CREATOR}
-        )
+        draw().savefig(image, format=suffix[1:], metadata={_CREATOR_KEYS[suffix]: _CREATOR})
     say(f"Drew {file.path}")

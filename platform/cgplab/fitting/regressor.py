@@ -16,6 +16,7 @@ from cgpcore.runs.settings import nearest
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.estimator import Estimator, weighted_rows
+from cgplab.fitting.fitted_rates import with_time
 from cgplab.fitting.grouping import Grouping
 from cgplab.models.intervals import beyond_fitted_range, interval
 from cgplab.readers.tables.units import exponents, parse_units
@@ -40,6 +41,7 @@ class CGPRegressor(RegressorMixin, Estimator):
     form : a formula to fit as it is written, such as "V*S/(K + S)", in which "?(T)" or "?" is a part to be found.
     guess, bounds : for its constants, as "mu=530" and "s=0:", or as {"mu": 530} and {"s": (0, None)}.
     group : the name or the position of a column of X with groups, which share a form and have their own constants.
+    time : the name or the position of a column of X with times. The formulas are then the rates of change of y.
     warm_start : whether `fit` goes on from the formulas of the last fit.
 
     Attributes
@@ -76,6 +78,7 @@ class CGPRegressor(RegressorMixin, Estimator):
         guess: str | Mapping[str, float] | None = None,
         bounds: str | Mapping[str, tuple[float | None, float | None]] | None = None,
         group: str | int | None = None,
+        time: str | int | None = None,
         warm_start: bool = False,
     ) -> None:
         self.max_length = max_length
@@ -93,6 +96,7 @@ class CGPRegressor(RegressorMixin, Estimator):
         self.guess = guess
         self.bounds = bounds
         self.group = group
+        self.time = time
         self.warm_start = warm_start
 
     def __sklearn_tags__(self) -> Any:
@@ -118,7 +122,7 @@ class CGPRegressor(RegressorMixin, Estimator):
             self._grouping = None if self.group is None else Grouping.of(X, self.group)
         grouping = self._grouping
         X, y = validate_data(self, grouping.numbered(X) if grouping else X, y, reset=not self._goes_on, **checks)
-        X, features = grouping.encoded(X) if grouping else X, self._features()
+        X, features = grouping.encoded(X) if grouping else X, self._columns()
         y = np.asarray(y, np.float64).reshape(len(X), -1)
         targets = named or (["y"] if y.shape[1] == 1 else [f"y{i}" for i in range(y.shape[1])])
         rows, weights, places = weighted_rows(X, y if len(targets) > 1 else y[:, 0], sample_weight)
@@ -128,15 +132,27 @@ class CGPRegressor(RegressorMixin, Estimator):
             column = self._names()[grouping.place]
             task = replace(task, group=column, categories={column: grouping.groups})
         task = replace(task, targets=tuple(targets)) if len(targets) > 1 else task
+        if self.time is not None:
+            task = with_time(task, self.time, self._names(), sample_weight, places)
         return self._search(task, loss=self.loss, form=self.form, guess=self.guess, bounds=self.bounds)
 
-    def predict(self, X: Any, length: int | None = None) -> Array:
-        """With `length`, by the front's best formula of at most that length. Warns of rows outside its domain."""
-        values = self._outputs(X, length)
+    def predict(self, X: Any, length: int | None = None, initial: Any = None) -> Array:
+        """With `length`, by the front's best formula of at most that length. Warns of rows outside its domain.
+
+        Rates are integrated from `initial`, the states at the earliest time, or else onwards from the fitted series.
+        """
+        if initial is not None and self.time is None:
+            raise InputError("initial: is for a model with a `time`")
+        rates = self._rates
+        values = (
+            rates.predict(self._expression(length), self._inputs(X), initial) if rates else self._outputs(X, length)
+        )
         return values if values.shape[1] > 1 else values[:, 0]
 
     def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Array, Array]:
         """The lower and the upper ends for new measurements. Warns of rows outside the fitted range."""
+        if self._rates:
+            raise InputError("predict_interval: is not available for rates")
         expression, x = self._expression(None), self._inputs(X)
         lower, upper = interval(self.uncertainty_, expression, x, level)
         if len(outside := np.flatnonzero(beyond_fitted_range(self.uncertainty_, expression, x).any(axis=1))):

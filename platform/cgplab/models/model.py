@@ -15,6 +15,7 @@ from cgpcore.expressions.functions import Function
 from cgpcore.runs.settings import is_number
 from cgplab.errors import InputError, check_size, reading
 from cgplab.models.export.stored import COLUMNS, expression_of
+from cgplab.models.rates_caveat import rates_caveat
 from cgplab.outputs import OutputFile
 from cgplab.store.folder import Folder
 from cgplab.store.runs import parts, read_part
@@ -34,7 +35,7 @@ class Solution(NamedTuple):
     """A circuit's; a formula has none."""
     extra: dict[str, Any]
     caveat: str | None
-    """Of a circuit that is not exact, a sentence that says so."""
+    """Of rates, or of a circuit that is not exact, a sentence that says so."""
 
 
 def _strict(value: Any) -> Any:
@@ -118,7 +119,7 @@ def solution_of(
         raise InputError(f"{_NO_MODEL}: it has no expression")
     features = _names(record.get("features"), "features")
     expression = expression_of({**record, "expression": chosen["expression"]}, plugins)
-    caveat = _caveat(record, chosen) if expression.is_circuit else None
+    caveat = _caveat(record, chosen) if expression.is_circuit else rates_caveat(extra)
     return Solution(expression, features, _names(extra.get("outputs", []), "outputs"), extra, caveat)
 
 

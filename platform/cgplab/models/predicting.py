@@ -73,6 +73,12 @@ def predict(
     categories = {column: _names(values) for column, values in stored.items()} if isinstance(stored, dict) else {}
     encoded = {name: column for column, values in categories.items() for name in encoded_names(column, values)}
     table, used = _table(path, options, solution.extra.get("options")), expression.used_inputs()
+    if "rates" in solution.extra:
+        if level is not None:
+            raise InputError("--interval: is not available for rates")
+        from cgplab.models.trajectories import integrated  # It brings in numba.
+
+        return integrated(solution, table, categories, _readings(solution.extra.get("readings", {})), note)
     columns = list(dict.fromkeys(encoded.get(name, name) for name in features))
     # Without a header a name is only a position, and one missing column would shift the others.
     if not table.has_header and not set(columns) <= set(table.names):
@@ -139,7 +145,8 @@ def as_csv(solution: Solution, values: Array) -> str:
         labels = ["nan" if np.isnan(each).any() else _inert(classes[each.argmax()]) for each in chances]
         rows = [[label, *each] for label, each in zip(labels, chances.tolist(), strict=True)]
     else:
-        several = output_names(solution.expression, solution.outputs) if outputs > 1 else []
+        names = solution.features[:outputs] if "rates" in solution.extra else solution.outputs
+        several = output_names(solution.expression, names) if outputs > 1 else []
         rows, header = values.tolist(), [_inert(name) for name in several] or ["prediction"]
         if has_intervals:
             ends = [each for name in header for each in (name, f"{name} lower", f"{name} upper")]

@@ -81,4 +81,6 @@ def exported(
     text = write(*more.get(form, (digits,) if digits else ()))
     if registers and form not in more:
         caveat = f"{caveat or ''} {_LOGIC_ALONE}".strip()
+    if caveat and form == Format.SYMPY and "\n" not in text:  # sympify joins the lines of its text.
+        return f"{text}  # {caveat}"
     return f"{_COMMENT_SIGNS.get(form, '#')} {caveat}\n{text}" if caveat else str(text)

@@ -11,6 +11,7 @@ from cgpcore.searches.forms.reading import read_template
 from cgpcore.searches.laws.results import merged
 from cgpcore.searches.laws.search import LawSearch
 from cgpcore.searches.laws.starts import parse_starts
+from cgpcore.searches.rates.kind import check_rates, start_rates
 from cgpcore.tasks.dataset import Dataset
 
 _LIBRARY_BYTES = 400 * 2**20
@@ -47,6 +48,8 @@ def _settings(parts: Parts) -> list[Setting]:
 
 
 def _check(task: Dataset, settings: Settings, parts: Parts) -> None:
+    if task.time:
+        return check_rates(task, settings, parts)
     if wants_a_form(task, settings):
         read_template(task, settings, parts)
     parse_starts(settings["start"], task.features, {name: parts.functions[name] for name in settings["functions"]})
@@ -65,6 +68,8 @@ def _memory(task: Any, settings: Settings) -> int:
 
 def _start(task: Dataset, settings: Settings, seed: int, parts: Parts, stream: int = 0) -> Search:
     """The search that the problem and the settings ask for."""
+    if task.time:
+        return start_rates(task, settings, seed, parts, stream)
     if wants_a_form(task, settings):
         return start_form(task, settings, seed, parts)
     return LawSearch(task, settings, seed, parts, stream)
