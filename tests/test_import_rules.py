@@ -20,9 +20,9 @@ def loaded_by(module):
     return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
-def test_the_core_imports_numpy_numba_llvmlite_and_filelock_only():
+def test_the_core_imports_numpy_scipy_numba_llvmlite_and_filelock_only():
     packages = {name.partition(".")[0] for name in imported(ROOT / "workers" / "cgpcore")}
-    assert packages - sys.stdlib_module_names == {"cgpcore", "numpy", "numba", "llvmlite", "filelock"}
+    assert packages - sys.stdlib_module_names == {"cgpcore", "numpy", "scipy", "numba", "llvmlite", "filelock"}
 
 
 @pytest.mark.parametrize("module", ["cgplab.reporting.page", "cgplab.store.loading", "cgplab.store.status"])

@@ -89,4 +89,5 @@ _PARTS: list[Part] = [
     *FUNCTIONS.values(),
     *(Quantity(each.__name__, each) for each in quantities.COMPILED),
 ]
-BUILT_IN = Catalogue(**Catalogue(**{name: {} for name in _FIELDS.values()})._with(_PARTS))
+_NOTHING: dict[str, Any] = {name: {} for name in _FIELDS.values()}
+BUILT_IN = Catalogue(**Catalogue(**_NOTHING)._with(_PARTS))

@@ -125,7 +125,7 @@ class Estimator(BaseEstimator):
             warnings.warn(f"cgplab: {str(error).partition(';')[0]}", stacklevel=3)
         earlier = None
         if self._goes_on:
-            extra = {"front": self.front_} | ({"form": self._form} if self._form else {})
+            extra: dict[str, Any] = {"front": self.front_} | ({"form": self._form} if self._form else {})
             extra |= {"rates": self._rates.facts} if self._rates else {}
             earlier = {"expression": self.expression_, "features": self._features(), "params": {}, "extra": extra}
         given = {

@@ -44,7 +44,7 @@ class SettingGroup:
     @property
     def division(self) -> str:
         """What sets it apart from the other groups on its problem."""
-        return " ".join(filter(None, [self.split, self.bounds, self.indicator and self.indicator.subject]))
+        return " ".join(filter(None, [self.split, self.bounds, self.indicator.subject if self.indicator else ""]))
 
     @cached_property
     def competing(self) -> list[SettingRuns]:

@@ -90,10 +90,10 @@ def archive_maps(comparison: Comparison) -> Iterator[Plot]:
     norm = (LogNorm if _spans_decades(np.array(limits)) else Normalize)(*limits)
     figure, grid = panels(len(maps), 2, 3.2 if len(maps) < 3 else 2.4, sharey=True)
     for axes, (ranked, each) in zip(grid, maps.items(), strict=True):
-        (across, *x_range, _), (up, *y_range, _) = [*indicator.grid, ("", 0, 1, 1)][:2]
+        (across, left, right, _), (up, bottom, top, _) = [*indicator.grid, ("", 0, 1, 1)][:2]
         shown = np.ma.masked_invalid(each.T)
         image = axes.imshow(
-            shown, norm=norm, origin="lower", extent=(*x_range, *y_range), aspect="auto", interpolation="nearest"
+            shown, norm=norm, origin="lower", extent=(left, right, bottom, top), aspect="auto", interpolation="nearest"
         )
         axes.set(title=short(ranked.title), xlabel=short(across), ylabel=short(up), **({} if up else {"yticks": []}))
         axes.grid(False)

@@ -154,7 +154,7 @@ def offer_to_front(elites: Elites, loss: float, scores: Array) -> bool:
 def cell_of(ranges: Array, scores: Array) -> list[int]:
     """A cell's index for each descriptor. Values beyond a range count in the cell at that end."""
     low, high, cells = ranges.T
-    return np.clip(cells * (scores - low) / (high - low) + _ROUNDING, 0, cells - 1).astype(int).tolist()  # type: ignore[no-any-return]
+    return np.clip(cells * (scores - low) / (high - low) + _ROUNDING, 0, cells - 1).astype(int).tolist()
 
 
 @inline

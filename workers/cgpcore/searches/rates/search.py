@@ -67,8 +67,8 @@ class RateSearch(SimulatingSearch):
         self._count = series.states.shape[1]
         # Noise may take a measured amount a little below zero.
         least = np.append(np.quantile(self.shooting.smooth.values, 0.1, axis=0), series.inputs.min(axis=0))
-        switches = [False] * self._count + np.isin(series.inputs, (0, 1)).all(axis=0).tolist()
-        self._variables = [Feature(column, bool(each > 0), switches[column]) for column, each in enumerate(least)]
+        switches = np.append(np.zeros(self._count, bool), np.isin(series.inputs, (0, 1)).all(axis=0))
+        self._variables = [Feature(column, bool(each > 0), bool(switches[column])) for column, each in enumerate(least)]
         self._fitter = SystemFitter(self.shooting, self._variables)
         self._proposer, self._state = Proposer(self._fitter, self._allows), _State()
         self._lengths: dict[Rates, int] = {}
