@@ -41,11 +41,13 @@ _TRANSFORMS = ("", "square", "reciprocal", "reciprocal square", "log", "root", "
 _CHANCES = (0.42, 0.17, 0.15, 0.07, 0.08, 0.05, 0.03, 0.03)
 _FIRST_ROWS, _MOST_ROWS = 320, 2500
 _BINS = 8
+_ROWS_FOR_SHAPES = 600
 
 
 class Plan(NamedTuple):
     start: str
-    """`given`, `power laws`, `sums`, `constant`, `relations` or `annealing`; or `best` or `near` for `formula`."""
+    """`given`, `power laws`, `sums`, `constant`, `relations` or `annealing`; or `best`, `near` or `shapes`, which
+    start from `formula`."""
     transform: Transform = Transform()
     formula: Sum = ONE
     features: tuple[Feature, ...] = ()
@@ -153,6 +155,17 @@ def _chance_of_law(front: FormulaFront, attempt: int) -> float:
     if sample.is_within(nll, 0.005) or (attempt < OPENING_ATTEMPTS and (is_physical or len(sample.features) < 4)):
         return 1.0 if attempt < OPENING_ATTEMPTS else 0.85
     return 0.6 if is_physical and sample.is_within(nll, 0.2) else 0.3 if is_physical else 0.1
+
+
+def plan_for_shapes(front: FormulaFront, earlier: int, rng: np.random.Generator) -> Plan:
+    """By turns from a constant, from the terms of a formula on the front, and with small targets weighing more."""
+    features, formula = front.rows.features, ONE
+    if earlier % 2 == (len(features) == 1):
+        formula = front.best.formula if earlier < 2 else front.formulas[rng.integers(len(front.formulas))].formula
+    plan = Plan("shapes", formula=formula, rows=_ROWS_FOR_SHAPES, relative=earlier % 3 == 2)
+    if len(features) > MOST_COMBINED:
+        plan = plan._replace(features=_relevant_features(front, front.best.formula, rng))
+    return plan._replace(patience=8, steps=40) if len(features) < 3 else plan._replace(patience=2, steps=12)
 
 
 def next_plan(front: FormulaFront, attempt: int, annealing: float, rng: np.random.Generator) -> Plan:

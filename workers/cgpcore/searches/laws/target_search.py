@@ -15,7 +15,10 @@ from cgpcore.searches.laws.fitting import MDLScorer, fitted
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.searches.laws.library import MOST_COMBINED, Functions
 from cgpcore.searches.laws.linear_starts import linear_fits, power_laws, rational_relations
-from cgpcore.searches.laws.plans import OPENING_ATTEMPTS, Plan, next_plan
+from cgpcore.searches.laws.periodicity import SINES
+from cgpcore.searches.laws.plans import OPENING_ATTEMPTS, Plan, next_plan, plan_for_shapes
+from cgpcore.searches.laws.projection import ShapeFitter
+from cgpcore.searches.laws.shape_search import ShapeBeam, ShapeSearch
 from cgpcore.searches.laws.starts import guesses
 
 Annealer = Callable[[Sample, Sequence[Sum], Sum | None, int], list[Sum]]
@@ -38,6 +41,11 @@ class TargetState:
     beam: Beam = field(default_factory=Beam)
     cost_before: float = 0.0
     has_linear_fits: bool = False
+    shapes: ShapeBeam = field(default_factory=ShapeBeam)
+    shape_attempts: int = 0
+    """Attempts at sums of shapes come between the others, and are counted apart."""
+    shapes_due: int = 0
+    shapes_failed: int = 0
 
 
 def building_blocks(formulas: Sequence[Sum]) -> list[Sum]:
@@ -57,6 +65,10 @@ class TargetSearch:
     seed: Sequence[int]
     state: TargetState = field(default_factory=TargetState)
     _search: BestFirstSearch | None = None
+    _shapes: ShapeSearch | None = None
+
+    def __post_init__(self) -> None:
+        self.front.takes_any_sine = any(each.name in SINES for start in self.starts for each in start.functions())
 
     @property
     def is_exact(self) -> bool:
@@ -90,7 +102,8 @@ class TargetSearch:
         parsimony = max(plan.parsimony, constraints.parsimony * plan.parsimony_factor / len(seen))
         extrapolation = front.scorer.extrapolation if plan.transform.is_identity else None
         scorer = MDLScorer(seen, CodeLengths.on(seen), parsimony, front.scorer.spend, extrapolation)
-        longest = constraints.max_length + (0 if plan.start in ("best", "near") and self.state.attempt % 2 else _SLACK)
+        is_tight = plan.start == "shapes" or (plan.start in ("best", "near") and self.state.attempt % 2)
+        longest = constraints.max_length + (0 if is_tight else _SLACK)
 
         def allowed(formula: Sum) -> bool:
             has_intercept = varying_part(formula) not in (formula, Sum(()))
@@ -125,7 +138,10 @@ class TargetSearch:
         state, front, rng = self.state, self.front, self._rng(0)
         opening = state.attempt - bool(self.starts)
         annealing = 0.0 if self.is_exact else self.annealing
-        plan = Plan("given", rows=2000) if opening < 0 else next_plan(front, opening, annealing, rng)
+        if self._are_shapes_due(opening):
+            plan = plan_for_shapes(front, state.shape_attempts, rng)
+        else:
+            plan = Plan("given", rows=2000) if opening < 0 else next_plan(front, opening, annealing, rng)
         formulas = [front.formulas[i].formula for i in rng.integers(len(front.formulas), size=2)]
         blocks = building_blocks([front.best.formula, *formulas])
         state.blocks = [blocks[i] for i in rng.permutation(len(blocks))[:_BLOCKS]] + building_blocks(others)[:_BLOCKS]
@@ -154,6 +170,32 @@ class TargetSearch:
                 search.start_from([plan.formula])
             case "near":
                 search.start_near(plan.formula, rng)
+            case "shapes":
+                state.shapes = ShapeBeam()
+                ShapeSearch(search, state.shapes).start_from(plan.formula)
+
+    def _are_shapes_due(self, opening: int) -> bool:
+        """Early for a curve of one feature, and otherwise after the opening. Units leave no room for a place."""
+        front = self.front
+        if front.constraints.units or front.rows.loss == "logistic" or self.is_exact:
+            return False
+        first = 2 if len(front.rows.features) == 1 else OPENING_ATTEMPTS
+        return opening >= first and self.state.attempt >= self.state.shapes_due
+
+    def _step_with_shapes(self, plan: Plan) -> None:
+        front, beam, search = self.front, self.state.shapes, self._search or self._search_for(plan)
+        assert search
+        self._search, self._shapes = search, self._shapes or ShapeSearch(search, beam)
+        self._shapes.step()
+        is_over = not beam.waiting or beam.idle >= plan.patience or beam.steps >= plan.steps
+        if is_over or (beam.idle == 0 and beam.steps % 2):  # The budget may end mid-attempt.
+            scorer = front.scorer
+            for formula in self._shapes.formulas(ShapeFitter(scorer.sample, scorer.spend), 4 if is_over else 1):
+                front.offer(formula, is_final=is_over)
+            if front.scorer is not scorer:
+                self._search = self._shapes = None
+        if is_over:
+            self.end_attempt()
 
     def _has_large_gain(self) -> bool:
         """Whether the last step gained so much that the attempt deserves more steps than were planned."""
@@ -171,7 +213,13 @@ class TargetSearch:
 
     def end_attempt(self) -> None:
         state = self.state
-        state.attempt, state.plan, state.beam, self._search = state.attempt + 1, None, Beam(), None
+        if state.plan and state.plan.start == "shapes":  # The longer they gain nothing, the rarer they get.
+            state.shapes_failed = 0 if self.front.best.cost < state.cost_before - 0.02 else state.shapes_failed + 1
+            pause = (3 if len(self.front.rows.features) == 1 else 6) * (1 + state.shapes_failed) ** 2
+            state.shape_attempts, state.shapes_due = state.shape_attempts + 1, state.attempt + pause
+        else:
+            state.attempt += 1
+        state.plan, state.beam, state.shapes, self._search, self._shapes = None, Beam(), ShapeBeam(), None, None
 
     def step(self, others: Sequence[Sum]) -> None:
         """Begin an attempt, or take it a step further. `others` are the best formulas for the other targets."""
@@ -181,11 +229,14 @@ class TargetSearch:
             return
         if state.plan is None:
             self._begin(others)
-        elif search := self._search or self._search_for(state.plan):
+        elif state.plan.start != "shapes" and (search := self._search or self._search_for(state.plan)):
             self._search = search
             search.step()
         plan, beam = state.plan, state.beam
         assert plan
+        if plan.start == "shapes":
+            self._step_with_shapes(plan)
+            return
         spent = not beam.waiting or beam.idle >= plan.patience or beam.steps >= plan.steps + 3 * self._has_large_gain()
         if spent or self._search is None or self._search.is_precise:
             self._end(plan)

@@ -1,0 +1,46 @@
+"""The part of a term's code length that favours a plain shape over a slightly distorted one.
+
+Fitted constants make up for most of a distortion, as in x × exp(−z²) or tanh(a × x² − b). Noise would often favour it
+over the plain shape if it cost no more than its symbols.
+"""
+
+from functools import lru_cache
+
+from cgpcore.formulas.algebra import Base, Call, Feature, Sum, Term, parts
+from cgpcore.formulas.round_numbers import round_number
+
+_DISTORTION, _COMPLETED_SQUARE = 2.0, -1.5
+
+
+@lru_cache(4096)
+def _features_and_tuning(base: Base) -> tuple[frozenset[Feature], bool]:
+    """Its features, and whether it has a fitted coefficient."""
+    inner = list(parts(base))
+    is_tuned = any(not round_number(t.coefficient) for each in inner if isinstance(each, Sum) for t in each.terms)
+    return frozenset(each for each in inner if isinstance(each, Feature)), is_tuned
+
+
+def _is_bent(term: Term) -> bool:
+    """Whether it is a fitted multiple of a round power of a feature, other than the feature and its reciprocal."""
+    match term.factors:
+        case ((Feature(), exponent),):
+            return abs(exponent) != 1 and exponent % 0.25 == 0 and not round_number(term.coefficient)
+    return False
+
+
+def distortion(term: Term) -> float:
+    """In nats. Formulas without fitted constants have none."""
+    nats = 0.0
+    for base, exponent in term.factors:
+        if isinstance(base, Feature):
+            continue
+        features, is_tuned = _features_and_tuning(base)
+        if not is_tuned:
+            continue
+        if isinstance(base, Call):
+            nats += _DISTORTION * any(map(_is_bent, base.arguments[0].terms))
+        elif exponent == 2 and len(base.terms) == 2 and len(features) == 1 and not base.terms[1].factors:
+            nats += _COMPLETED_SQUARE  # (x − place)² rather than its expansion, which has as many symbols.
+        others = (other for other, _ in term.factors if other != base)
+        nats += _DISTORTION * any(features & _features_and_tuning(other)[0] for other in others)
+    return nats

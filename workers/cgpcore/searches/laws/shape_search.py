@@ -1,0 +1,195 @@
+"""One attempt at a sum of shapes: a best-first search that adds, multiplies, exchanges, splits and removes them."""
+
+import math
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cgpcore.compiler.arrays import Array
+from cgpcore.formulas.algebra import ONE, Sum, Term, alone, multiply, power
+from cgpcore.formulas.autodiff import values_of
+from cgpcore.searches.laws.best_first import BestFirstSearch
+from cgpcore.searches.laws.candidate_terms import CandidateTerms, as_evaluations, best_matches, orthonormal
+from cgpcore.searches.laws.projection import Component, Components, Projection, ShapeFitter
+from cgpcore.searches.laws.shapes import PlacedShape, grid, usable_shapes
+
+_FIRST_STEPS, _MORE_STEPS, _FINALISTS, _BEAM_WIDTH = 3, 25, 6, 12
+_NEW_TERMS, _NEW_FACTORS, _MOST_EXCHANGES, _MOST_FACTORS = 8, 2, 14, 3
+_SHAPE_NATS = 5.0
+
+
+class RankedSum(NamedTuple):
+    cost: float
+    """An estimate of the description length, per row."""
+    components: Components
+
+
+@dataclass
+class ShapeBeam:
+    """What a checkpoint holds of a `ShapeSearch`."""
+
+    waiting: list[RankedSum] = field(default_factory=list)
+    best: list[RankedSum] = field(default_factory=list)
+    """The few best so far, the best first."""
+    seen: list[int] = field(default_factory=list)
+    steps: int = 0
+    idle: int = 0
+    """The steps since the last that made a real gain."""
+
+
+SHAPE_CLASSES = ShapeBeam, RankedSum, Component, PlacedShape
+"""What a checkpoint has to know."""
+
+
+def _with(components: Components, number: int, *new: Component) -> Components:
+    return *components[:number], *new, *components[number + 1 :]
+
+
+def _times(first: Component, second: Component) -> Component:
+    return Component(multiply(first.fixed, second.fixed), first.shapes + second.shapes)
+
+
+class ShapeSearch:
+    """`attempt` gives the rows, the features, the building blocks and the limits."""
+
+    def __init__(self, attempt: BestFirstSearch, beam: ShapeBeam) -> None:
+        self._attempt, self._scorer, self.beam = attempt, attempt.scorer, beam
+        self._fitter = ShapeFitter(attempt.scorer.sample, attempt.scorer.spend)
+        self._names = usable_shapes(attempt.constraints.functions)
+
+    @cached_property
+    def _pool(self) -> tuple[list[Component], CandidateTerms, list[Array]]:
+        """The components that may enter, their values, and the numbers of each sort: a family on an axis."""
+        attempt, sample = self._attempt, self._scorer.sample
+        placed, values = grid(attempt.features, self._names, sample, np.random.default_rng(attempt.seed))
+        plain = [power(feature, exponent) for feature in attempt.features for exponent in (1.0, 2.0, -1.0)]
+        if len(attempt.features) > 1:
+            plain += [multiply(a, power(b, e)) for a in attempt.features for b in attempt.features for e in (1, -1)]
+            plain += attempt.blocks
+        plain = list(dict.fromkeys([ONE, *plain]))
+        components = [*(Component(ONE, (shape,)) for shape in placed), *map(Component, plain)]
+        values = np.vstack([values, *(values_of(each, sample.columns) for each in plain)])
+        values = np.nan_to_num(values / np.abs(values).max(axis=1, keepdims=True) * np.isfinite(values.sum(1))[:, None])
+        values[np.abs(values) < 1e-30] = 0  # Products of the far tails would be subnormal numbers, which are slow.
+        sorts: dict[object, list[int]] = {}
+        for number, (fixed, shapes) in enumerate(components):
+            sort = (shapes[0].family, shapes[0].feature, shapes[0].axis) if shapes else fixed in attempt.blocks
+            sorts.setdefault(sort, []).append(number)
+        pool = CandidateTerms(values, np.zeros(len(values)), lambda number: components[number].fixed)
+        return components, pool, [np.array(numbers) for numbers in sorts.values()]
+
+    def _cost(self, fit: Projection) -> float:
+        nats, rows = self._scorer.nats, len(self._scorer.sample)
+        constants = len(fit.components) + len(fit.slopes)
+        length = constants * nats.fitted + sum(nats.of(c.fixed) + _SHAPE_NATS * len(c.shapes) for c in fit.components)
+        return self._fitter.nll(fit) + self._scorer.parsimony * length if constants < rows - 1 else math.inf
+
+    def _signature(self, fit: Projection) -> int:
+        """Sums of the same sorts of components, with the same error, are taken to be the same."""
+        sorts = [(self._scorer.nats.of(fixed), sorted(each[:3] for each in own)) for fixed, own in fit.components]
+        return zlib.crc32(repr((sorted(sorts), round(100 * self._fitter.nll(fit)))).encode())
+
+    def _matches(self, sites: Array, residuals: Array, lines: list[Array], most: int) -> list[tuple[int, Component]]:
+        """The best pairs of a site and a component, of different sorts. `lines` span what a new fit would make up."""
+        components, pool, sorts = self._pool
+        basis = orthonormal(np.reshape(lines, (-1, len(residuals))))
+        shares = best_matches(pool, sites, residuals, basis)[0]
+        self._scorer.spend(as_evaluations(shares.size // 4))
+        pairs = {(0, int(numbers[shares[0, numbers].argmax()])) for numbers in sorts}
+        for numbers in sorts:
+            site, place = divmod(int(shares[:, numbers].argmax()), len(numbers))
+            pairs.add((site, int(numbers[place])))
+        # The first site is the plainest, and keeps its turn unless another explains much more.
+        ranked = sorted(pairs, key=lambda pair: (-shares[pair] * (0.7 if pair[0] else 1), pair))[:most]
+        return [(site, components[number]) for site, number in ranked if shares[site, number] > 0]
+
+    def _with_new_term(self, fit: Projection) -> Iterator[Components]:
+        """A shape or a plain term, by itself or times a feature or a formula that is there already."""
+        factors = [ONE, *(each.fixed for each in fit.components), *map(alone, self._attempt.features)]
+        factors = [each for each in dict.fromkeys(factors) if np.isfinite(self._fitter.weighted(each)).all()]
+        sites = np.array([self._fitter.weighted(each) for each in factors])
+        lines = [*fit.values, *(slope for _, slope in fit.slopes)]
+        for site, new in self._matches(sites, fit.residuals, lines, _NEW_TERMS):
+            yield *fit.components, _times(Component(factors[site]), new)
+        if len(self._attempt.features) == 1:  # A sloping baseline may explain little until the shapes have moved.
+            yield *fit.components, Component(factors[-1])
+
+    def _with_new_factor(self, fit: Projection) -> Iterator[Components]:
+        for number, old in enumerate(fit.components):
+            if old != Component() and len(old.shapes) < _MOST_FACTORS:
+                lines = [line for owner, line in [*enumerate(fit.values), *fit.slopes] if owner != number]
+                missing = fit.residuals + fit.coefficients[number] * fit.values[number]
+                for _, new in self._matches(fit.values[number][None], missing, lines, _NEW_FACTORS):
+                    yield _with(fit.components, number, _times(old, new))
+
+    def _exchanged(self, components: Components) -> Iterator[Components]:
+        """With a shape replaced by a relative, or a term's only shape by two of them."""
+        for number, (fixed, shapes) in enumerate(components):
+            for at, shape in enumerate(shapes):
+                for other in shape.relatives(self._names):
+                    new = _with(components, number, Component(fixed, (*shapes[:at], other, *shapes[at + 1 :])))
+                    yield new
+                    if shape.name in ("logistic", "tanh") and other.name in ("logistic", "tanh"):
+                        yield tuple(each for each in new if each != Component())  # They differ by a constant.
+            if len(shapes) == 1 and (shape := shapes[0]).family in ("peak", "step", "decay"):
+                halves = [
+                    shape._replace(place=shape.place + side * shape.width / 2, width=0.7 * shape.width)
+                    if shape.has_place
+                    else shape._replace(width=shape.width * 2.0**side)
+                    for side in (-1, 1)
+                ]
+                yield _with(components, number, *(Component(fixed, (half,)) for half in halves))
+
+    def _reduced(self, components: Components) -> Iterator[Components]:
+        for number, (fixed, shapes) in enumerate(components):
+            if len(components) > 1:
+                yield _with(components, number)
+            if shapes and fixed != ONE:
+                yield _with(components, number, Component(ONE, shapes))
+            for at in range(len(shapes)) if len(shapes) + (fixed != ONE) > 1 else ():
+                yield _with(components, number, Component(fixed, shapes[:at] + shapes[at + 1 :]))
+
+    def _keep(self, trials: Iterable[Components]) -> None:
+        """Racing: all get a few steps of fitting, and only the best of them get more."""
+        beam, fitter, sample = self.beam, self._fitter, self._scorer.sample
+        fits = [fitter.improved(fit, _FIRST_STEPS) for fit in map(fitter.projected, dict.fromkeys(trials)) if fit]
+        least, kept = beam.best[0].cost if beam.best else math.inf, 0
+        for fit in sorted(fits, key=self._cost)[: 2 * _FINALISTS]:
+            if kept == _FINALISTS or self._signature(fit) in beam.seen:
+                continue
+            fit = fitter.improved(fit, _MORE_STEPS)
+            if (cost := self._cost(fit)) == math.inf or self._signature(fit) in beam.seen:
+                continue
+            beam.seen.append(self._signature(fit))
+            is_resolved = all(shape.is_resolved(sample) for each in fit.components for shape in each.shapes)
+            if is_resolved and self._attempt.allowed(fitter.formula(fit)):
+                kept += 1
+                beam.waiting.append(RankedSum(cost, fit.components))
+                beam.best.append(beam.waiting[-1])
+                beam.idle *= cost > least - 0.01
+        beam.waiting = sorted(beam.waiting, key=lambda each: each.cost)[:_BEAM_WIDTH]
+        beam.best = sorted(beam.best, key=lambda each: each.cost)[:_FINALISTS]
+
+    def start_from(self, formula: Sum) -> None:
+        """From the formula's terms, each of which may give way to a shape or be multiplied by one."""
+        terms = [Component(Sum((Term(1.0, term.factors),))) for term in formula.terms]
+        self.beam.waiting = [RankedSum(math.inf, tuple(dict.fromkeys([*terms, Component()])))]
+
+    def step(self) -> None:
+        """Try the changes to the best sum that is waiting."""
+        beam = self.beam
+        beam.steps, beam.idle = beam.steps + 1, beam.idle + 1
+        if fit := self._fitter.projected(beam.waiting.pop(0).components):
+            exchanged = list(self._exchanged(fit.components))
+            drawn = np.random.default_rng([*self._attempt.seed, beam.steps]).permutation(len(exchanged))
+            grown = [*self._with_new_term(fit), *self._with_new_factor(fit)]
+            self._keep([*grown, *(exchanged[i] for i in drawn[:_MOST_EXCHANGES]), *self._reduced(fit.components)])
+
+    def formulas(self, fitter: ShapeFitter, most: int) -> list[Sum]:
+        """The best sums, fitted to the rows of this fitter."""
+        fits = (fitter.projected(each.components) for each in self.beam.best[:most])
+        return [fitter.formula(fitter.improved(fit, _MORE_STEPS)) for fit in fits if fit]
