@@ -9,7 +9,7 @@ from functools import lru_cache
 from cgpcore.formulas.algebra import Base, Call, Feature, Sum, Term, parts
 from cgpcore.formulas.round_numbers import round_number
 
-_DISTORTION, _COMPLETED_SQUARE = 2.0, -1.5
+_DISTORTION, _COMPLETED_SQUARE, _SHARED = 2.0, -1.5, -4.0
 
 
 @lru_cache(4096)
@@ -20,11 +20,13 @@ def _features_and_tuning(base: Base) -> tuple[frozenset[Feature], bool]:
     return frozenset(each for each in inner if isinstance(each, Feature)), is_tuned
 
 
-def _is_bent(term: Term) -> bool:
-    """Whether it is a fitted multiple of a round power of a feature, other than the feature and its reciprocal."""
-    match term.factors:
-        case ((Feature(), exponent),):
-            return abs(exponent) != 1 and exponent % 0.25 == 0 and not round_number(term.coefficient)
+def _is_bent(argument: Sum) -> bool:
+    """Whether it has a fitted multiple of a round power of a feature. A reciprocal by itself is as plain as a line."""
+    for term in argument.terms:
+        match term.factors:
+            case ((Feature(), exponent),) if exponent != 1 and exponent % 0.25 == 0:
+                if not round_number(term.coefficient) and (exponent != -1 or len(argument.terms) > 1):
+                    return True
     return False
 
 
@@ -38,9 +40,12 @@ def distortion(term: Term) -> float:
         if not is_tuned:
             continue
         if isinstance(base, Call):
-            nats += _DISTORTION * any(map(_is_bent, base.arguments[0].terms))
+            nats += _DISTORTION * _is_bent(base.arguments[0])
         elif exponent == 2 and len(base.terms) == 2 and len(features) == 1 and not base.terms[1].factors:
             nats += _COMPLETED_SQUARE  # (x − place)² rather than its expansion, which has as many symbols.
-        others = (other for other, _ in term.factors if other != base)
-        nats += _DISTORTION * any(features & _features_and_tuning(other)[0] for other in others)
+        others = [other for other, _ in term.factors if other != base]
+        if any(base in parts(other) for other in others):
+            nats += _SHARED  # The part is one node, so its constants need not be stated again.
+        else:
+            nats += _DISTORTION * any(features & _features_and_tuning(other)[0] for other in others)
     return nats

@@ -9,6 +9,7 @@ from cgpcore.formulas.autodiff import values_of
 from cgpcore.formulas.transforms import Transform, signed, without_offsets
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.searches.laws.library import MOST_COMBINED
+from cgpcore.searches.laws.shapes import SHAPES
 from cgpcore.searches.laws.symmetries import (
     Reduction,
     differences,
@@ -42,6 +43,17 @@ _CHANCES = (0.42, 0.17, 0.15, 0.07, 0.08, 0.05, 0.03, 0.03)
 _FIRST_ROWS, _MOST_ROWS = 320, 2500
 _BINS = 8
 _ROWS_FOR_SHAPES = 600
+_ALL_FAMILIES = tuple(dict.fromkeys(shape.family for shape in SHAPES.values()))
+_FAMILIES = (
+    _ALL_FAMILIES,
+    ("decay", "onset"),
+    ("decay", "peak"),
+    _ALL_FAMILIES,
+    ("decay",),
+    ("step",),
+    ("decay", "wave"),
+)
+"""They take turns, since a part of the wrong family may explain most at first, and so hide a sum of the right one."""
 
 
 class Plan(NamedTuple):
@@ -63,6 +75,8 @@ class Plan(NamedTuple):
     is_empirical: bool = False
     parsimony_factor: float = 1.0
     """Below 1, a part may enter before the rows quite support it, since it may need a second part to do good."""
+    families: tuple[str, ...] = ()
+    """Those of the shapes that may enter."""
 
 
 def _relevant_features(front: FormulaFront, formula: Sum, rng: np.random.Generator) -> tuple[Feature, ...]:
@@ -158,14 +172,16 @@ def _chance_of_law(front: FormulaFront, attempt: int) -> float:
 
 
 def plan_for_shapes(front: FormulaFront, earlier: int, rng: np.random.Generator) -> Plan:
-    """By turns from a constant, from the terms of a formula on the front, and with small targets weighing more."""
+    """From a constant or from the terms of a formula on the front. `earlier` counts the attempts of this sort."""
     features, formula = front.rows.features, ONE
-    if earlier % 2 == (len(features) == 1):
-        formula = front.best.formula if earlier < 2 else front.formulas[rng.integers(len(front.formulas))].formula
-    plan = Plan("shapes", formula=formula, rows=_ROWS_FOR_SHAPES, relative=earlier % 3 == 2)
+    families = _FAMILIES[earlier % len(_FAMILIES)] if len(features) == 1 or earlier > 2 else _ALL_FAMILIES
+    if len(features) > 1 and earlier % 2:
+        formula = front.formulas[rng.integers(len(front.formulas))].formula if earlier > 1 else front.best.formula
+    is_relative = earlier % 4 == 3
+    plan = Plan("shapes", formula=formula, rows=_ROWS_FOR_SHAPES, relative=is_relative, families=families)
     if len(features) > MOST_COMBINED:
         plan = plan._replace(features=_relevant_features(front, front.best.formula, rng))
-    return plan._replace(patience=8, steps=40) if len(features) < 3 else plan._replace(patience=2, steps=12)
+    return plan._replace(patience=10, steps=40) if len(features) < 3 else plan._replace(patience=3, steps=14)
 
 
 def next_plan(front: FormulaFront, attempt: int, annealing: float, rng: np.random.Generator) -> Plan:

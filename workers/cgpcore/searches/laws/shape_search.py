@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from cgpcore.formulas.autodiff import values_of
 from cgpcore.searches.laws.best_first import BestFirstSearch
 from cgpcore.searches.laws.candidate_terms import CandidateTerms, as_evaluations, best_matches, orthonormal
 from cgpcore.searches.laws.projection import Component, Components, Projection, ShapeFitter
-from cgpcore.searches.laws.shapes import PlacedShape, grid, usable_shapes
+from cgpcore.searches.laws.shapes import SHAPES, PlacedShape, grid, usable_shapes
 
-_FIRST_STEPS, _MORE_STEPS, _FINALISTS, _BEAM_WIDTH = 3, 25, 6, 12
+_FIRST_STEPS, _MORE_STEPS, _FINALISTS = 3, 25, 8
 _NEW_TERMS, _NEW_FACTORS, _MOST_EXCHANGES, _MOST_FACTORS = 8, 2, 14, 3
 _SHAPE_NATS = 5.0
 
@@ -25,6 +25,7 @@ _SHAPE_NATS = 5.0
 class RankedSum(NamedTuple):
     cost: float
     """An estimate of the description length, per row."""
+    constants: int
     components: Components
 
 
@@ -33,8 +34,8 @@ class ShapeBeam:
     """What a checkpoint holds of a `ShapeSearch`."""
 
     waiting: list[RankedSum] = field(default_factory=list)
-    best: list[RankedSum] = field(default_factory=list)
-    """The few best so far, the best first."""
+    """The sums that have not been changed yet."""
+    kept: list[RankedSum] = field(default_factory=list)
     seen: list[int] = field(default_factory=list)
     steps: int = 0
     idle: int = 0
@@ -43,6 +44,11 @@ class ShapeBeam:
 
 SHAPE_CLASSES = ShapeBeam, RankedSum, Component, PlacedShape
 """What a checkpoint has to know."""
+
+
+def _ranks(sums: Collection[RankedSum]) -> dict[RankedSum, int]:
+    """For each, how many others cost less and have no more constants."""
+    return {each: sum(other.cost < each.cost and other.constants <= each.constants for other in sums) for each in sums}
 
 
 def _with(components: Components, number: int, *new: Component) -> Components:
@@ -54,12 +60,12 @@ def _times(first: Component, second: Component) -> Component:
 
 
 class ShapeSearch:
-    """`attempt` gives the rows, the features, the building blocks and the limits."""
+    """`attempt` gives the rows, the features, the building blocks and the limits. `families` may enter."""
 
-    def __init__(self, attempt: BestFirstSearch, beam: ShapeBeam) -> None:
+    def __init__(self, attempt: BestFirstSearch, families: Collection[str], beam: ShapeBeam) -> None:
         self._attempt, self._scorer, self.beam = attempt, attempt.scorer, beam
         self._fitter = ShapeFitter(attempt.scorer.sample, attempt.scorer.spend)
-        self._names = usable_shapes(attempt.constraints.functions)
+        self._names = [name for name in usable_shapes(attempt.constraints.functions) if SHAPES[name].family in families]
 
     @cached_property
     def _pool(self) -> tuple[list[Component], CandidateTerms, list[Array]]:
@@ -82,15 +88,18 @@ class ShapeSearch:
         pool = CandidateTerms(values, np.zeros(len(values)), lambda number: components[number].fixed)
         return components, pool, [np.array(numbers) for numbers in sorts.values()]
 
-    def _cost(self, fit: Projection) -> float:
+    def _ranked(self, fit: Projection) -> RankedSum:
         nats, rows = self._scorer.nats, len(self._scorer.sample)
         constants = len(fit.components) + len(fit.slopes)
         length = constants * nats.fitted + sum(nats.of(c.fixed) + _SHAPE_NATS * len(c.shapes) for c in fit.components)
-        return self._fitter.nll(fit) + self._scorer.parsimony * length if constants < rows - 1 else math.inf
+        cost = self._fitter.nll(fit) + self._scorer.parsimony * length if constants < rows - 1 else math.inf
+        return RankedSum(cost, constants, fit.components)
 
     def _signature(self, fit: Projection) -> int:
         """Sums of the same sorts of components, with the same error, are taken to be the same."""
-        sorts = [(self._scorer.nats.of(fixed), sorted(each[:3] for each in own)) for fixed, own in fit.components]
+        sorts = [
+            (f"{self._scorer.nats.of(fixed):.2f}", sorted(each[:3] for each in own)) for fixed, own in fit.components
+        ]
         return zlib.crc32(repr((sorted(sorts), round(100 * self._fitter.nll(fit)))).encode())
 
     def _matches(self, sites: Array, residuals: Array, lines: list[Array], most: int) -> list[tuple[int, Component]]:
@@ -110,24 +119,27 @@ class ShapeSearch:
     def _with_new_term(self, fit: Projection) -> Iterator[Components]:
         """A shape or a plain term, by itself or times a feature or a formula that is there already."""
         factors = [ONE, *(each.fixed for each in fit.components), *map(alone, self._attempt.features)]
+        factors += [power(feature, 2.0) for feature in self._attempt.features if len(self._attempt.features) < 3]
         factors = [each for each in dict.fromkeys(factors) if np.isfinite(self._fitter.weighted(each)).all()]
         sites = np.array([self._fitter.weighted(each) for each in factors])
         lines = [*fit.values, *(slope for _, slope in fit.slopes)]
         for site, new in self._matches(sites, fit.residuals, lines, _NEW_TERMS):
             yield *fit.components, _times(Component(factors[site]), new)
         if len(self._attempt.features) == 1:  # A sloping baseline may explain little until the shapes have moved.
-            yield *fit.components, Component(factors[-1])
+            yield *fit.components, Component(alone(self._attempt.features[0]))
 
     def _with_new_factor(self, fit: Projection) -> Iterator[Components]:
         for number, old in enumerate(fit.components):
             if old != Component() and len(old.shapes) < _MOST_FACTORS:
                 lines = [line for owner, line in [*enumerate(fit.values), *fit.slopes] if owner != number]
                 missing = fit.residuals + fit.coefficients[number] * fit.values[number]
-                for _, new in self._matches(fit.values[number][None], missing, lines, _NEW_FACTORS):
+                for _, new in self._matches(
+                    fit.values[number][None], missing, lines, _NEW_FACTORS * (3 if len(fit.slopes) < 3 else 1)
+                ):
                     yield _with(fit.components, number, _times(old, new))
 
     def _exchanged(self, components: Components) -> Iterator[Components]:
-        """With a shape replaced by a relative, or a term's only shape by two of them."""
+        """With a shape replaced by a relative, or a term's only shape by two of them, or a peak by two steps."""
         for number, (fixed, shapes) in enumerate(components):
             for at, shape in enumerate(shapes):
                 for other in shape.relatives(self._names):
@@ -143,6 +155,11 @@ class ShapeSearch:
                     for side in (-1, 1)
                 ]
                 yield _with(components, number, *(Component(fixed, (half,)) for half in halves))
+            if len(shapes) == 1 and shape.family == "peak" and "logistic" in self._names:
+                sides = [(shape.place + side * shape.width, side * shape.width / 3) for side in (-1, 1)]
+                edges = tuple(shape._replace(name="logistic", place=place, width=width) for place, width in sides)
+                yield _with(components, number, Component(fixed, edges))
+                yield _with(components, number, *(Component(fixed, (e._replace(width=abs(e.width)),)) for e in edges))
 
     def _reduced(self, components: Components) -> Iterator[Components]:
         for number, (fixed, shapes) in enumerate(components):
@@ -151,39 +168,44 @@ class ShapeSearch:
             if shapes and fixed != ONE:
                 yield _with(components, number, Component(ONE, shapes))
             for at in range(len(shapes)) if len(shapes) + (fixed != ONE) > 1 else ():
-                yield _with(components, number, Component(fixed, shapes[:at] + shapes[at + 1 :]))
+                for factor in (ONE, shapes[at].feature):  # A stretch of a shape may be as good as a line.
+                    yield _with(components, number, Component(multiply(fixed, factor), shapes[:at] + shapes[at + 1 :]))
 
     def _keep(self, trials: Iterable[Components]) -> None:
-        """Racing: all get a few steps of fitting, and only the best of them get more."""
+        """Racing: all get a few steps of fitting, and only the best of each size get more."""
         beam, fitter, sample = self.beam, self._fitter, self._scorer.sample
         fits = [fitter.improved(fit, _FIRST_STEPS) for fit in map(fitter.projected, dict.fromkeys(trials)) if fit]
-        least, kept = beam.best[0].cost if beam.best else math.inf, 0
-        for fit in sorted(fits, key=self._cost)[: 2 * _FINALISTS]:
-            if kept == _FINALISTS or self._signature(fit) in beam.seen:
-                continue
-            fit = fitter.improved(fit, _MORE_STEPS)
-            if (cost := self._cost(fit)) == math.inf or self._signature(fit) in beam.seen:
-                continue
-            beam.seen.append(self._signature(fit))
-            is_resolved = all(shape.is_resolved(sample) for each in fit.components for shape in each.shapes)
-            if is_resolved and self._attempt.allowed(fitter.formula(fit)):
-                kept += 1
-                beam.waiting.append(RankedSum(cost, fit.components))
-                beam.best.append(beam.waiting[-1])
-                beam.idle *= cost > least - 0.01
-        beam.waiting = sorted(beam.waiting, key=lambda each: each.cost)[:_BEAM_WIDTH]
-        beam.best = sorted(beam.best, key=lambda each: each.cost)[:_FINALISTS]
+        raced = {self._ranked(fit): fit for fit in fits if self._signature(fit) not in beam.seen}
+        least, ranks = min((each.cost for each in beam.kept), default=math.inf), _ranks([*raced, *beam.kept])
+        by_cost, by_rank = sorted(raced, key=lambda each: each.cost), sorted(raced, key=lambda e: (ranks[e], e.cost))
+        for finalist in list(dict.fromkeys([*by_cost[: _FINALISTS // 2], *by_rank]))[:_FINALISTS]:
+            ranked = self._ranked(fit := fitter.improved(raced[finalist], _MORE_STEPS))
+            if ranked.cost < math.inf and (signature := self._signature(fit)) not in beam.seen:
+                beam.seen.append(signature)
+                is_sound = all(shape.suits(sample) for each in fit.components for shape in each.shapes)
+                if is_sound and self._attempt.allowed(fitter.formula(fit)):
+                    beam.waiting.append(ranked)
+                    beam.kept.append(ranked)
+                    beam.idle *= ranked.cost > least - 0.01
+
+    def _next(self) -> RankedSum:
+        """By turns the best sum, and a small one that is among the best of its size and so may lead elsewhere."""
+        beam, ranks = self.beam, _ranks(self.beam.kept)
+        if beam.steps % 2:
+            return min(beam.waiting, key=lambda each: each.cost)
+        return min(beam.waiting, key=lambda each: (each.constants + 1.5 * ranks.get(each, 0), each.cost))
 
     def start_from(self, formula: Sum) -> None:
         """From the formula's terms, each of which may give way to a shape or be multiplied by one."""
         terms = [Component(Sum((Term(1.0, term.factors),))) for term in formula.terms]
-        self.beam.waiting = [RankedSum(math.inf, tuple(dict.fromkeys([*terms, Component()])))]
+        self.beam.waiting = [RankedSum(math.inf, 0, tuple(dict.fromkeys([*terms, Component()])))]
 
     def step(self) -> None:
         """Try the changes to the best sum that is waiting."""
         beam = self.beam
         beam.steps, beam.idle = beam.steps + 1, beam.idle + 1
-        if fit := self._fitter.projected(beam.waiting.pop(0).components):
+        beam.waiting.remove(chosen := self._next())
+        if fit := self._fitter.projected(chosen.components):
             exchanged = list(self._exchanged(fit.components))
             drawn = np.random.default_rng([*self._attempt.seed, beam.steps]).permutation(len(exchanged))
             grown = [*self._with_new_term(fit), *self._with_new_factor(fit)]
@@ -191,5 +213,5 @@ class ShapeSearch:
 
     def formulas(self, fitter: ShapeFitter, most: int) -> list[Sum]:
         """The best sums, fitted to the rows of this fitter."""
-        fits = (fitter.projected(each.components) for each in self.beam.best[:most])
+        fits = (fitter.projected(each.components) for each in sorted(self.beam.kept, key=lambda e: e.cost)[:most])
         return [fitter.formula(fitter.improved(fit, _MORE_STEPS)) for fit in fits if fit]

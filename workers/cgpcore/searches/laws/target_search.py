@@ -172,7 +172,7 @@ class TargetSearch:
                 search.start_near(plan.formula, rng)
             case "shapes":
                 state.shapes = ShapeBeam()
-                ShapeSearch(search, state.shapes).start_from(plan.formula)
+                ShapeSearch(search, plan.families, state.shapes).start_from(plan.formula)
 
     def _are_shapes_due(self, opening: int) -> bool:
         """Early for a curve of one feature, and otherwise after the opening. Units leave no room for a place."""
@@ -185,7 +185,7 @@ class TargetSearch:
     def _step_with_shapes(self, plan: Plan) -> None:
         front, beam, search = self.front, self.state.shapes, self._search or self._search_for(plan)
         assert search
-        self._search, self._shapes = search, self._shapes or ShapeSearch(search, beam)
+        self._search, self._shapes = search, self._shapes or ShapeSearch(search, plan.families, beam)
         self._shapes.step()
         is_over = not beam.waiting or beam.idle >= plan.patience or beam.steps >= plan.steps
         if is_over or (beam.idle == 0 and beam.steps % 2):  # The budget may end mid-attempt.
@@ -215,7 +215,8 @@ class TargetSearch:
         state = self.state
         if state.plan and state.plan.start == "shapes":  # The longer they gain nothing, the rarer they get.
             state.shapes_failed = 0 if self.front.best.cost < state.cost_before - 0.02 else state.shapes_failed + 1
-            pause = (3 if len(self.front.rows.features) == 1 else 6) * (1 + state.shapes_failed) ** 2
+            pause = 1 + state.shapes_failed
+            pause = 2 * pause if len(self.front.rows.features) == 1 else 6 * pause**2
             state.shape_attempts, state.shapes_due = state.shape_attempts + 1, state.attempt + pause
         else:
             state.attempt += 1
