@@ -19,6 +19,7 @@ from cgpcore.runs.settings import Settings
 from cgpcore.searches.laws.annealed import annealed
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.laws.front import Constraints, FormulaFront
+from cgpcore.searches.laws.plans import OPENING_ATTEMPTS
 from cgpcore.searches.laws.results import LawResults
 from cgpcore.searches.laws.starts import parse_starts
 from cgpcore.searches.laws.target_search import TargetSearch
@@ -29,6 +30,19 @@ _PARSIMONY = {"simplest": 1.0, "accuracy": 0.15}
 
 class _BudgetSpentError(Exception):
     """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
+
+
+def _guide_next_attempt(target: TargetSearch) -> None:
+    """Weight its rows by the best formula's noise. That may be what the formula misses, so some attempts go without.
+
+    Outliers mislead the opening attempts, which find most laws, so those are made once more when the first are known.
+    """
+    state, front = target.state, target.front
+    has_outliers = front.has_outliers
+    if has_outliers and not front.state.has_reopened:
+        front.state.has_reopened, state.attempt = True, min(state.attempt, int(bool(target.starts)))
+    is_guided = has_outliers if state.attempt < OPENING_ATTEMPTS - 1 else state.attempt % 3 != 1
+    front.state.guide = front.best.formula if is_guided else None
 
 
 class LawSearch(Search):
@@ -56,7 +70,7 @@ class LawSearch(Search):
             seeds = seed, stream, number
             self.targets.append(TargetSearch(front, self._calls, starts, settings["annealing"], self._anneal, seeds))
         self._fronts = [target.front for target in self.targets]
-        self.results = LawResults(task, seed, self._functions, self._fronts, settings["select"])
+        self.results = LawResults(task, seed, self._functions, self._fronts, settings["select"], len(starts))
         self.counts["loss"] = self._loss()
 
     @np.errstate(all="ignore")
@@ -105,6 +119,8 @@ class LawSearch(Search):
             return
         if targets := [target for target in self.targets if not target.is_over]:
             target = targets[counts["iterations"] % len(targets)]
+            if target.state.plan is None:
+                _guide_next_attempt(target)
             try:
                 self._spend(1)
                 target.step([other.front.best.formula for other in self.targets if other is not target])
