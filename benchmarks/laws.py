@@ -179,13 +179,14 @@ def main():
     parser.add_argument("work", choices=WORKS)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--part", choices=("tuning", "held-out", "new"))
+    parser.add_argument("--every", type=int, default=1, help="take only every so many problems")
     parser.add_argument("--list", action="store_true")
     parser.add_argument("--seconds", type=float)
     parser.add_argument("--seeds", type=int, default=1, choices=range(1, len(SEEDS) + 1))
     parser.add_argument("--log", type=Path)
     arguments = parser.parse_args()
     arguments.seconds = arguments.seconds or WORKS[arguments.work][0]
-    problems, log = chosen(problems_of(arguments.work), arguments.part), arguments.log
+    problems, log = chosen(problems_of(arguments.work), arguments.part)[:: arguments.every], arguments.log
     if arguments.list:
         for part, names in problems.groupby("part").name:
             print(f"{part}: {len(names)} of {len(problems)}:", *names)

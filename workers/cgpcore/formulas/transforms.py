@@ -23,9 +23,14 @@ from cgpcore.formulas.autodiff import values_of
 from cgpcore.formulas.losses import Sample
 
 _POWERS = {"square": 2.0, "reciprocal": -1.0, "reciprocal square": -2.0, "root": 0.5}
-_INVERSES = {"log": ("exp", np.exp), "exp": ("log", np.log), "sin": ("asin", np.arcsin)}
+_INVERSES = {
+    "log": ("exp", np.exp),
+    "exp": ("log", np.log),
+    "reciprocal exp": ("log", np.log),
+    "sin": ("asin", np.arcsin),
+}
 
-_NARROW = 0.02
+_NARROW, _LARGEST_LOGARITHM = 0.02, 100
 _LEAST_SHARE = 0.85
 """Noise may carry some targets out of a transform's domain. It is used if this share of them remains."""
 
@@ -37,8 +42,9 @@ def _transformed(name: str, y: Array) -> tuple[Array, Array]:
         return new, new / y
     if name == "log":
         return np.log(y), 1 / y
-    if name == "exp":
-        return (np.exp(np.where(np.abs(y) < 20, y, np.nan)),) * 2
+    if name in ("exp", "reciprocal exp"):
+        is_usable = (np.abs(y) < _LARGEST_LOGARITHM) & (np.ptp(y) < _LARGEST_LOGARITHM)
+        return (np.exp(np.where(is_usable, y if name == "exp" else -y, np.nan)),) * 2
     return np.sin(np.where(np.abs(y) < np.pi / 2, y, np.nan)), np.cos(y)
 
 
@@ -82,12 +88,14 @@ class Transform(NamedTuple):
         if self.function in _POWERS:
             formula = power(formula, 1 / _POWERS[self.function])
         elif self.function:
-            formula = call(*_INVERSES[self.function], formula)
+            formula = scaled(call(*_INVERSES[self.function], formula), -1 if self.function == "reciprocal exp" else 1)
         return formula if self.factor == ONE else multiply(self.factor, formula)
 
 
 def signed(transform: Transform, sample: Sample) -> Transform:
     """With the factor's sign such that the transform gets mostly positive numbers."""
+    if "exp" in transform.function:
+        return transform
     is_negative = np.median(sample.y / values_of(transform.factor, sample.columns)) < 0
     return transform._replace(factor=scaled(transform.factor, -1)) if transform.function and is_negative else transform
 

@@ -97,7 +97,7 @@ def _backward_elimination(
     while kept:
         inverse = np.linalg.pinv(triangle[:, kept], 1e-13)
         weights, coefficients = inverse @ triangle[:, -1], np.zeros(len(pool))
-        squares = np.sum((triangle[:, kept] @ weights - triangle[:, -1]) ** 2) + 1e-22 * (target @ target)
+        squares = np.sum((triangle[:, kept] @ weights - triangle[:, -1]) ** 2) + 1e-22 * (target @ target) + 1e-300
         coefficients[kept] = weights / norms[kept]
         nats = scorer.parsimony * (pool.costs[kept] + scorer.nats.fitted)
         if len(kept) == 1 or np.sum(2 + pool.costs[kept] / 2) <= longest:  # Roughly its length.

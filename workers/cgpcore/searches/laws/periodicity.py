@@ -7,13 +7,15 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Call, Feature, Sum, features_in, parts
 from cgpcore.formulas.autodiff import AutodiffGraph
-from cgpcore.formulas.losses import EXACT, Sample
+from cgpcore.formulas.losses import EXACT, PRECISE, Sample
 from cgpcore.formulas.round_numbers import round_number
+from cgpcore.searches.laws.description_length import fitted_constants
 from cgpcore.searches.laws.fitting import Scored
 
 SINES = ("sin", "cos")
 _TURNS_ALONE, _TURNS_OF_MAIN_PART, _TURNS = 0.9, 1.75, 4.0
-_MAIN_SHARE = 0.1
+_MAIN_SHARE, _FEW_CONSTANTS = 0.1, 4
+_RATES_OF_ANGLES = [times * unit for times in (0.5, 1, 2) for unit in (1, math.pi / 180)]
 _FADED = 0.03
 """Rows where a wave has less than this share of its greatest amplitude do not show it."""
 
@@ -31,10 +33,13 @@ def _is_linear(phase: Sum) -> bool:
 
 
 def _is_angle(phase: Sum) -> bool:
-    """Whether features are angles as they stand, as in cos(θ), sin(θ/2) or sin(ω × t), with nothing fitted."""
+    """Whether features are angles as they stand, as in cos(θ), sin(θ/2) or sin(ω × t), in radians or degrees."""
     sums = [part for part in parts(phase) if isinstance(part, Sum)]
     is_round = all(round_number(term.coefficient) for each in sums for term in each.terms)
-    return is_round and (_is_linear(phase) or len(features_in(phase)) > 1)
+    if len(features_in(phase)) > 1 or not _is_linear(phase):
+        return is_round and len(features_in(phase)) > 1
+    rate = abs(phase.terms[0].coefficient)
+    return is_round or any(math.isclose(rate, each, rel_tol=0.015) for each in _RATES_OF_ANGLES)
 
 
 def _turns(phases: Array, amplitudes: Array) -> float:
@@ -68,5 +73,6 @@ def are_sines_periodic(formula: Sum, sample: Sample) -> bool:
 
 
 def has_only_true_sines(scored: Scored, sample: Sample) -> bool:
-    """A formula that is exact imitates nothing."""
-    return sample.is_within(scored.nll, EXACT) or are_sines_periodic(scored.formula, sample)
+    """A formula that is exact imitates nothing, unless it takes many constants to be so."""
+    share = EXACT if fitted_constants(scored.formula) <= _FEW_CONSTANTS else PRECISE
+    return sample.is_within(scored.nll, share) or are_sines_periodic(scored.formula, sample)

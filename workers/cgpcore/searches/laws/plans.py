@@ -34,26 +34,33 @@ _OPENING = (
     ("power laws", "square", products, 2),
     ("sums", "reciprocal square", plain_powers, 1),
     ("best", "", None, 4),
+    ("sums", "exp", None, 1),
+    ("sums", "reciprocal exp", None, 1),
 )
 OPENING_ATTEMPTS = len(_OPENING)
 _STARTS = {"power laws": 0.18, "sums": 0.32, "relations": 0.25, "constant": 0.1, "best": 0.04, "near": 0.11}
 _REDUCTIONS = (None, plain_powers, plain_powers, products, products, differences)
-_TRANSFORMS = ("", "square", "reciprocal", "reciprocal square", "log", "root", "sin", "exp")
-_CHANCES = (0.42, 0.17, 0.15, 0.07, 0.08, 0.05, 0.03, 0.03)
+_TRANSFORMS = ("", "square", "reciprocal", "reciprocal square", "log", "root", "sin", "exp", "reciprocal exp")
+_CHANCES = (0.42, 0.17, 0.15, 0.07, 0.08, 0.05, 0.02, 0.02, 0.02)
 _FIRST_ROWS, _MOST_ROWS = 320, 2500
 _BINS = 8
 _ROWS_FOR_SHAPES = 600
 _ALL_FAMILIES = tuple(dict.fromkeys(shape.family for shape in SHAPES.values()))
-_FAMILIES = (
-    _ALL_FAMILIES,
-    ("decay", "onset"),
-    ("decay", "peak"),
-    _ALL_FAMILIES,
-    ("decay",),
-    ("step",),
-    ("decay", "wave"),
+_SHAPE_TURNS = (
+    # The families that may enter, and the function of the target.
+    (("decay", "peak"), ""),
+    (("decay", "step"), ""),
+    (("decay", "wave"), ""),
+    (("decay", "onset"), ""),
+    (_ALL_FAMILIES, ""),
+    (("decay",), "log"),
+    (("decay",), "exp"),
+    (("decay", "peak", "step"), ""),
+    (("decay",), "reciprocal"),
+    (("swing", "bend"), ""),
+    (("decay",), ""),
 )
-"""They take turns, since a part of the wrong family may explain most at first, and so hide a sum of the right one."""
+"""A part of the wrong family may explain most at first, and so hide a sum of the right one."""
 
 
 class Plan(NamedTuple):
@@ -174,11 +181,17 @@ def _chance_of_law(front: FormulaFront, attempt: int) -> float:
 def plan_for_shapes(front: FormulaFront, earlier: int, rng: np.random.Generator) -> Plan:
     """From a constant or from the terms of a formula on the front. `earlier` counts the attempts of this sort."""
     features, formula = front.rows.features, ONE
-    families = _FAMILIES[earlier % len(_FAMILIES)] if len(features) == 1 or earlier > 2 else _ALL_FAMILIES
+    families, function = _SHAPE_TURNS[earlier % len(_SHAPE_TURNS)]
+    if len(features) > 1 and earlier < 4:  # These attempts are few.
+        families, function = _ALL_FAMILIES, ""
     if len(features) > 1 and earlier % 2:
         formula = front.formulas[rng.integers(len(front.formulas))].formula if earlier > 1 else front.best.formula
-    is_relative = earlier % 4 == 3
-    plan = Plan("shapes", formula=formula, rows=_ROWS_FOR_SHAPES, relative=is_relative, families=families)
+    transform = Transform(function if formula == ONE else "")
+    if not transform.needs() <= set(front.constraints.functions):
+        transform = Transform()
+    transform = signed(transform, front.scorer.sample)
+    is_relative = function == "log" or (earlier >= len(_SHAPE_TURNS) and rng.random() < 0.5)
+    plan = Plan("shapes", transform, formula, rows=_ROWS_FOR_SHAPES, relative=is_relative, families=families)
     if len(features) > MOST_COMBINED:
         plan = plan._replace(features=_relevant_features(front, front.best.formula, rng))
     return plan._replace(patience=10, steps=40) if len(features) < 3 else plan._replace(patience=3, steps=14)

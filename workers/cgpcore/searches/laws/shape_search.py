@@ -10,16 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.formulas.algebra import ONE, Sum, Term, alone, multiply, power
+from cgpcore.formulas.algebra import ONE, Sum, Term, alone, call, multiply, power
 from cgpcore.formulas.autodiff import values_of
 from cgpcore.searches.laws.best_first import BestFirstSearch
 from cgpcore.searches.laws.candidate_terms import CandidateTerms, as_evaluations, best_matches, orthonormal
 from cgpcore.searches.laws.projection import Component, Components, Projection, ShapeFitter
+from cgpcore.searches.laws.shape_changes import exchanged, reduced, times, uniform, with_others
 from cgpcore.searches.laws.shapes import SHAPES, PlacedShape, grid, usable_shapes
 
-_FIRST_STEPS, _MORE_STEPS, _FINALISTS = 3, 25, 8
+_FIRST_STEPS, _MORE_STEPS, _FINALISTS, _OFFERED = 3, 25, 8, 3
 _NEW_TERMS, _NEW_FACTORS, _MOST_EXCHANGES, _MOST_FACTORS = 8, 2, 14, 3
-_SHAPE_NATS = 5.0
+_GENTLE_DECAYS = 8
+"""The grid's first decays are the gentlest, on the feature itself."""
 
 
 class RankedSum(NamedTuple):
@@ -48,15 +50,9 @@ SHAPE_CLASSES = ShapeBeam, RankedSum, Component, PlacedShape
 
 def _ranks(sums: Collection[RankedSum]) -> dict[RankedSum, int]:
     """For each, how many others cost less and have no more constants."""
-    return {each: sum(other.cost < each.cost and other.constants <= each.constants for other in sums) for each in sums}
-
-
-def _with(components: Components, number: int, *new: Component) -> Components:
-    return *components[:number], *new, *components[number + 1 :]
-
-
-def _times(first: Component, second: Component) -> Component:
-    return Component(multiply(first.fixed, second.fixed), first.shapes + second.shapes)
+    costs, constants = np.reshape([each[:2] for each in sums], (-1, 2)).T
+    counts = ((costs < costs[:, None]) & (constants <= constants[:, None])).sum(axis=1)
+    return dict(zip(sums, counts.tolist(), strict=True))
 
 
 class ShapeSearch:
@@ -73,6 +69,8 @@ class ShapeSearch:
         attempt, sample = self._attempt, self._scorer.sample
         placed, values = grid(attempt.features, self._names, sample, np.random.default_rng(attempt.seed))
         plain = [power(feature, exponent) for feature in attempt.features for exponent in (1.0, 2.0, -1.0)]
+        if "log" in attempt.functions:
+            plain += [call("log", np.log, alone(feature)) for feature in attempt.features if feature.positive]
         if len(attempt.features) > 1:
             plain += [multiply(a, power(b, e)) for a in attempt.features for b in attempt.features for e in (1, -1)]
             plain += attempt.blocks
@@ -91,7 +89,9 @@ class ShapeSearch:
     def _ranked(self, fit: Projection) -> RankedSum:
         nats, rows = self._scorer.nats, len(self._scorer.sample)
         constants = len(fit.components) + len(fit.slopes)
-        length = constants * nats.fitted + sum(nats.of(c.fixed) + _SHAPE_NATS * len(c.shapes) for c in fit.components)
+        length = constants * nats.fitted + sum(
+            nats.of(c.fixed) + sum(shape.nats for shape in c.shapes) for c in fit.components
+        )
         cost = self._fitter.nll(fit) + self._scorer.parsimony * length if constants < rows - 1 else math.inf
         return RankedSum(cost, constants, fit.components)
 
@@ -124,9 +124,10 @@ class ShapeSearch:
         sites = np.array([self._fitter.weighted(each) for each in factors])
         lines = [*fit.values, *(slope for _, slope in fit.slopes)]
         for site, new in self._matches(sites, fit.residuals, lines, _NEW_TERMS):
-            yield *fit.components, _times(Component(factors[site]), new)
-        if len(self._attempt.features) == 1:  # A sloping baseline may explain little until the shapes have moved.
-            yield *fit.components, Component(alone(self._attempt.features[0]))
+            yield *fit.components, times(Component(factors[site]), new)
+        if len(self._attempt.features) == 1:  # A baseline may explain little until the shapes have moved.
+            plain = [each for each in self._pool[0] if not each.shapes and each not in fit.components]
+            yield from ((*fit.components, each) for each in plain)
 
     def _with_new_factor(self, fit: Projection) -> Iterator[Components]:
         for number, old in enumerate(fit.components):
@@ -136,40 +137,19 @@ class ShapeSearch:
                 for _, new in self._matches(
                     fit.values[number][None], missing, lines, _NEW_FACTORS * (3 if len(fit.slopes) < 3 else 1)
                 ):
-                    yield _with(fit.components, number, _times(old, new))
+                    yield with_others(fit.components, number, times(old, new))
 
-    def _exchanged(self, components: Components) -> Iterator[Components]:
-        """With a shape replaced by a relative, or a term's only shape by two of them, or a peak by two steps."""
-        for number, (fixed, shapes) in enumerate(components):
-            for at, shape in enumerate(shapes):
-                for other in shape.relatives(self._names):
-                    new = _with(components, number, Component(fixed, (*shapes[:at], other, *shapes[at + 1 :])))
-                    yield new
-                    if shape.name in ("logistic", "tanh") and other.name in ("logistic", "tanh"):
-                        yield tuple(each for each in new if each != Component())  # They differ by a constant.
-            if len(shapes) == 1 and (shape := shapes[0]).family in ("peak", "step", "decay"):
-                halves = [
-                    shape._replace(place=shape.place + side * shape.width / 2, width=0.7 * shape.width)
-                    if shape.has_place
-                    else shape._replace(width=shape.width * 2.0**side)
-                    for side in (-1, 1)
-                ]
-                yield _with(components, number, *(Component(fixed, (half,)) for half in halves))
-            if len(shapes) == 1 and shape.family == "peak" and "logistic" in self._names:
-                sides = [(shape.place + side * shape.width, side * shape.width / 3) for side in (-1, 1)]
-                edges = tuple(shape._replace(name="logistic", place=place, width=width) for place, width in sides)
-                yield _with(components, number, Component(fixed, edges))
-                yield _with(components, number, *(Component(fixed, (e._replace(width=abs(e.width)),)) for e in edges))
-
-    def _reduced(self, components: Components) -> Iterator[Components]:
-        for number, (fixed, shapes) in enumerate(components):
-            if len(components) > 1:
-                yield _with(components, number)
-            if shapes and fixed != ONE:
-                yield _with(components, number, Component(ONE, shapes))
-            for at in range(len(shapes)) if len(shapes) + (fixed != ONE) > 1 else ():
-                for factor in (ONE, shapes[at].feature):  # A stretch of a shape may be as good as a line.
-                    yield _with(components, number, Component(multiply(fixed, factor), shapes[:at] + shapes[at + 1 :]))
+    def _with_new_baseline(self, fit: Projection) -> Iterator[Components]:
+        """The narrow peaks and steps stay, and all the broad parts give way to a constant, a line or a decay."""
+        sample = self._scorer.sample
+        narrow = tuple(each for each in fit.components if any(shape.is_narrow(sample) for shape in each.shapes))
+        if narrow and len(self._attempt.features) == 1:
+            line, level = Component(alone(self._attempt.features[0])), Component()
+            decays = [each for each in self._pool[0] if each.shapes and each.shapes[0].family == "decay"]
+            yield from ((*narrow, *baseline) for baseline in ((level,), (level, line)))
+            fits = [each for decay in decays[:_GENTLE_DECAYS] if (each := self._fitter.projected((*narrow, decay)))]
+            for best in sorted(fits, key=lambda each: each.squares)[:1]:
+                yield from (best.components, (*best.components, level))
 
     def _keep(self, trials: Iterable[Components]) -> None:
         """Racing: all get a few steps of fitting, and only the best of each size get more."""
@@ -206,12 +186,15 @@ class ShapeSearch:
         beam.steps, beam.idle = beam.steps + 1, beam.idle + 1
         beam.waiting.remove(chosen := self._next())
         if fit := self._fitter.projected(chosen.components):
-            exchanged = list(self._exchanged(fit.components))
-            drawn = np.random.default_rng([*self._attempt.seed, beam.steps]).permutation(len(exchanged))
-            grown = [*self._with_new_term(fit), *self._with_new_factor(fit)]
-            self._keep([*grown, *(exchanged[i] for i in drawn[:_MOST_EXCHANGES]), *self._reduced(fit.components)])
+            others = list(exchanged(fit.components, self._names))
+            drawn = np.random.default_rng([*self._attempt.seed, beam.steps]).permutation(len(others))
+            grown = [*self._with_new_term(fit), *self._with_new_factor(fit), *self._with_new_baseline(fit)]
+            grown += uniform(fit.components, self._names)
+            self._keep([*grown, *(others[i] for i in drawn[:_MOST_EXCHANGES]), *reduced(fit.components)])
 
-    def formulas(self, fitter: ShapeFitter, most: int) -> list[Sum]:
-        """The best sums, fitted to the rows of this fitter."""
-        fits = (fitter.projected(each.components) for each in sorted(self.beam.kept, key=lambda e: e.cost)[:most])
+    def formulas(self, fitter: ShapeFitter, only_best: bool) -> list[Sum]:
+        """The few best sums and the best of each smaller size, fitted to the rows of this fitter."""
+        ranks, ordered = _ranks(self.beam.kept), sorted(self.beam.kept, key=lambda each: each.cost)
+        chosen = ordered[:1] if only_best else ordered[:_OFFERED] + [e for e in ordered[_OFFERED:] if not ranks[e]]
+        fits = (fitter.projected(each.components) for each in chosen)
         return [fitter.formula(fitter.improved(fit, _MORE_STEPS)) for fit in fits if fit]

@@ -58,7 +58,11 @@ An onset has its place at 0."""
 
 _OF_POWERS = ("exponential", "logistic", "gompertz")
 """On a logarithm these become functions of a power, and so are defined where the feature is 0."""
+_RARE_SHAPES = ("resonance", "squared sech", "softplus", "lorentzian's slope", "gaussian's slope", "bose")
+_NATS, _RARE = 5.0, 2.5
 _LOG_OF_ZERO = -1e4
+_NARROW = 6
+"""The widths across the range of the rows from which a shape is narrow."""
 _FEWEST_VALUES, _FEWEST_ON_PEAK, _MOST_TURNS = 5, 3, 60
 _CURVED, _WIDE = 1.1, 3.0
 """The ratios of a feature's extremes from which another axis suits a decay, and from which it suits any shape."""
@@ -107,6 +111,13 @@ class PlacedShape(NamedTuple):
     def has_width(self) -> bool:
         return self.name != "hinge"
 
+    @property
+    def nats(self) -> float:
+        """Roughly what it costs to state, without its constants."""
+        return (
+            _NATS + _RARE * (self.name in _RARE_SHAPES) + _RARE * (self.axis == "log" and self.name not in _OF_POWERS)
+        )
+
     def z(self, sample: Sample) -> Array:
         return (_along(self.axis, self.feature, sample) - self.place) / self.width
 
@@ -126,6 +137,16 @@ class PlacedShape(NamedTuple):
         z = self.z(sample)
         return self.family not in ("peak", "swing") or len(np.unique(z[np.abs(z) < 1.5])) >= _FEWEST_ON_PEAK
 
+    def is_narrow(self, sample: Sample) -> bool:
+        """Whether it is a peak or a step that takes up a small part of the rows' range."""
+        return self.family in ("peak", "swing", "step") and bool(np.ptp(self.z(sample)) > _NARROW)
+
+    def on_feature(self) -> "PlacedShape":
+        """With the feature itself as its axis, if that was the logarithm."""
+        if self.axis != "log" or abs(self.place) > 700:
+            return self
+        return self._replace(axis="linear", place=math.exp(self.place), width=self.width * math.exp(self.place))
+
     def relatives(self, names: Collection[str]) -> Iterator["PlacedShape"]:
         """The others of its family in its place, its mirror image, and itself on another axis."""
         for name in names:
@@ -137,8 +158,8 @@ class PlacedShape(NamedTuple):
                 yield self._replace(name=name, place=0.0, width=-self.width)
         if self.name == "logistic" or SHAPES[self.name].is_lopsided:
             yield self._replace(width=-self.width)
-        if self.axis == "log" and abs(self.place) < 700:
-            yield self._replace(axis="linear", place=math.exp(self.place), width=self.width * math.exp(self.place))
+        if self.axis == "log":
+            yield self.on_feature()
         elif self.axis == "linear" and self.feature.positive and self.place > 0 and self.family != "wave":
             yield self._replace(axis="log", place=math.log(self.place), width=self.width / self.place)
 

@@ -89,11 +89,12 @@ class TargetSearch:
     def _search_for(self, plan: Plan) -> BestFirstSearch | None:
         """None if the plan's transform does not suit these rows."""
         front, constraints = self.front, self.front.constraints
-        sample = front.scorer.sample
+        sample = front.searched_sample
+        is_plain = sample is front.scorer.sample
         if plan.rows < len(sample):
-            hard = np.arange(len(sample) - len(front.state.hard_rows), len(sample))[-plan.rows // 4 :]
+            hard = front.hard_places[-plan.rows // 4 :]
             sample = sample.rows(np.union1d(self._rng(1).choice(len(sample), plan.rows, replace=False), hard))
-        if plan.relative and sample.loss in ("squared", "absolute"):
+        if plan.relative and is_plain and sample.loss in ("squared", "absolute"):
             sizes = np.abs(sample.y) / (np.abs(sample.y).max() + 1e-300)
             sample = sample.reweighted((sizes + np.median(sizes) + 1e-100) ** -2.0)
         if (seen := plan.transform.apply(sample)) is None:
@@ -152,8 +153,7 @@ class TargetSearch:
         match plan.start:
             case "given":
                 for start in self.starts:
-                    for formula in search.best_fits(guesses(start, front.rows.features, rng)):
-                        front.offer(formula, is_final=True)
+                    front.offer_start(search.best_fits(guesses(start, front.rows.features, rng)))
                 search.start_from([front.best.formula])
             case "power laws":
                 search.start_from_best_of(power_laws(search.scorer, search.features, search.library))
@@ -184,14 +184,17 @@ class TargetSearch:
 
     def _step_with_shapes(self, plan: Plan) -> None:
         front, beam, search = self.front, self.state.shapes, self._search or self._search_for(plan)
-        assert search
+        if search is None:
+            self.end_attempt()
+            return
         self._search, self._shapes = search, self._shapes or ShapeSearch(search, plan.families, beam)
         self._shapes.step()
         is_over = not beam.waiting or beam.idle >= plan.patience or beam.steps >= plan.steps
         if is_over or (beam.idle == 0 and beam.steps % 2):  # The budget may end mid-attempt.
             scorer = front.scorer
-            for formula in self._shapes.formulas(ShapeFitter(scorer.sample, scorer.spend), 4 if is_over else 1):
-                front.offer(formula, is_final=is_over)
+            fitter = ShapeFitter(plan.transform.apply(front.searched_sample) or search.scorer.sample, scorer.spend)
+            for formula in self._shapes.formulas(fitter, only_best=not is_over):
+                front.offer(plan.transform.invert(formula), is_final=is_over)
             if front.scorer is not scorer:
                 self._search = self._shapes = None
         if is_over:
@@ -216,7 +219,7 @@ class TargetSearch:
         if state.plan and state.plan.start == "shapes":  # The longer they gain nothing, the rarer they get.
             state.shapes_failed = 0 if self.front.best.cost < state.cost_before - 0.02 else state.shapes_failed + 1
             pause = 1 + state.shapes_failed
-            pause = 2 * pause if len(self.front.rows.features) == 1 else 6 * pause**2
+            pause = pause // 3 + 1 if len(self.front.rows.features) == 1 else 6 * pause**2
             state.shape_attempts, state.shapes_due = state.shape_attempts + 1, state.attempt + pause
         else:
             state.attempt += 1
