@@ -22,7 +22,7 @@ class Entry(RegressorMixin, BaseEstimator):
     SRBench overwrites `max_time` even in its tests, so those are kept short by `most_seconds`.
     """
 
-    def __init__(self, max_time=3600, random_state=0, max_length=32, units=None, most_seconds=None):
+    def __init__(self, max_time=3600, random_state=0, max_length=50, units=None, most_seconds=None):
         self.max_time = max_time
         self.random_state = random_state
         self.max_length = max_length

@@ -33,10 +33,13 @@ def _term_and_constant(base: Base) -> tuple[Term, float] | None:
 
 
 def _as_line(base: Base) -> _Line | None:
-    """If it is slope × u + c with c fitted, where u is a feature or a logarithm."""
+    """If it is slope × u + c with c fitted, where u is a feature or a logarithm; or log(c × x), which is one too."""
     match _term_and_constant(base):
         case Term(slope, ((Feature() | Call("log", _, _) as axis, 1.0),)), offset if _is_fitted(offset):
             return _Line(axis, slope, -offset / slope)
+    match base:
+        case Call("log", (Sum((Term(size, ((Feature() as feature, 1.0),)),)),), _) if _is_fitted(size) and size > 0:
+            return _Line(base._replace(arguments=(alone(feature),)), 1.0, -math.log(size))
     return None
 
 
@@ -91,7 +94,7 @@ class WidthWriter(Writer):
         if not (_is_fitted(size) and _has_width(term)):
             return None
         ((base, exponent),) = term.factors
-        if isinstance(base, Call):
+        if isinstance(base, Call) and base.name == "exp":
             ((rate, ((feature, _),)),) = base.arguments[0].terms
             return self._applied("exp", self._centred(feature, -math.log(size) / rate, 1 / rate))
         if abs(math.log(size) / exponent) > _LARGEST_LOGARITHM:

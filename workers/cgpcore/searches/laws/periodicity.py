@@ -16,6 +16,8 @@ SINES = ("sin", "cos")
 _TURNS_ALONE, _TURNS_OF_MAIN_PART, _TURNS = 0.9, 1.75, 4.0
 _MAIN_SHARE, _FEW_CONSTANTS = 0.1, 4
 _RATES_OF_ANGLES = [times * unit for times in (0.5, 1, 2) for unit in (1, math.pi / 180)]
+_SMOOTH = 0.3
+"""The correlation of neighbours from which residuals follow a curve."""
 _FADED = 0.03
 """Rows where a wave has less than this share of its greatest amplitude do not show it."""
 
@@ -48,13 +50,18 @@ def _turns(phases: Array, amplitudes: Array) -> float:
     return float(high - low) / 0.9 / (2 * math.pi)
 
 
+def _follow_a_curve(residuals: Array) -> bool:
+    """As those do that one period of a sine leaves of a peak."""
+    return bool(residuals[1:] @ residuals[:-1] > _SMOOTH * (residuals @ residuals) > 0)
+
+
 def are_sines_periodic(formula: Sum, sample: Sample) -> bool:
     """The less a sine explains, and the more else there is to bend with it, the more periods the rows must cover."""
     sines = [part for part in parts(formula) if isinstance(part, Call) and _is_sine(part)]
     if all(_is_angle(sine.arguments[0]) for sine in sines):
         return True
     graph = AutodiffGraph(formula, sample)
-    spread = float(np.var(graph.forward(graph.constants)))
+    spread = float(np.var(values := graph.forward(graph.constants)))
     graph.backward(np.ones(len(sample)), np.zeros(0, int))
     for number, (sine, _, sources) in enumerate(graph.nodes):
         if not isinstance(sine, Call) or not _is_sine(sine) or _is_angle(phase := sine.arguments[0]):
@@ -66,7 +73,8 @@ def are_sines_periodic(formula: Sum, sample: Sample) -> bool:
             needed = 0.0
         elif is_main and _is_linear(phase):
             is_alone = sum(part == features[0] for part in parts(formula)) == 1
-            needed = _TURNS_ALONE if is_alone else _TURNS_OF_MAIN_PART
+            is_close = is_alone and not _follow_a_curve((sample.y - values)[np.argsort(graph.values[sources[0]])])
+            needed = _TURNS_ALONE if is_close else _TURNS_OF_MAIN_PART
         if not _turns(graph.values[sources[0]], amplitudes) >= needed:
             return False
     return True
