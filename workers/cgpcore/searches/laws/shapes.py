@@ -64,8 +64,8 @@ _LOG_OF_ZERO = -1e4
 _NARROW = 6
 """The widths across the range of the rows from which a shape is narrow."""
 _FEWEST_VALUES, _FEWEST_ON_PEAK, _MOST_TURNS = 5, 3, 60
-_CURVED, _WIDE = 1.1, 3.0
-"""The ratios of a feature's extremes from which another axis suits a decay, and from which it suits any shape."""
+_CURVED, _BENT, _WIDE = 1.1, 1.5, 3.0
+"""The ratios of a feature's extremes from which another axis suits a decay, suits any shape, and has a grid."""
 
 
 @cache
@@ -131,10 +131,12 @@ class PlacedShape(NamedTuple):
         return substituted(_subgraph(self.name), [z])
 
     def suits(self, sample: Sample) -> bool:
-        """A peak needs several rows on it, or it would stand for an outlier."""
+        """A peak needs several rows on it, or it would stand for an outlier. A logarithm needs room to bend."""
         if self.axis == "log" and not self.feature.positive:
             return self.name in _OF_POWERS and self.width > 0
         z = self.z(sample)
+        if self.axis == "log" and self.has_place and np.ptp(z) * abs(self.width) < math.log(_BENT):
+            return False
         return self.family not in ("peak", "swing") or len(np.unique(z[np.abs(z) < 1.5])) >= _FEWEST_ON_PEAK
 
     def is_narrow(self, sample: Sample) -> bool:
