@@ -33,7 +33,7 @@ def _raised(values: Array, exponent: float) -> Array:
 
 def _derivative(function: Callable[..., Array], arguments: Sequence[Array], which: int, values: Array) -> Array:
     """By a finite difference, so that a function needs no more than its one definition."""
-    step = 1e-7 * np.abs(arguments[which]) + 1e-13
+    step = 1e-7 * np.abs(arguments[which]) + 1e-13 * (function not in (np.log, np.log10))
     moved = [each + step if i == which else each for i, each in enumerate(arguments)]
     return (function(*moved) - values) / step
 
