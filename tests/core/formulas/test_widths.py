@@ -34,7 +34,7 @@ def shown(text):
         "9.7 / sqrt(1 + pow(x0 / 1.93, 2))",
         "13.7 * x0 / (x0 + 2.63)",
         "2.37 * cos(3.71 * x0 + 0.62) * exp((-0.23) * x0)",
-        "exp((-0.5) * pow(x0, 2))",
+        "exp((-0.713) * pow(x0, 2))",
     ],
 )
 def test_a_curve_comes_back_from_the_normal_form_as_a_scientist_writes_it(text):

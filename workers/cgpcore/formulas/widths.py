@@ -109,10 +109,12 @@ class WidthWriter(Writer):
         )
 
     def _argument(self, name: str, argument: Sum) -> Tree | None:
-        """A wave keeps its frequency and its phase, and a plain decay its rate."""
+        """A wave keeps its frequency and its phase, and exp(−k × x) or exp(−k × x²) its rate."""
         if (line := _as_line(argument)) and _is_fitted(line.slope) and name not in ("sin", "cos"):
             return self._centred(line.axis, line.place, 1 / line.slope)
         if name != "exp" or len(argument.terms) != 1 or not _is_fitted((term := argument.terms[0]).coefficient):
+            return None
+        if all(isinstance(base, Feature) and exponent % 1 == 0 for base, exponent in term.factors):
             return None
         is_bell = term.coefficient < 0 and [exponent for _, exponent in term.factors] == [2]
         if (tree := self._over_width(Term(term.coefficient * (1 + is_bell), term.factors))) is None:

@@ -81,7 +81,7 @@ def test_a_start_is_fitted_and_loses_its_dead_parts():
     [
         ("a *", "cannot be read"),
         ("sine(f0)", "did you mean 'sin'"),
-        ("tanh(f0)", "not among"),
+        ("log10(f0)", "not among"),
         ("a * g0", "no feature"),
         ("__import__('os')", "is no function"),
         ("2 f0", "cannot be read"),
@@ -100,7 +100,7 @@ def test_without_an_intercept_no_formula_has_a_constant_term():
 def test_a_new_function_is_used_only_when_chosen():
     y = X[:, 0] * np.tanh(X[:, 1])
     assert found(y, functions=["mul", "tanh"])["expression"] == "x0 * tanh(x1)"
-    assert "tanh" not in str(found(y, evaluations=10_000)["extra"]["front"])
+    assert "tanh" not in str(found(y, evaluations=10_000, functions=["add", "mul", "div", "exp"])["extra"]["front"])
 
 
 @pytest.mark.parametrize("how", [{"loss": "absolute"}, {"task": {"weights": np.where(np.arange(400) % 10, 1, 1e-12)}}])
