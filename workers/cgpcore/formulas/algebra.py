@@ -42,7 +42,7 @@ class Sum(NamedTuple):
 Base = Feature | Sum | Call
 Factor = tuple[Base, float]
 
-_ODD, _EVEN = ("sin", "asin", "tanh"), ("cos", "abs")
+_ODD, _EVEN = ("sin", "asin", "tanh", "atan", "erf"), ("cos", "abs")
 _CANCELLED = 1e-12
 _AS_POWERS = {"sqrt": 0.5, "square": 2.0}
 
@@ -169,6 +169,9 @@ def product(coefficient: float, factors: Iterable[Factor]) -> Sum:
         exponent += powers.get(base, 0.0)
         powers[base] = 1.0 if isinstance(base, Feature) and base.binary and exponent > 0 else exponent
     if exponentials and (argument := add(*exponentials)).terms:
+        if constant_part(argument) and 0 < abs(coefficient) < math.inf and not round_number(coefficient):
+            # A constant too large to leave the exponent takes the coefficient in, since the two are one.
+            argument, coefficient = add(argument, constant(math.log(abs(coefficient)))), math.copysign(1, coefficient)
         powers[Call("exp", (argument,), np.exp)] = 1.0
     kept = [(base, snapped(exponent)) for base, exponent in powers.items() if abs(exponent) > 1e-15]
     return add(Sum((Term(coefficient, tuple(sorted(kept, key=lambda factor: _order(factor[0])))),)))

@@ -15,10 +15,12 @@ from cgpcore.searches.laws.best_first import Beam
 from cgpcore.searches.laws.fitting import Scored
 from cgpcore.searches.laws.front import FrontState
 from cgpcore.searches.laws.plans import Plan
+from cgpcore.searches.laws.shape_search import SHAPE_CLASSES
 from cgpcore.searches.laws.target_search import TargetState
 
 _CLASSES = {
-    each.__name__: each for each in (Feature, Sum, Term, Scored, FrontState, TargetState, Plan, Beam, Transform)
+    each.__name__: each
+    for each in (Feature, Sum, Term, Scored, FrontState, TargetState, Plan, Beam, Transform, *SHAPE_CLASSES)
 }
 
 

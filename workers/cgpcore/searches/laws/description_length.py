@@ -12,6 +12,7 @@ import numpy as np
 from cgpcore.formulas.algebra import Base, Call, Feature, Sum, Term
 from cgpcore.formulas.losses import Sample
 from cgpcore.formulas.round_numbers import cost_of, round_number
+from cgpcore.searches.laws.distortions import distortion
 
 _TERM, _BRACKET, _CALL, _FITTED = 0.7, 1.0, 2.5, 2.0
 _FITTED_FREQUENCY, _ROUND_SAVES = 3.5, 3.0
@@ -55,7 +56,7 @@ class CodeLengths:
 
     def term(self, term: Term) -> float:
         powers = sum(self.of(base) + self.exponent(exponent) for base, exponent in term.factors)
-        return _TERM + self.scale_cost + self.coefficient(term.coefficient) + powers
+        return _TERM + self.scale_cost + self.coefficient(term.coefficient) + powers + distortion(term)
 
     def of(self, base: Base) -> float:
         if isinstance(base, Feature):

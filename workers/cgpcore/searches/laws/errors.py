@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from cgpcore.compiler.arrays import Array
 from cgpcore.formulas.algebra import Sum
 from cgpcore.formulas.noise import Noise
 from cgpcore.formulas.uncertainty import Uncertainty, noise_of, uncertainty
+from cgpcore.formulas.written_constants import written_constants
 from cgpcore.searches.laws.fitting import Fit, Free, MDLScorer, free_constants
 from cgpcore.searches.laws.front import FormulaFront
 from cgpcore.tasks.dataset import Dataset
@@ -41,6 +43,12 @@ def _uncertainty(fit: Fit, scorer: MDLScorer, task: Dataset) -> Uncertainty:
     return replace(found, covariance=_MEDIAN_VARIANCE * found.covariance) if sample.loss == "absolute" else found
 
 
+def _mapped(found: Uncertainty, derivatives: Array) -> Uncertainty:
+    """That of functions of the constants with these derivatives (functions × constants), by the delta method."""
+    confounded = [np.flatnonzero(derivatives[:, each].any(axis=1)).tolist() for each in found.confounded]
+    return replace(found, covariance=derivatives @ found.covariance @ derivatives.T, confounded=confounded)
+
+
 def constants_and_uncertainty(
     formula: Sum, front: FormulaFront, task: Dataset, text_of: Callable[[Sum], str]
 ) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
@@ -52,19 +60,23 @@ def constants_and_uncertainty(
     if not scorer.is_exact(fit.nll):
         fit = Fit(formula, scorer, Free.IDENTIFIABLE)
     written = np.flatnonzero(np.isin(fit.free, free_constants(fit.graph, Free.FITTED))).tolist()
-    values, errors, stored = fit.constants[fit.free].tolist(), list[float | None](), None
+    values, derivatives = written_constants(fit.graph, fit.free[written], front.constraints.functions)
+    errors, stored = list[float | None](), None
     if scorer.sample.loss != "logistic":
         found = _uncertainty(fit, scorer, task)
-        errors, moved = found.errors(), np.tile(fit.constants, (len(found.shifts), 1))
+        shown = _mapped(found, derivatives @ np.eye(len(fit.free))[written])
+        errors, moved = shown.errors(), np.tile(fit.constants, (len(found.shifts), 1))
         moved[:, fit.free] += found.shifts
         places = scorer.sample.places
         numbers = places if task.row_numbers is None or places is None else task.row_numbers[places]
         stored = found.stored([text_of(fit.graph.formula(each)) for each in moved], numbers) | {
-            "correlations": np.nan_to_num(found.correlations)[written][:, written].tolist(),
-            "confounded": [[written.index(i) for i in each if i in written] for each in found.confounded],
+            "correlations": np.nan_to_num(shown.correlations).tolist(),
+            "confounded": shown.confounded,
             "ranges": front.ranges,
         }
     elif written:
         covariance, scales, _ = fit.covariance()
-        errors = [each if math.isfinite(each) else None for each in (np.sqrt(covariance.diagonal()) * scales).tolist()]
-    return [{"value": values[i], "standard_error": errors[i]} for i in written], stored
+        lines = derivatives @ np.diag(scales)[written]
+        sizes = np.sqrt((lines @ covariance @ lines.T).diagonal())
+        errors = [each if math.isfinite(each) else None for each in sizes.tolist()]
+    return [{"value": value, "standard_error": errors[i]} for i, value in enumerate(values.tolist())], stored

@@ -7,7 +7,7 @@ from cgpcore.formulas.algebra import Feature, Sum, parts
 from cgpcore.formulas.autodiff import values_of
 from cgpcore.formulas.losses import Sample
 
-_PROBES = 300
+_PROBES, _MEDIAN_ROWS = 300, 1000
 _BEYOND = 0.3
 """How far past a feature's range the probes go, as a share of it, with 100 rows. More rows leave less unseen."""
 _FEW_ROWS = 25
@@ -25,9 +25,11 @@ class ExtrapolationCheck:
         low, high = columns.min(axis=1), columns.max(axis=1)
         two_valued = ((columns == low[:, None]) | (columns == high[:, None])).all(axis=1)
         between = first + (second - first) * rng.random(count) * ~two_valued[:, None]
-        reach = min(0.5, _BEYOND * (100 / len(sample)) ** 0.5) * (high - low) * ~two_valued
+        # One far value at the low end says nothing of how far the feature may go at the high end, and the reverse.
+        spans = np.minimum(high - low, 3 * np.abs(np.stack([low, high]) - np.median(columns[:, :_MEDIAN_ROWS], axis=1)))
+        below, above = min(0.5, _BEYOND * (100 / len(sample)) ** 0.5) * spans * ~two_valued
         # A feature that is never negative is taken to stay so.
-        ends = np.stack([np.where(low >= 0, np.maximum(low - reach, 0.7 * low), low - reach), high + reach])
+        ends = np.stack([np.where(low >= 0, np.maximum(low - below, 0.7 * low), low - below), high + above])
         moved = np.arange(count) % len(columns)
         third[moved, np.arange(count)] = ends[np.arange(count) // len(columns) % 2, moved]
         self._columns: Array = np.hstack([between, third])

@@ -82,10 +82,19 @@ def structural_terms(graph: AutodiffGraph) -> set[int]:
     """The terms that need no measured coefficient, since a 1 there only says how features relate.
 
     They are those inside a bracket or a function of several features, as in 1 - v²/c², and an angle beside others.
+    So is the logarithm of a sum or of several features, since the target is then the logarithm of a law.
     """
     calls = [node for node in graph.nodes if isinstance(node.base, Call) and node.base.name in ("sin", "cos")]
     angles = {node.sources[0] for node in calls if len(features_in(alone(graph.nodes[-1].base))) > 1}
-    return {
+    logarithms = {
+        each.term
+        for each in graph.powers
+        if isinstance(each.base, Call)
+        and each.base.name == "log"
+        and graph.terms[each.term].factors == ((each.base, 1),)
+        if len(each.base.arguments[0].terms) > 1 or len(features_in(each.base.arguments[0])) > 1
+    }
+    return logarithms | {
         term
         for number, (base, terms, _) in enumerate(graph.nodes[:-1])
         if isinstance(base, Sum) and (len(features_in(base)) > 1 or (number in angles and len(terms) == 1))

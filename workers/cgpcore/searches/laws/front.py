@@ -18,6 +18,7 @@ from cgpcore.searches.laws.description_length import CodeLengths, fitted_constan
 from cgpcore.searches.laws.evidence import Evidence
 from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
 from cgpcore.searches.laws.fitting import Free, MDLScorer, Scored, fitted
+from cgpcore.searches.laws.periodicity import has_only_true_sines
 from cgpcore.searches.laws.simplification import Allowed, simplified, with_round_numbers
 
 SCORED_ROWS = 10_000
@@ -40,6 +41,10 @@ class Constraints:
     def length(self, formula: Sum) -> int:
         return length(formula, self.functions) or 10**6
 
+    def rank(self, formula: Sum) -> int:
+        """Its place on the front. A constant is as long as a line, but comes first, so that the front can hold both."""
+        return 1 if is_constant(formula) else self.length(formula)
+
     def allow(self, formula: Sum) -> bool:
         if self.length(formula) > self.max_length or (constant_part(formula) and not self.intercept):
             return False
@@ -51,7 +56,7 @@ class FrontState:
     """What a checkpoint holds of a `FormulaFront`."""
 
     entries: list[tuple[int, Scored]] = field(default_factory=list)
-    """Lengths and formulas, the shortest first."""
+    """Ranks and formulas, the shortest first."""
     hard_rows: list[int] = field(default_factory=list)
     """Rows outside the scored ones on which a good formula failed."""
     simplified: list[int] = field(default_factory=list)
@@ -74,13 +79,15 @@ def _dominates(first: Objectives, second: Objectives) -> bool:
 class FormulaFront:
     def __init__(self, rows: Sample, constraints: Constraints, seed: int, spend: Callable[[int], None]) -> None:
         self.rows, self.constraints, self._spend = rows, constraints, spend
+        self.takes_any_sine = False
+        """Whether a sine may enter although the rows show no periods, as when the user's start has one."""
         self._extrapolation = ExtrapolationCheck(rows, np.random.default_rng(seed))
         self.restore(FrontState())
         mean = constant(rows.best_constant)
         self.fallback = self._scored(mean if constraints.allow(mean) else ZERO)
         self.state.loss = rows.mean_loss(values_of(self.fallback.formula, rows.columns))
         if constraints.allow(self.fallback.formula):
-            self.state.entries.append((2, self.fallback))
+            self.state.entries.append((constraints.rank(self.fallback.formula), self.fallback))
 
     def restore(self, state: FrontState) -> None:
         """The training rows are in random order, so the first are a fair sample. Extreme rows join them."""
@@ -157,7 +164,7 @@ class FormulaFront:
         return Archive(lambda entry: (entry[0], entry[1].cost, entry[1].nll), self.state.entries, _dominates)
 
     def _is_admitted(self, scored: Scored, margin: float) -> bool:
-        objectives = self.constraints.length(scored.formula), scored.cost + margin, scored.nll + abs(margin)
+        objectives = self.constraints.rank(scored.formula), scored.cost + margin, scored.nll + abs(margin)
         return scored.cost < math.inf and self._archive.admits(objectives)
 
     def _confirmed(self, scored: Scored) -> bool:
@@ -177,16 +184,18 @@ class FormulaFront:
             self.state.loss = loss
         return loss < math.inf
 
-    def enter(self, scored: Scored) -> None:
+    def enter(self, scored: Scored, is_given: bool = False) -> None:
         if not (self.constraints.allow(scored.formula) and self._is_admitted(scored, 0.0)):
+            return
+        if not (is_given or self.takes_any_sine or has_only_true_sines(scored, self.scorer.sample)):
             return
         if (not self.state.entries or scored.cost < self.best.cost) and not self._confirmed(scored):
             return
-        self._archive.add((self.constraints.length(scored.formula), scored))
+        self._archive.add((self.constraints.rank(scored.formula), scored))
 
     def take_in(self, formula: Sum) -> None:
         """Enter it as it is, with its constants unchanged."""
-        self.enter(self._scored(formula))
+        self.enter(self._scored(formula), is_given=True)
 
     def simplify(self, formula: Sum) -> None:
         """Offer it in its simplest form, unless that was done before."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -128,7 +127,7 @@ class LawResults:
 
     def _choices(self) -> list[Choice]:
         """For each length: up to the simplest supported formulas the best described, and beyond the most accurate."""
-        simplest = max(front.constraints.length(front.best.formula) for front in self._fronts)
+        simplest = max(front.constraints.rank(front.best.formula) for front in self._fronts)
         lengths = sorted({2, *(size for front in self._fronts for size, _ in front.state.entries)})
         choices = []
         for longest in lengths:
@@ -196,10 +195,13 @@ def selected_front(entries: Sequence[dict[str, Any]], select: str) -> list[dict[
     others = [
         entry
         for entry in entries
-        if entry["length"] > chosen["length"] or (entry["length"] < chosen["length"] and entry["loss"] > chosen["loss"])
+        if entry["length"] > chosen["length"]
+        or (entry["length"] < chosen["length"] and entry["loss"] > chosen["loss"])
+        or (entry["length"] == chosen["length"] == 2 and entry["loss"] < chosen["loss"])
     ]
-    front = pareto_front(
-        [chosen, *(entry for entry in others if entry["loss"] < math.inf)], itemgetter("length", "loss")
+    front = pareto_front(  # A selected constant is as long as a line, and stays beside it.
+        [chosen, *(entry for entry in others if entry["loss"] < math.inf)],
+        lambda entry: (entry["length"] - 0.5 * (entry is chosen), entry["loss"]),
     )
     return [entry | {"selected": entry is chosen} for entry in front]
 
