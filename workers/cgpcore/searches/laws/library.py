@@ -126,8 +126,8 @@ def calls_on(
             knots = [np.sort(arguments.values)[np.arange(len(arguments)), each] for each in places]
             made += [_hinges(name, function, each, arguments) for each in knots]
             continue
-        else:  # `acos` is much like `asin`, and `erf` like `tanh`.
-            plain, rates = [(1.0, spread > 0)] * (name not in ("acos", "erf")), []
+        else:
+            plain, rates = [(1.0, spread > 0)] * (name != "acos"), []
         made += [_applied(name, function, rate, arguments[suits]) for rate, suits in plain]
         made += [_applied(name, function, rate, arguments) for rate in rates]
     return joined(made).usable()

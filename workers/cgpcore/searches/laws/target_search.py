@@ -27,6 +27,7 @@ Annealer = Callable[[Sample, Sequence[Sum], Sum | None, int], list[Sum]]
 _SLACK = 10
 """The symbols by which a formula may be too long while it grows, since a new part often makes old ones needless."""
 _BLOCKS, _FEW_ROWS = 8, 20
+_STEPS = ("tanh", "atan", "erf")
 
 
 @dataclass
@@ -86,6 +87,12 @@ class TargetSearch:
     def _rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([*self.seed, self.state.attempt, purpose])
 
+    def _functions_now(self) -> Functions:
+        """Few laws have these steps, which enter as shapes too, so every other attempt saves the time of trying them."""
+        if "exp" not in self.functions or self.state.attempt % 2:
+            return self.functions
+        return {name: function for name, function in self.functions.items() if name not in _STEPS}
+
     def _search_for(self, plan: Plan) -> BestFirstSearch | None:
         """None if the plan's transform does not suit these rows."""
         front, constraints = self.front, self.front.constraints
@@ -115,7 +122,7 @@ class TargetSearch:
         blocks = [] if plan.transform.columns else self.state.blocks
         seed, beam = [*self.seed, self.state.attempt], self.state.beam
         return BestFirstSearch(
-            scorer, features, self.functions, allowed, constraints, plan.is_empirical, blocks, seed, beam
+            scorer, features, self._functions_now(), allowed, constraints, plan.is_empirical, blocks, seed, beam
         )
 
     def _annealed(self, search: BestFirstSearch, plan: Plan) -> list[Sum]:
