@@ -42,8 +42,9 @@ def test_a_curve_comes_back_from_the_normal_form_as_a_scientist_writes_it(text):
     np.testing.assert_allclose(naive.formula_values(written(normal(text), DEFAULT), X), naive.formula_values(text, X))
 
 
-def test_the_scale_of_a_denominator_goes_into_the_coefficient():
+def test_other_ways_to_write_a_curve_become_the_usual_one():
     assert shown("4.7 / (pow(x0 - 1.93, 2) + 0.2209)") == "21.2766 / (1 + pow((x0 - 1.93) / 0.47, 2))"
+    assert shown("exp((-3.7) * pow(0.53 * x0 - 1, 2))") == "exp((-0.5) * pow((x0 - 1.88679) / 0.693599, 2))"
     assert shown("13.7 / (2.63 / x0 + 1)") == "13.7 * x0 / (x0 + 2.63)"
 
 

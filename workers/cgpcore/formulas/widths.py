@@ -43,9 +43,17 @@ def _as_line(base: Base) -> _Line | None:
     return None
 
 
+def _with_place(term: Term) -> Term:
+    """k × (m × u + 1)² as k × m² × (u + 1/m)², where m is fitted."""
+    match term.factors:
+        case ((Sum((Term(slope, axis), Term(1.0 | -1.0 as one, ()))), 2.0),) if _is_fitted(slope):
+            return Term(term.coefficient * slope * slope, ((Sum((Term(1.0, axis), Term(one / slope, ()))), 2.0),))
+    return term
+
+
 def _has_width(term: Term) -> bool:
     """Whether it is a multiple of exp(k × x) with k fitted, or of a power of a feature or of a shifted one."""
-    match term.factors:
+    match _with_place(term).factors:
         case ((Call("exp", (Sum((Term(rate, ((Feature(), 1.0),)),)),), _), 1.0),):
             return _is_fitted(rate)
         case ((base, exponent),) if isinstance(base, Feature) or _as_line(base):
@@ -90,10 +98,11 @@ class WidthWriter(Writer):
 
     def _over_width(self, term: Term) -> Tree | None:
         """The size of k × u^p as (u / width)^p, and that of C × exp(k × x) as exp((x − place) / width)."""
-        size = abs(term.coefficient)
-        if not (_is_fitted(size) and _has_width(term)):
+        if not (_is_fitted(term.coefficient) and _has_width(term)):
             return None
-        ((base, exponent),) = term.factors
+        coefficient, ((base, exponent),) = _with_place(term)
+        if not _is_fitted(size := abs(coefficient)):
+            return None
         if isinstance(base, Call) and base.name == "exp":
             ((rate, ((feature, _),)),) = base.arguments[0].terms
             return self._applied("exp", self._centred(feature, -math.log(size) / rate, 1 / rate))

@@ -13,7 +13,7 @@ from cgpcore.searches.laws.periodicity import are_sines_periodic
 from cgpcore.searches.laws.projection import Component, ShapeFitter
 from cgpcore.searches.laws.shapes import SHAPES, PlacedShape
 from formulas import NOISE, normal, sample_of
-from searches import dataset, finish
+from searches import dataset, finish, start
 
 NM = np.linspace(480, 590, 120)
 FEATURE = Feature(0, True)
@@ -98,3 +98,16 @@ def test_a_sine_needs_periods_in_the_rows_unless_the_feature_is_an_angle(text, i
 def test_no_formula_on_the_front_of_a_smooth_bend_has_a_sine():
     outcome, _ = found(NM, np.log1p(np.abs((NM - 520) / 9) ** 2.5), 45_000)
     assert not [entry for entry in outcome["extra"]["front"] if re.search("(?<!a)(sin|cos)", entry["expression"])]
+
+
+@np.errstate(all="ignore")
+def test_a_search_for_shapes_goes_on_from_its_saved_state_as_it_would_have():
+    task = dataset(NM[:, None], gaussian(NM, 4.7, 532.3, 11.8, 0.53) + 0.01 * NOISE[:120], 0)
+    first, second = (start(task, "cgp-laws", budget={"evaluations": 10**6}).search for _ in range(2))
+    while first.targets[0].state.shapes.steps < 2:
+        first.advance(1)
+    second.restore(first.state())
+    for _ in range(3):
+        first.advance(1)
+        second.advance(1)
+    assert first.targets[0].state == second.targets[0].state
