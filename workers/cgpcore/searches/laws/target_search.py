@@ -88,7 +88,7 @@ class TargetSearch:
         return np.random.default_rng([*self.seed, self.state.attempt, purpose])
 
     def _functions_now(self) -> Functions:
-        """Few laws have these steps, which enter as shapes too, so every other attempt saves the time of trying them."""
+        """Few laws have these steps, which enter as shapes too, so every other attempt does without them."""
         if "exp" not in self.functions or self.state.attempt % 2:
             return self.functions
         return {name: function for name, function in self.functions.items() if name not in _STEPS}
