@@ -61,12 +61,19 @@ def exported(
         raise InputError("--name: is for verilog and blif")
     if buses and form != Format.VERILOG:
         raise InputError("--buses: is for verilog")
+    if extra and "form" in extra:
+        with_names = import_module("cgplab.models.export.forms").written
+        if text := with_names(form, expression, extra, _digits(extra)):
+            return str(text)
     file, function = _WRITERS[form]
     digits = _digits(extra) if form in (Format.LATEX, Format.DOT) and extra is not None else None
     if form == Format.LATEX and "digits" in (extra or {}):
         expression = import_module("cgplab.models.export.exact").with_exact_constants(expression)
+    registers = stored if isinstance(stored := (extra or {}).get("registers"), dict) else None
+    if expression.delays() and file in ("netlists", "aiger"):
+        as_registers = import_module("cgplab.models.export.delays").as_registers
+        expression, features, outputs, registers = as_registers(expression, features, outputs)
     write = partial(getattr(import_module(f"cgplab.models.export.{file}"), function), expression, features, outputs)
-    registers = (extra or {}).get("registers")
     if form in (Format.AIGER, Format.AAG):
         return bytes(write(caveat, form == Format.AIGER, registers))
     module = stored if isinstance(stored := (extra or {}).get("module"), dict) else {}
@@ -74,4 +81,6 @@ def exported(
     text = write(*more.get(form, (digits,) if digits else ()))
     if registers and form not in more:
         caveat = f"{caveat or ''} {_LOGIC_ALONE}".strip()
+    if caveat and form == Format.SYMPY and "\n" not in text:  # sympify joins the lines of its text.
+        return f"{text}  # {caveat}"
     return f"{_COMMENT_SIGNS.get(form, '#')} {caveat}\n{text}" if caveat else str(text)
