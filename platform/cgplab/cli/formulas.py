@@ -65,8 +65,8 @@ class FormulaFlags:
     form: Annotated[str | None, _of_formulas("A formula to fit, as in 'A*exp(-t/tau)'; ? is a part to find.")] = None
     guess: Annotated[list[str] | None, _of_formulas("Values of its constants to start from, as in mu=530.")] = None
     bounds: Annotated[list[str] | None, _of_formulas("Limits of its constants, as in s=0:,A=0:10.")] = None
-    max_length: Annotated[int | None, _of_formulas("The most symbols in a formula; 32 by default.")] = None
-    functions: Annotated[str | None, _of_formulas("The operators, as in add,mul,tanh; 14 by default.")] = None
+    max_length: Annotated[int | None, _of_formulas("The most symbols in a formula; 50 by default.")] = None
+    functions: Annotated[str | None, _of_formulas("The operators, as in add,mul,tanh; 17 by default.")] = None
     intercept: Annotated[bool | None, _of_formulas("Allow a constant term.", "--intercept/--no-intercept")] = None
     loss: Annotated[str | None, _of_formulas("squared, absolute, relative or log; by default auto.")] = None
     select: Annotated[str | None, _of_formulas("simplest (the default) that the data supports, or accuracy.")] = None

@@ -40,7 +40,7 @@ class CGPClassifier(ClassifierMixin, Estimator):
     def __init__(
         self,
         *,
-        max_length: int = 32,
+        max_length: int = 50,
         functions: Sequence[str] | None = None,
         evaluations: int | None = None,
         seconds: float | None = None,

@@ -28,7 +28,7 @@ class CGPRegressor(RegressorMixin, Estimator):
     Parameters
     ----------
     max_length : the most symbols in the formula.
-    functions : the names of the operators to use. By default 14; square, abs, tanh, log10 and neg must be chosen.
+    functions : the names of the operators to use. By default 17; square, abs, log10, neg and others must be listed.
     evaluations, seconds : the budget; the first limit reached ends the fit. With neither, 500,000 evaluations.
         Unless the clock ends a fit, its result depends on the data and `random_state` alone.
     n_jobs : the searches that run at once under `seconds`; -1 for one on every core.
@@ -63,7 +63,7 @@ class CGPRegressor(RegressorMixin, Estimator):
     def __init__(
         self,
         *,
-        max_length: int = 32,
+        max_length: int = 50,
         functions: Sequence[str] | None = None,
         evaluations: int | None = None,
         seconds: float | None = None,

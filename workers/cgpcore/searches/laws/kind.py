@@ -19,9 +19,9 @@ _LIBRARY_BYTES = 400 * 2**20
 
 def _settings(parts: Parts) -> list[Setting]:
     return [
-        Setting("functions", list(PAPER_FUNCTIONS), "The operators.", words=tuple(parts.functions)),
+        Setting("functions", [*PAPER_FUNCTIONS, "atan", "tanh", "erf"], "The operators.", words=tuple(parts.functions)),
         Setting(
-            "max_length", 32, "The most symbols in the simplified formula, with one for the output.", low=2, high=150
+            "max_length", 50, "The most symbols in the simplified formula, with one for the output.", low=2, high=150
         ),
         Setting("intercept", True, "Allow a constant term."),
         Setting(
