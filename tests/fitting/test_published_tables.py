@@ -51,7 +51,7 @@ def fit(arguments):
         ("newton.csv", ["e-11 * m1 * m2 / r**2\n", "Noise: relative"]),
         ("newton.csv --loss squared", ["Warning: The target 'F' spans 15 decades"]),
         ("newton.csv --loss log", ["e-11 * m1 * m2 / r**2\n\nTraining"]),
-        ("line.csv", ["\nv = 407.717 * D\n", "407.717 ± 25", "\n*      2"]),
+        ("line.csv", ["\nv = 407.717 * D\n", "407.717 ± 25", "\n*     0       2"]),
         ("pendulum.csv", ["\nT = 2.00599 * sqrt(L)\n"]),
         (
             "messy.csv",

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -90,7 +91,8 @@ def test_a_published_data_set_reads_as_its_clean_copy(shared, monkeypatch, name,
     as_file = file_problem(folder / file, TableOptions())
     clean = np.loadtxt(shared / "data" / "regression" / f"{name}.csv", delimiter=",", skiprows=1)
     np.testing.assert_array_equal(np.column_stack(as_file.task.rows), clean)
-    assert built_in_problem(name).hash == as_file.hash
+    published_split = replace(as_file, task=replace(as_file.task, keeps_related_rows=False))
+    assert built_in_problem(name).hash == published_split.hash
 
 
 def test_a_pmlb_table_has_its_target_first(shared):

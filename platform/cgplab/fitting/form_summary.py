@@ -11,7 +11,7 @@ from cgpcore.expressions.parsing import parse
 from cgpcore.tasks.dataset import Dataset
 from cgplab.fitting.cautions import cautions
 from cgplab.fitting.noise_lines import noise_lines
-from cgplab.fitting.summary import _front, _r2
+from cgplab.fitting.summary import front_lines, r2_text
 from cgplab.models.export.names import printable
 from cgplab.models.export.readable import quoted
 from cgplab.reporting.notation import counted
@@ -121,14 +121,14 @@ def _correlations(extra: Mapping[str, Any]) -> list[str]:
 def form_summary(record: Mapping[str, Any], task: Dataset) -> str:
     extra, loss = json.loads(record["extra"]), json.loads(record["params"])["loss"]
     form, digits = extra["form"], next(entry["digits"] for entry in extra["front"] if entry["selected"])
-    tested = "" if record["test_r2"] is None else f", test R² {_r2(record['test_r2'])}"
+    tested = "" if record["test_r2"] is None else f", test R² {r2_text(record['test_r2'])}"
     lines = [f"{quoted(task.target)} = {printable(form['text'])}", *_reading(form), ""]
-    lines.append(f"Training R² {_r2(record['train_r2'])}{tested}, length {record['length']}")
+    lines.append(f"Training R² {r2_text(record['train_r2'])}{tested}, length {record['length']}")
     lines += noise_lines(extra, task) if not record["solved"] or task.sigmas is not None else []
     noise = extra["uncertainty"][0]
     if loss == "auto" and not record["solved"] and (noise["noise"], noise["dependence"]) != ("constant", "none"):
         lines.append("  For ordinary least squares with the textbook's errors, give `loss` as squared.")
     lines += [f"Warning: {printable(caution)}" for caution in form_cautions(task, record, extra, loss)]
     lines += [*_constants(extra, digits), *_correlations(extra)]
-    lines += ["", *_front(extra["front"], task.features)] if len(extra["front"]) > 1 else []
+    lines += ["", *front_lines(extra["front"], task.features)] if len(extra["front"]) > 1 else []
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

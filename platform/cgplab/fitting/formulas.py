@@ -40,7 +40,7 @@ def _as_start(expressions: Sequence[str]) -> str:
     return "; ".join(re.sub(r"\bx(\d+)\b", r"$\1", line) for line in dict.fromkeys(lines))
 
 
-def _resumed_search(earlier: Sequence[Any], task: Dataset, settings: Settings, seed: int, parts: Parts) -> Search:
+def resumed_search(earlier: Sequence[Any], task: Dataset, settings: Settings, seed: int, parts: Parts) -> Search:
     search = _LAWS.start(task, settings, seed, parts)
     search.take_in(earlier)
     return search
@@ -88,7 +88,7 @@ class Formulas(Method):
         except (TypeError, KeyError, IndexError, AttributeError, ExpressionError):
             raise InputError("--resume: the model's front is damaged") from None
         kept = {name: model["params"][name] for name in _KEPT_ON_RESUMING if name in model["params"]}
-        return replace(_LAWS, start=partial(_resumed_search, earlier)), kept | {"start": _as_start(front)}
+        return replace(_LAWS, start=partial(resumed_search, earlier)), kept | {"start": _as_start(front)}
 
     def _going_on_from_form(self, model: Record) -> tuple[Kind, dict[str, Any]]:
         """Its constants are taken by name. Its guesses and bounds are kept unless another form is given."""
@@ -96,7 +96,7 @@ class Formulas(Method):
         kept = {
             name: model["params"][name] for name in _KEPT_ON_RESUMING + _OF_A_FORM * is_same if name in model["params"]
         }
-        return replace(_LAWS, start=partial(_resumed_search, stored_forms(model["extra"]))), kept
+        return replace(_LAWS, start=partial(resumed_search, stored_forms(model["extra"]))), kept
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:
         going_on_from = self._going_on_from_form if self._fits_a_form else self._going_on_from

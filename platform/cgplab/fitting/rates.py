@@ -12,7 +12,7 @@ from cgpcore.expressions.parsing import parse
 from cgpcore.runs.parts import Kind
 from cgplab.errors import InputError
 from cgplab.fitting import rates_summary
-from cgplab.fitting.formulas import Formulas, _resumed_search
+from cgplab.fitting.formulas import Formulas, resumed_search
 from cgplab.fitting.method import Record
 from cgplab.fitting.plot import write_figure
 from cgplab.models.printing import published
@@ -42,7 +42,7 @@ class Rates(Formulas):
         except (TypeError, KeyError, AttributeError, ExpressionError):
             raise InputError("--resume: the model's front is damaged") from None
         start = "; ".join(published(earlier[0], names, digits=17))
-        return replace(kind, start=partial(_resumed_search, earlier)), kept | {"start": start}
+        return replace(kind, start=partial(resumed_search, earlier)), kept | {"start": start}
 
     _going_on_from_form = _going_on_from
 

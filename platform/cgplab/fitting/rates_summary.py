@@ -11,7 +11,7 @@ from cgpcore.runs.settings import SettingError
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.names import counted_names
-from cgplab.fitting.summary import _constants, _r2
+from cgplab.fitting.summary import constant_lines, r2_text, scores_line
 from cgplab.models.export.names import printable
 from cgplab.models.printing import published
 from cgplab.reporting.notation import counted
@@ -96,7 +96,7 @@ def _front(front: Sequence[Mapping[str, Any]], features: Sequence[str]) -> list[
     lines = ["", "Accuracy against length", row(" ", "length", "pieces", "training R²", "test R²", "rates")]
     for entry in front[max(0, at - 4) : at + 3]:
         rates = "; ".join(published(parse(entry["expression"], len(features)), features, 3))
-        scores = entry["length"], entry["pieces"], _r2(entry["train_r2"]), _r2(entry["test_r2"])
+        scores = entry["length"], entry["pieces"], r2_text(entry["train_r2"]), r2_text(entry["test_r2"])
         lines.append(row("*" if entry["selected"] else " ", *scores, rates))
     return lines if len(front) > 1 else []
 
@@ -108,8 +108,11 @@ def summary(record: Mapping[str, Any], task: Dataset) -> str:
         lines = [printable(f"{name} = {rate}") for name, rate in zip(extra["outputs"], written, strict=True)]
         constants = _named(extra["constants"]) if extra["constants"] else []
     else:
-        constants = _constants(extra["constants"], extra["digits"], " ".join(lines))
-    lines += ["", f"Training R² {_r2(record['train_r2'])}, test R² {_r2(record['test_r2'])}, length {record['length']}"]
+        constants = constant_lines(extra["constants"], extra["digits"], " ".join(lines))
+    lines += [
+        "",
+        scores_line(record),
+    ]
     lines += [*_noise(extra["rates"]), *(f"Warning: {caution}" for caution in rates_cautions(task, record, extra))]
     lines += [*constants, *_front(extra["front"], features)]
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

@@ -57,10 +57,14 @@ def _notes_on_units(task: Dataset) -> list[str]:
     ]
 
 
-def _r2(value: float | None) -> str:
+def r2_text(value: float | None) -> str:
     if value is None or not math.isfinite(value):
         return "none" if value is None else "not finite"
     return f"{value:.{_R2_DECIMALS}f}" if value > -100 else f"{value:.2e}"
+
+
+def scores_line(entry: Mapping[str, Any]) -> str:
+    return f"Training R² {r2_text(entry['train_r2'])}, test R² {r2_text(entry['test_r2'])}, length {entry['length']}"
 
 
 def _formulas(entry: Mapping[str, Any], features: Sequence[str]) -> list[str]:
@@ -69,7 +73,7 @@ def _formulas(entry: Mapping[str, Any], features: Sequence[str]) -> list[str]:
     return published(parse(entry["expression"], len(features)), features, entry["digits"])
 
 
-def _front(front: Sequence[Mapping[str, Any]], features: Sequence[str]) -> list[str]:
+def front_lines(front: Sequence[Mapping[str, Any]], features: Sequence[str]) -> list[str]:
     """The selected and the last formula, and each that saves a tenth of the loss of the one shown before it."""
     row = "{} {:>5}  {:>6}  {:>11}  {:>10}  {}".format
     lines, loss = (
@@ -78,13 +82,13 @@ def _front(front: Sequence[Mapping[str, Any]], features: Sequence[str]) -> list[
     )
     for place, entry in enumerate(front):
         if entry["selected"] or entry is front[-1] or entry["loss"] < _WORTH_SHOWING * loss:
-            scores = place, entry["length"], _r2(entry["train_r2"]), _r2(entry["test_r2"])
+            scores = place, entry["length"], r2_text(entry["train_r2"]), r2_text(entry["test_r2"])
             lines.append(row("*" if entry["selected"] else " ", *scores, "; ".join(_formulas(entry, features))))
             loss = entry["loss"]
     return lines
 
 
-def _constants(constants: Sequence[Mapping[str, Any]], digits: int, formulas: str) -> list[str]:
+def constant_lines(constants: Sequence[Mapping[str, Any]], digits: int, formulas: str) -> list[str]:
     """With the digits and in the order in which they stand in the printed formulas, where signs are operators."""
     pairs = [(f"{abs(each['value']):.{digits}g}", each["standard_error"]) for each in constants]
     pairs.sort(key=lambda pair: formulas.find(pair[0]))
@@ -97,7 +101,7 @@ def _starts(starts: Sequence[Mapping[str, Any]], features: Sequence[str]) -> lis
     for number, start in enumerate(starts, 1):
         lines += ["", f"Start {number}" if len(starts) > 1 else "The start"]
         if "expression" in start:
-            scores = f"Training R² {_r2(start['train_r2'])}, test R² {_r2(start['test_r2'])}, length {start['length']}"
+            scores = scores_line(start)
             lines += [f"  {'; '.join(_formulas(start, features))}", f"  {scores}"]
         lines += [f"  It cannot be the result, because {start['refused']}."] if "refused" in start else []
     return lines
@@ -109,16 +113,19 @@ def summary(record: Mapping[str, Any], task: Dataset, shows_starts: bool = True)
     names = [printable(name) if task.classes else quoted(name) for name in extra.get("outputs", [task.target])]
     formulas = _formulas(selected, features)
     lines = [f"{name} = {formula}" for name, formula in zip(names, formulas, strict=True)]
-    lines += ["", f"Training R² {_r2(record['train_r2'])}, test R² {_r2(record['test_r2'])}, length {record['length']}"]
+    lines += [
+        "",
+        scores_line(record),
+    ]
     if task.classes:
         shares = [f"{extra[key]:.1%} of the {rows} rows" for key, rows in _ACCURACIES.items() if key in extra]
         lines.append(f"Right on {' and '.join(shares)}")
     lines += noise_lines(extra, task) if not record["solved"] or task.sigmas is not None else []
     loss = json.loads(record["params"])["loss"]
     lines += [f"Warning: {printable(caution)}" for caution in cautions(task, record, extra, loss)]
-    lines += _constants(extra["constants"], selected["digits"], " ".join(formulas))
+    lines += constant_lines(extra["constants"], selected["digits"], " ".join(formulas))
     if repeats := reused(parse(record["expression"], len(features)), features, selected["digits"]):
         lines += ["", "Re-used subexpressions", *(f"  {count} × {text}" for text, count in repeats)]
     lines += _starts(extra.get("starts", []), features) if shows_starts else []
-    lines += ["", *_front(extra["front"], features)]
+    lines += ["", *front_lines(extra["front"], features)]
     return "\n".join([*lines, "", f"{counted(record['evaluations'], 'evaluation')} in {record['seconds']:.1f} s"])

@@ -14,7 +14,7 @@ from cgpcore.formulas.uncertainty import SHIFT
 from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.searches.forms.estimation import Estimate, Training
 from cgpcore.searches.forms.reading import Template
-from cgpcore.searches.laws.results import _digits, _genome, _names
+from cgpcore.searches.laws.results import digits_needed, stored_genome, stored_names
 from cgpcore.tasks.dataset import Rows
 
 _ROWS_FOR_REUSE = 1000
@@ -54,7 +54,7 @@ def entry_of(estimate: Estimate, template: Template, parts: Sequence[str], seed:
         "expression": stored_text(expression),
         "loss": mean_loss(estimate.training, estimate.fitted),
         "description": estimate.nats,
-        "digits": _digits(expression, train),
+        "digits": digits_needed(expression, train),
         "form": {
             "text": form.text,
             "template": template.text,
@@ -133,7 +133,7 @@ def columns(estimate: Estimate, front: Sequence[dict[str, Any]], seed: int) -> d
         "constants": _constants(estimate),
         "uncertainty": [_uncertainty(estimate)],
     }
-    extra |= {"digits": max(entry["digits"] for entry in front)} | _names(rows.task)
+    extra |= {"digits": max(entry["digits"] for entry in front)} | stored_names(rows.task)
     if own := [function.name for function in expression.functions() if function.scalar]:
         extra["plugin_functions"] = own
     return {key: chosen[key] for key in ("length", "train_r2", "test_r2", "expression", "loss")} | {
@@ -142,6 +142,6 @@ def columns(estimate: Estimate, front: Sequence[dict[str, Any]], seed: int) -> d
         "active_positions": list(range(nodes)),
         "reuse": reuse(expression, np.concatenate([rows.x[:_ROWS_FOR_REUSE], noise])),
         "features": rows.task.features,
-        "genome": _genome(expression),
+        "genome": stored_genome(expression),
         "extra": extra,
     }

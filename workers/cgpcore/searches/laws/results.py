@@ -30,7 +30,7 @@ Choice = tuple[Scored, ...]
 _ENOUGH_ROWS, _MOST_DIGITS = 5000, 17
 
 
-def _genome(expression: Expression) -> dict[str, list[Any]]:
+def stored_genome(expression: Expression) -> dict[str, list[Any]]:
     """As a grid of one row, whose arcs number the features, the constants and the nodes."""
     constants = [number for number, step in expression.numbered() if not isinstance(step, Operation)]
     order = [*range(expression.inputs), *constants, *(number for number, _ in expression.operations())]
@@ -43,7 +43,7 @@ def _genome(expression: Expression) -> dict[str, list[Any]]:
     return {"genes": genes + [arcs[root] for root in expression.roots], "constants": values}
 
 
-def _digits(expression: Expression, train: Rows) -> int:
+def digits_needed(expression: Expression, train: Rows) -> int:
     """The significant digits, six at least, with which the formula has the same R² to six decimals."""
     x = train.x[:_ENOUGH_ROWS]
     y = train.y[:_ENOUGH_ROWS].reshape(len(x), -1)
@@ -57,7 +57,7 @@ def _digits(expression: Expression, train: Rows) -> int:
     return next(enough, _MOST_DIGITS) if y.var(axis=0).all() else 6
 
 
-def _names(task: Dataset) -> dict[str, Any]:
+def stored_names(task: Dataset) -> dict[str, Any]:
     """What is needed to apply the result to a new table."""
     names: dict[str, Any] = {"target": task.target}
     if task.classes:
@@ -116,7 +116,7 @@ class LawResults:
             if self._task.classes and len(values):
                 truth = rows.y.argmax(axis=1) if rows.y.ndim > 1 else rows.y
                 entry[f"{name}_accuracy"] = float(np.mean(class_probabilities(values).argmax(axis=1) == truth))
-        digits = _digits(expression, self._split[0])
+        digits = digits_needed(expression, self._split[0])
         nats = sum(scored.cost * len(front.scorer.sample) for scored, front in pairs)
         return entry | {
             "expression": stored_text(expression),
@@ -175,7 +175,7 @@ class LawResults:
         if self._starts:
             extra["starts"] = [self._start(number) for number in range(self._starts)]
         extra |= {key: value for key, value in chosen.items() if key.endswith("_accuracy")}
-        extra |= {"digits": max(entry["digits"] for entry in front)} | _names(self._task)
+        extra |= {"digits": max(entry["digits"] for entry in front)} | stored_names(self._task)
         if own := [function.name for function in expression.functions() if function.scalar]:
             extra["plugin_functions"] = own
         return {key: chosen[key] for key in ("length", "train_r2", "test_r2", "expression", "loss")} | {
@@ -183,7 +183,7 @@ class LawResults:
             "active_positions": list(range(nodes)),
             "reuse": reuse(expression, np.concatenate([self._split[0].x[:_ENOUGH_ROWS], noise])),
             "features": self._task.features,
-            "genome": _genome(expression),
+            "genome": stored_genome(expression),
             "extra": extra,
         }
 

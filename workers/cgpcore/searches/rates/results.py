@@ -11,7 +11,7 @@ from cgpcore.dynamics.simulator import forecast, trajectories
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.notation import stored_text
 from cgpcore.objectives.formulas.scores import reuse
-from cgpcore.searches.laws.results import _genome, _names, selected_front
+from cgpcore.searches.laws.results import selected_front, stored_genome, stored_names
 from cgpcore.searches.rates.random_walk import cost_of_wandering
 from cgpcore.searches.rates.shooting import Shooting, Shot
 from cgpcore.tasks.dataset import Dataset
@@ -115,14 +115,16 @@ def columns_of(
         constant["name"] = name
     facts = _facts(task, split, shooting, shot, expression) | ({"form": list(texts)} if texts else {})
     extra = {"front": front, "constants": constants, "digits": _DIGITS, "rates": facts}
-    extra |= _names(task) | {"outputs": [f"d({name})/d{_bracketed(str(task.time))}" for name in state_names(task)]}
+    extra |= stored_names(task) | {
+        "outputs": [f"d({name})/d{_bracketed(str(task.time))}" for name in state_names(task)]
+    }
     nodes = len(expression.operations())
     return {key: chosen[key] for key in ("length", "train_r2", "test_r2", "expression", "loss")} | {
         "active_nodes": nodes,
         "active_positions": list(range(nodes)),
         "reuse": reuse(expression, np.column_stack([shot.states, split.train.inputs])[:5000]),
         "features": variable_names(task),
-        "genome": _genome(expression),
+        "genome": stored_genome(expression),
         "extra": extra,
     }
 
