@@ -1,7 +1,7 @@
 """The packages name nothing that only POSIX has, unless they first ask whether it is there.
 
-The process that fits scikit-learn baselines is left out. Only a study starts it, which needs POSIX anyway.
-So is `cgplab.processes`, which uses its POSIX names only on Linux.
+The process that fits scikit-learn baselines and the start of a local Ray are left out, since only studies use them,
+and those need POSIX anyway. So is `cgplab.processes`, which uses its POSIX names only on Linux.
 """
 
 import ast
@@ -33,8 +33,8 @@ def names_in(source):
 @pytest.mark.parametrize("package", ["platform/cgplab", "workers/cgpcore"])
 def test_no_module_needs_posix(package):
     sources = {path: path.read_text(encoding="utf-8") for path in (ROOT / package).rglob("*.py")}
-    sources.pop(ROOT / "platform" / "cgplab" / "baselines" / "fitter.py", None)
-    sources.pop(ROOT / "platform" / "cgplab" / "processes.py", None)
+    for exempt in ("baselines/fitter.py", "execution/cluster.py", "processes.py"):
+        sources.pop(ROOT / "platform" / "cgplab" / exempt, None)
     found = {path: (POSIX_MODULES | POSIX_NAMES) & set(names_in(source)) for path, source in sources.items()}
     assert sources
     assert {path: names for path, names in found.items() if names} == {}

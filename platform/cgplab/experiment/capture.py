@@ -24,7 +24,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from cgpcore.plugin import Contribution, Setting
+from cgpcore.contributions import Contribution
+from cgpcore.plugin import Setting
 from cgplab.errors import InputError
 from cgplab.experiment.definitions import (
     closure_of,

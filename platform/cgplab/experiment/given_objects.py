@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cgpcore.plugin import Contribution
+from cgpcore.contributions import Contribution
 from cgplab.errors import InputError
 from cgplab.experiment.capture import Capture
 from cgplab.experiment.document import as_mapping, under

@@ -14,8 +14,8 @@ from typing import Any
 
 from cgpcore.catalogue import BUILT_IN, Catalogue
 from cgpcore.compiler.kernel_cache import CACHE_HOME
+from cgpcore.contributions import Contribution
 from cgpcore.expressions.functions import Function
-from cgpcore.plugin import Contribution
 from cgpcore.tasks.custom import Definition
 from cgplab.baselines.kind import SKLEARN
 from cgplab.errors import InputError, check_size, reading
