@@ -1,0 +1,1 @@
+"""Standard cells and LUTs: ABC reads a library and makes the first mappings, which then travel with a run."""

@@ -1,0 +1,1 @@
+"""The compiled moves on a mapped circuit, and its static timing analysis."""

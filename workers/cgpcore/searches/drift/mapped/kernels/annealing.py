@@ -1,0 +1,263 @@
+"""Simulated annealing on area plus priced lateness. Every move that is kept leaves all outputs right on all rows."""
+
+import numpy as np
+
+from cgpcore.circuits.cells import MOST_PINS
+from cgpcore.circuits.mapped import PINS
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import LANES, flat, is_empty, lane, load, ones, prefer_small_code, splat, store
+from cgpcore.compiler.jit import inline, kernel, noinline, signed
+from cgpcore.compiler.rng import below, exponential, uniform
+from cgpcore.searches.drift.mapped.kernels.moves import equal_divisor, invert, resize, resubstitute, unload
+from cgpcore.searches.drift.mapped.kernels.network import (
+    SIDE,
+    USES,
+    Network,
+    arrival_of,
+    count_uses,
+    find_arrivals,
+    find_required_times,
+    slack_of,
+)
+from cgpcore.searches.drift.mapped.kernels.workspace import (
+    OFF,
+    ON,
+    SPARES_FOR_A_FORM,
+    Workspace,
+    care_column,
+    column,
+    other_column,
+    simulate,
+)
+
+LOWEST_PRICE, HIGHEST_PRICE = 0.3, 30.0
+"""Of a unit delay of lateness, in unit areas."""
+_PRICE_STEP = 1.0005
+_ROUNDING = 1e-6
+
+
+@inline
+def _copy_items(source: Array, to: Array) -> None:
+    for i in range(len(source)):
+        to[i] = source[i]
+
+
+@noinline
+def _copy(source: Network, to: Network) -> None:
+    _copy_items(flat(source.nodes), flat(to.nodes))
+    _copy_items(source.order, to.order)
+    _copy_items(source.outputs, to.outputs)
+    if to.is_timed:
+        _copy_items(flat(source.times), flat(to.times))
+    own, other = source.figures, to.figures
+    other.size, other.area, other.delay, other.lateness = own.size, own.area, own.delay, own.lateness
+
+
+@inline
+def _find_fanout(space: Workspace, place: int) -> int:
+    """Share the nodes between the `tfo` of the cell at this place and the `divisors`. Returns the number of those."""
+    network, nodes, in_tfo = space.network, space.network.nodes, space.in_tfo
+    pivot, divisors, size = network.order[place], network.first_cell - 1, 1
+    space.state.pivot, space.tfo[0], in_tfo[pivot] = pivot, pivot, 1
+    for i in range(place):
+        space.divisors[divisors + i] = network.order[i]
+    divisors += place
+    for i in range(place + 1, network.figures.size):
+        node, reads = network.order[i], 0
+        for pin in range(MOST_PINS):
+            reads |= in_tfo[nodes[node, pin]]
+        in_tfo[node], space.tfo[size], space.divisors[divisors] = reads, node, node
+        size, divisors = size + reads, divisors + 1 - reads
+    space.state.tfo_size = size
+    return int(divisors)
+
+
+@inline
+def _find_care(space: Workspace) -> None:
+    """The sampled rows on which inverting the pivot would make an output wrong."""
+    values, scratch, size, pivot = space.values, space.scratch, space.sampled, space.state.pivot
+    for q in range(size):
+        store(values, other_column(space, pivot) + q, ~load(values, column(space, pivot) + q))
+        store(scratch, ON * size + q, splat(np.uint64(0)))
+    for i in range(1, space.state.tfo_size):
+        simulate(space, space.tfo[i], other_column(space, space.tfo[i]), size, 1)
+    for i in range(len(space.network.outputs)):
+        node = space.network.outputs[i]
+        for q in range(size if space.in_tfo[node] else 0):
+            changed = load(values, column(space, node) + q) ^ load(values, other_column(space, node) + q)
+            care = changed & load(flat(space.care), care_column(space, i) + q)
+            store(scratch, ON * size + q, load(scratch, ON * size + q) | care)
+    for q in range(size):
+        care, value = load(scratch, ON * size + q), load(values, column(space, pivot) + q)
+        store(scratch, ON * size + q, care & value)
+        store(scratch, OFF * size + q, care & ~value)
+
+
+@inline
+def _list_divisors(space: Workspace, divisors: int, allowance: float) -> None:
+    """List those that arrive early enough to be worth trying, and the signals `near` the pivot."""
+    network, nodes, pivot, count = space.network, space.network.nodes, space.state.pivot, 0
+    spare_time = max(0.0, slack_of(network, pivot)) + allowance / space.state.delay_price
+    latest = arrival_of(network, pivot) + spare_time - (1 if network.costs.lut else network.costs.unit_delay / 2)
+    for i in range(divisors):
+        space.listed[count] = space.divisors[i]
+        count += not network.is_timed or arrival_of(network, space.divisors[i]) <= latest + _ROUNDING
+    space.state.divisors, count = count, 0
+    for pin in range(nodes[pivot, PINS]):
+        source = space.near[count] = nodes[pivot, pin]
+        for inner in range(nodes[source, PINS]):
+            space.near[count + 1 + inner] = nodes[source, inner]
+        count += 1 + nodes[source, PINS]
+    space.state.near = count
+
+
+@inline
+def _propose(space: Workspace, divisors: int, allowance: float) -> bool:
+    network, state, rng = space.network, space.state, space.rng
+    if network.figures.lateness > 0 and (slack := slack_of(network, state.pivot)) < 0:
+        allowance += uniform(rng) * state.delay_price * min(-slack, network.costs.unit_delay)  # Speed may pay for it.
+    has_room, way = state.spares >= 2 * SPARES_FOR_A_FORM, 99 if network.costs.lut else below(rng, 20)
+    if has_room and way < 4:
+        return invert(space, allowance)
+    if has_room and way < 6 and (network.is_timed or below(rng, 8) == 0):
+        return resize(space, allowance)
+    if has_room and way == 6 and network.is_timed:
+        return unload(space, allowance)
+    _find_care(space)
+    if (equal := equal_divisor(space, divisors)) >= 0 and (not network.is_timed or below(rng, 2)):
+        space.stands_for[state.pivot] = equal
+        return True
+    _list_divisors(space, divisors, allowance)
+    return has_room and resubstitute(space, allowance)
+
+
+@inline
+def _rewire(space: Workspace, divisors: int) -> int:
+    """Put the fresh cells in, and list all cells in their new order. Returns their number."""
+    network, nodes, count, fresh = space.network, space.network.nodes, 0, 0
+    for i in range(network.first_cell - 1, divisors):
+        space.listed[count] = space.divisors[i]
+        count += 1
+    for i in range(space.state.tfo_size):
+        node = space.listed[count] = space.tfo[i]
+        count += 1
+        for pin in range(nodes[node, PINS]):
+            source = space.stands_for[nodes[node, pin]]
+            network.is_new[node] |= source != nodes[node, pin]
+            nodes[node, pin] = source
+        while fresh < space.state.fresh and space.anchors[fresh] == node:
+            space.listed[count], network.is_new[space.fresh[fresh]] = space.fresh[fresh], True
+            count, fresh = count + 1, fresh + 1
+    for i in range(len(network.outputs)):
+        network.outputs[i] = space.stands_for[network.outputs[i]]
+    return count
+
+
+@inline
+def _resimulate(space: Workspace) -> None:
+    """On all rows, into the other columns, as far as values change."""
+    network, nodes, values = space.network, space.network.nodes, space.values
+    for node in range(len(nodes)):
+        network.has_changed[node] = False
+    for i in range(network.figures.size):
+        node = network.order[i]
+        is_stale = network.is_new[node]
+        for pin in range(MOST_PINS):
+            is_stale |= network.has_changed[nodes[node, pin]]
+        if is_stale:
+            old, new, q = column(space, node), other_column(space, node), 0
+            simulate(space, node, new, space.quads, 0)
+            while q < space.quads and is_empty(load(values, old + q) ^ load(values, new + q)):
+                q += 1
+            network.has_changed[node] = q < space.quads
+            nodes[node, SIDE] ^= 1
+
+
+@inline
+def _wrong_row(space: Workspace) -> int:
+    """A row on which an output has changed although it matters, or -1."""
+    network, before, values = space.network, space.before, space.values
+    for i in range(len(network.outputs)):
+        old, new = before.outputs[i], network.outputs[i]
+        at = (2 * old + before.nodes[old, SIDE]) * space.stride
+        for q in range(space.quads if old != new or network.has_changed[new] else 0):
+            changed = load(values, at + q) ^ load(values, column(space, new) + q)
+            wrong = changed & load(flat(space.care), care_column(space, i) + q)
+            for word in range(0 if is_empty(wrong) else LANES):
+                if bits := lane(wrong, word):
+                    return int(64 * (LANES * q + word) + ones(np.uint64((bits & -bits) - 1)))
+    return -1
+
+
+@inline
+def _swap_bits(words: Array, first: int, a: int, b: int) -> None:
+    at_a, at_b = LANES * first + (a >> 6), LANES * first + (b >> 6)
+    differ = (signed(words[at_a]) >> (a & 63) ^ signed(words[at_b]) >> (b & 63)) & 1
+    words[at_a] ^= np.uint64(differ << (a & 63))
+    words[at_b] ^= np.uint64(differ << (b & 63))
+
+
+@inline
+def _add_to_sample(space: Workspace, row: int) -> None:
+    """A counterexample changes places with a random row of the sample."""
+    other = below(space.rng, 64 * LANES * space.sampled)
+    for node in range(len(space.network.nodes)):
+        _swap_bits(space.values, column(space, node), row, other)
+    for i in range(len(space.care)):
+        _swap_bits(flat(space.care), care_column(space, i), row, other)
+    space.state.refuted += 1
+
+
+@inline
+def _try(space: Workspace, divisors: int, allowance: float) -> None:
+    """Keep the proposed move if it costs at most the allowance and is right on all rows."""
+    network, before, state = space.network, space.before, space.state
+    _copy(network, before)
+    count = _rewire(space, divisors)
+    count_uses(network, space.listed, count)
+    room = allowance + before.figures.area - network.figures.area + state.delay_price * before.figures.lateness
+    if network.is_timed and room >= 0:
+        find_arrivals(network)
+    is_kept, row = state.delay_price * network.figures.lateness <= room, -1
+    if is_kept:
+        _resimulate(space)
+        row = _wrong_row(space)
+    for i in range(count):
+        network.is_new[space.listed[i]] = False
+    if not is_kept or row >= 0:
+        _copy(before, network)
+        if row >= 0:
+            _add_to_sample(space, row)
+        return
+    state.spares -= state.fresh
+    for i in range(count):
+        space.spare[state.spares] = space.listed[i]
+        state.spares += network.nodes[space.listed[i], USES] == 0
+    if network.is_timed:
+        find_required_times(network)
+    now, best = network.figures, space.best.figures
+    if now.lateness < best.lateness or (now.lateness == best.lateness and now.area < best.area - _ROUNDING):
+        _copy(network, space.best)
+
+
+@kernel
+def anneal(space: Workspace, moves: int, temperature: float, cooling: float) -> None:
+    """The temperature is in unit areas. The price of lateness rises while the circuit is late, and else falls."""
+    prefer_small_code()
+    network, state, costs = space.network, space.state, space.network.costs
+    for i in range(network.figures.size):
+        simulate(space, network.order[i], column(space, network.order[i]), space.quads, 0)
+    _copy(network, space.best)
+    unit_price = costs.unit_area / costs.unit_delay
+    for move in range(moves if network.figures.size else 0):
+        price = state.delay_price * (_PRICE_STEP if network.figures.lateness > 0 else 1 / _PRICE_STEP)
+        state.delay_price = min(max(price, LOWEST_PRICE * unit_price), HIGHEST_PRICE * unit_price)
+        place = below(space.rng, network.figures.size)
+        if network.figures.size == 0 or network.nodes[network.order[place], PINS] == 0:
+            continue
+        allowance = costs.unit_area * ((temperature - move * cooling) * exponential(space.rng) + _ROUNDING)
+        divisors, state.fresh = _find_fanout(space, place), 0
+        if _propose(space, divisors, allowance):
+            _try(space, divisors, allowance)
+        for i in range(state.tfo_size):
+            space.in_tfo[space.tfo[i]], space.stands_for[space.tfo[i]] = 0, space.tfo[i]
