@@ -48,11 +48,17 @@ class CircuitFlags:
         _of_circuits("aig, xaig, or a list from and, or, nand, nor, xor, xnor (the default), not, mux, maj."),
     ] = None
     objective: Annotated[
-        str | None, _of_circuits("What to minimise: gates (the default), depth, or front for the whole trade.")
+        str | None, _of_circuits("What to minimise: gates or area (the default), depth, delay, or front for the whole trade.")
     ] = None
     max_depth: Annotated[
         str | None, _of_circuits("The most gates on a path, or none; by default a netlist's own depth.")
     ] = None
+    liberty: Annotated[Path | None, _of_circuits("A Liberty file: minimise the area in its standard cells.")] = None
+    dont_use: Annotated[list[str] | None, _of_circuits("Cells to leave out, as in '*_16'; may be repeated.")] = None
+    max_delay: Annotated[
+        str | None, _of_circuits("The most delay in ps, or none; by default that of ABC's area-minded mapping.")
+    ] = None
+    lut: Annotated[int | None, _of_circuits("Minimise LUTs with this many inputs, from 3 to 6.")] = None
     max_error: Annotated[int | None, _of_circuits("The most error of the outputs as a number.")] = None
     mean_error: Annotated[float | None, _of_circuits("The most that this error may be on average.")] = None
     max_relative_error: Annotated[

@@ -21,7 +21,7 @@ Plugins = Annotated[
 _KEYS = "|".join(
     [
         *(field.name for group in (TableOptions, CircuitOptions) for field in dataclasses.fields(group)),
-        *("functions", "loss", "max_length", "max_depth", "max_error", "mean_error"),
+        *("functions", "loss", "max_length", "max_depth", "max_error", "mean_error", "liberty", "dont_use", "max_delay", "lut"),
     ]
 )
 _KEY_OR_QUOTED_NAME = re.compile(rf"(?<!\w)'[^'\n]*'|`({_KEYS})`|^({_KEYS})(?=: )")

@@ -66,7 +66,7 @@ class Crash:
 
 def _resume(job: Job, task: Task, plugins: tuple[Plugin, ...]) -> tuple[Run, datetime]:
     cell, catalogue = job.cell, catalogue_with(plugins)
-    search = catalogue.kinds[cell.kind, cell.family].start(task, cell.params, job.seed, catalogue)
+    search = catalogue.kinds[cell.kind, cell.family].start(task, cell.settings, job.seed, catalogue)
     if job.checkpoint is None:
         return Run(search, Budget(**cell.budget)), datetime.now(UTC)  # type: ignore[arg-type]
     try:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+from cgpcore.circuits.mapped import TARGET
 from cgpcore.runs.parts import Kind
 from cgpcore.runs.settings import Setting, SettingError, resolve
 from cgplab.experiment.plugins import Plugin, catalogue_with, contributions
@@ -43,6 +44,13 @@ class Entry:
         catalogue, task = catalogue_with(self.plugins), self.problem.task
         params, changed = resolve(self.declared, {**self.fixed, **point})
         self.kind.check(task, params, catalogue)
+        resources = {}
+        if circuits := self.kind.to_map(task, params):
+            from cgplab.hardware.targets import prepared_target  # Few experiments need ABC.
+
+            libraries = self.axes["liberty"].values if "liberty" in self.axes else ()
+            resources[TARGET], stored, digest = prepared_target(task, circuits, params, libraries)
+            params, changed = params | stored, changed | stored | {TARGET: digest}
         used = catalogue.parts_used(self.kind, params)
         sources = sorted(
             p.identity for p in self.plugins if any(part in used for c in contributions(p) for part in c.parts)
@@ -61,6 +69,7 @@ class Entry:
             self.budget,
             seeds,
             self.kind.memory(task, params),
+            resources,
         )
 
     def cells(self, seeds: Sequence[int]) -> list[Cell]:

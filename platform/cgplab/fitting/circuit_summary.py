@@ -10,9 +10,12 @@ from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
 from cgplab.fitting.names import counted_names
 from cgplab.models.export.names import printable
-from cgplab.reporting.notation import counted
+from cgplab.reporting.notation import capitalised, counted
 
 _COLUMNS = {
+    "area": ("area", 10, ".2f"),
+    "delay": ("delay", 9, ".1f"),
+    "luts": ("LUTs", 6, "d"),
     "gates": ("gates", 6, "d"),
     "depth": ("depth", 6, "d"),
     "worst_error": ("worst error", 11, "d"),
@@ -22,8 +25,12 @@ _COLUMNS = {
 """The heading, the width and the format of each figure in a front."""
 
 
-def size_text(gates: int, depth: int) -> str:
-    return f"{counted(gates, 'gate')} and a depth of {depth:,}"
+def size_text(figures: Mapping[str, Any]) -> str:
+    if "area" in figures:
+        cells = counted(figures["cells"], "cell")
+        return f"{cells}, an area of {figures['area']:,.2f} and a delay of {figures['delay']:,.1f} ps"
+    size = counted(figures["luts"], "LUT") if "luts" in figures else counted(figures["gates"], "gate")
+    return f"{size} and a depth of {figures['depth']:,}"
 
 
 def task_lines(task: TruthTable | Netlist) -> list[str]:
@@ -32,7 +39,7 @@ def task_lines(task: TruthTable | Netlist) -> list[str]:
         what = f"Read a truth table with {counted(task.bits, 'output bit')} to get right"
         return [what, counted_names(inputs, "input"), counted_names(outputs, "output")]
     module = f", the module {printable(task.module['name'])}," if task.module else ""
-    what, more = f"Read a netlist{module} with {size_text(len(task.circuit), task.circuit.depth)}", []
+    what, more = f"Read a netlist{module} with {size_text({'gates': len(task.circuit), 'depth': task.circuit.depth})}", []
     if registers := task.registers:
         more.append(f"{counted_names(inputs[registers.inputs :], 'register')} (kept as they are)")
         inputs, outputs = inputs[: registers.inputs], outputs[: registers.outputs]
@@ -53,16 +60,18 @@ def number_text(task: TruthTable | Netlist) -> str:
 
 
 def front_text(front: Sequence[Mapping[str, Any]]) -> str:
-    columns = {key: column for key, column in _COLUMNS.items() if key in front[0]}
+    hidden = {"gates", "depth"} if "area" in front[0] else {"gates"} if "luts" in front[0] else set()
+    columns = {key: column for key, column in _COLUMNS.items() if key in front[0].keys() - hidden}
     rows = [["entry", *(f"{heading:>{width}}" for heading, width, _ in columns.values())]]
     for place, entry in enumerate(front):
         rows.append([f"{place:>5}", *(f"{entry[key]:>{width}{form}}" for key, (_, width, form) in columns.items())])
-    title = f"Gates against {'error' if 'worst_error' in columns else 'depth'}"
+    size, time, *_ = (heading for heading, _, _ in columns.values())
+    title = f"{capitalised(size)} against {'error' if 'worst_error' in columns else time}"
     return "\n  ".join([title, *map("  ".join, rows)])
 
 
 def verdict(extra: Mapping[str, Any]) -> str:
-    size = size_text(extra["gates"], extra["depth"])
+    size = size_text(extra)
     if extra.get("worst_error"):
         errors = f"the worst error is {extra['worst_error']:,} and the mean error {extra['mean_error']:.4g}"
         if "worst_relative_error" in extra:

@@ -58,7 +58,7 @@ def _stored_circuits(model: Record) -> list[Mapping[str, Any]]:
 
 class Circuits(Method):
     subject = "circuits"
-    accepted = frozenset({"gates", "start", "proof_seconds", *_GOAL})
+    accepted = frozenset({"gates", "start", "proof_seconds", "liberty", "dont_use", "max_delay", "lut", *_GOAL})
     evaluations_a_lane = 20_000_000  # One long search finds more than several short ones.
 
     task: TruthTable | Netlist
@@ -156,7 +156,7 @@ class Circuits(Method):
         if "start" in given:
             given["start"] = self._start_from_file(Path(given["start"]))
         kept = self._resumed_settings(self.resumed, given) if self.resumed else {}
-        settings = {"stop_when_stuck": True, **kept, **given}
+        settings = {"stop_when_stuck": True, **{name: each for name, each in kept.items() if each is not None}, **given}
         self._settings = self._resolved(settings)
         self._goal = Goal.of(self._settings)
         return self._kind, settings
@@ -166,7 +166,7 @@ class Circuits(Method):
         return others.get(setting) or super().flag(setting)
 
     def preview_text(self, preview: Mapping[str, Any]) -> str:
-        return size_text(preview["gates"], preview["depth"])
+        return size_text(preview)
 
     def _with_proofs(self, outcome: Outcome) -> Outcome:
         """The result is proved first, and then the other circuits of its front in the time that is left."""
@@ -210,7 +210,7 @@ class Circuits(Method):
         if not record["solved"]:
             state = "within the bounds on its error" if extra.get("worst_error") else "right"
             parts[-1] = (
-                f"Too deep: this circuit is {state}, but with {size_text(extra['gates'], extra['depth'])} it misses "
+                f"Too deep: this circuit is {state}, but with {size_text(extra)} it misses "
                 f"--max-depth {self._goal.max_depth}. {self._advice_on_depth()}"
             )
         if "front" in extra:

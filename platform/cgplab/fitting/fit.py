@@ -13,6 +13,7 @@ from cgplab.execution.record import record_of
 from cgplab.experiment.entry import Entry
 from cgplab.fitting.circuits import Circuits
 from cgplab.fitting.formulas import Formulas
+from cgplab.fitting.mapped import MappedCircuits, is_mapped
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.parallel import search
 from cgplab.problems.problem import Problem
@@ -32,8 +33,10 @@ def budget_of(seconds: float | None, evaluations: int | None) -> Budget:
 
 def method_for(problem: Problem, options: Mapping[str, Any], resumed: Record | None = None) -> Method:
     """The method of the problem's family. An option that is None was not given."""
-    method = _METHODS[problem.task.family]
     given = {name: value for name, value in options.items() if value is not None}
+    method = _METHODS[problem.task.family]
+    if method is Circuits and is_mapped(given, resumed):
+        method = MappedCircuits
     for name in given:
         if name not in method.accepted:
             raise InputError(f"--{name.replace('_', '-')}: does not apply to {method.subject}")
@@ -55,7 +58,7 @@ def fit_by(
     try:
         kind, settings = method.choose()
         cell = Entry(problem, "fit", kind, settings, {}, limits).cell({}, [seed])
-        outcome = search(method, kind, cell.params, budget, seed, workers, display)
+        outcome = search(method, kind, cell.settings, budget, seed, workers, display)
     except SettingError as error:
         raise InputError(f"{method.flag(error.name)}: {error.reason}") from None
     outcome["extra"] |= {"options": file_options} if file_options else {}

@@ -1,20 +1,26 @@
 """What a mapped search is given besides its settings: the technology, and ABC's mappings of the task."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from cgpcore.circuits.cells import Technology
+from cgpcore.circuits import checking
+from cgpcore.circuits.cells import MOST_PINS, Technology
+from cgpcore.circuits.goal import Goal
+from cgpcore.runs.settings import SettingError, Settings
+from cgpcore.tasks.netlist import Netlist, number_of
+from cgpcore.tasks.truth_table import TruthTable
+from cgplab.models.export.mapped import read_mapping
 from cgpcore.circuits.circuit import Circuit
 from cgpcore.circuits.expressions import as_expression
 from cgpcore.circuits.libraries import XAIG
 from cgpcore.circuits.mapped import CELL, MappedCircuit, Target
 from cgplab.errors import InputError
 from cgplab.hardware.abc import run_abc
-from cgplab.hardware.liberty import read_library
+from cgplab.hardware.liberty import Library, read_library
 from cgplab.hardware.mapped_blif import read_mapped
 from cgplab.models.export.aiger import aiger
 
@@ -40,7 +46,7 @@ def abc_mappings(circuit: Circuit, technology: Technology, library: str) -> tupl
     with TemporaryDirectory() as name:
         folder, outputs = Path(name), [f"o{i}" for i in range(len(circuit.outputs))]
         (folder / "cells.lib").write_text(library)
-        (folder / "given.aig").write_bytes(aiger(as_expression(circuit, XAIG), inputs, outputs, None, binary=True))
+        (folder / "given.aig").write_bytes(aiger(as_expression(XAIG.mapped(circuit), XAIG), inputs, outputs, None, True, None))
         texts = run_abc(folder, whole.format(choices=choices[0], new_choices=choices[1], lut=technology.lut), *names)
     found = [read_mapped(text, technology).circuit for text in texts]
     if not technology.lut:
@@ -48,24 +54,47 @@ def abc_mappings(circuit: Circuit, technology: Technology, library: str) -> tupl
     return tuple({each.nodes.tobytes(): each for each in found}.values())
 
 
-def is_mapped(settings: Mapping[str, Any]) -> bool:
-    return settings.get("liberty", "none") != "none" or settings.get("lut", "none") != "none"
+def _given_mapping(task: TruthTable | Netlist, settings: Settings, technology: Technology) -> MappedCircuit | Circuit:
+    """The `start_mapping`, once it is known to be right. One with cells that are not allowed now is mapped again."""
+    inputs, table, goal = len(task.input_names), checking.table_to_check(task), Goal.of(settings)
+    try:
+        instances, outputs, _ = read_mapping(json.loads(settings["start_mapping"]), inputs, len(task.output_names))
+    except (InputError, ValueError, RecursionError):
+        raise SettingError("start_mapping", "is no stored mapping with the problem's inputs and outputs") from None
+    nameless = [each._replace(cell="") for each in instances]
+    as_luts = MappedCircuit.of_instances(inputs, nameless, outputs, Technology.of_luts(MOST_PINS))
+    assert as_luts is not None
+    try:
+        checking.checked_errors(as_expression(as_luts.as_circuit(), XAIG), table, number_of(task), goal)
+    except RuntimeError:
+        raise SettingError("start_mapping", "this circuit gets outputs of the problem wrong") from None
+    mapped = MappedCircuit.of_instances(inputs, instances, outputs, technology)
+    return as_luts.as_circuit() if mapped is None else mapped
 
 
-def target_of(circuits: Sequence[Circuit], settings: Mapping[str, Any]) -> tuple[Target, dict[str, str]]:
-    """With the mappings of these circuits, and the settings that are to be stored in place of the given ones."""
+def _library(settings: Settings, swept: Sequence[str]) -> Library:
+    """A stored run names its library by content, which is then one of those that its entry sweeps."""
+    for path in () if settings["liberty"] in swept else swept:
+        if path != "none" and (library := read_library(Path(path), settings["dont_use"])).content == settings["liberty"]:
+            return library
+    return read_library(Path(settings["liberty"]), settings["dont_use"])
+
+
+def prepared_target(
+    task: TruthTable | Netlist, circuits: Sequence[Circuit], settings: Settings, swept: Sequence[str]
+) -> tuple[Target, dict[str, str], str]:
+    """With the mappings of these circuits. Also the settings to store in place of the given ones, and a digest.
+
+    The digest counts in a run's id: another version of ABC may give other mappings, and so another default bound.
+    """
     if settings["lut"] != "none":
         technology, text, stored = Technology.of_luts(settings["lut"]), "", {}
     else:
-        technology, text, content = read_library(Path(settings["liberty"]), settings["dont_use"])
+        technology, text, content = _library(settings, swept)
         stored = {"liberty": content}
-    try:
-        return Target(technology, tuple(one for each in circuits for one in abc_mappings(each, technology, text))), stored
-    except InputError as error:
-        raise InputError(f"the first mapping cannot be made, since {error}") from None
-
-
-def digest_of(target: Target) -> str:
-    """Another version of ABC may give other mappings, and with them another default bound. Such runs must not pool."""
-    arrays = (array.tobytes() for start in target.starts for array in (start.nodes, start.outputs))
-    return hashlib.sha256(target.technology.digest.encode() + b"".join(arrays)).hexdigest()
+    starts, given = list[MappedCircuit](), settings["start_mapping"] != "none"
+    for each in (*circuits, *([_given_mapping(task, settings, technology)] if given else ())):
+        starts += [each] if isinstance(each, MappedCircuit) else abc_mappings(each, technology, text)
+    arrays = (array.tobytes() for start in starts for array in (start.nodes, start.outputs))
+    digest = hashlib.sha256(technology.digest.encode() + b"".join(arrays)).hexdigest()
+    return Target(technology, tuple(starts)), stored, digest

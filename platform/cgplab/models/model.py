@@ -84,10 +84,14 @@ def _of_place(extra: Mapping[str, Any], place: int) -> dict[str, Any]:
     return front[place]
 
 
+def _length(entry: Mapping[str, Any]) -> Any:
+    return next((entry[key] for key in ("length", "cells", "luts", "gates") if key in entry), None)
+
+
 def _of_length(extra: Mapping[str, Any], length: int) -> dict[str, Any]:
-    """The front's longest entry that is no longer than this. A circuit's length is its gates."""
+    """The front's longest entry that is no longer than this. A circuit's length is its cells, LUTs or gates."""
     front = _front(extra, "--length")
-    by_length = {size: entry for entry in front if isinstance(size := entry.get("length", entry.get("gates")), int)}
+    by_length = {size: entry for entry in front if isinstance(size := _length(entry), int)}
     if not by_length:
         raise InputError(f"{_NO_MODEL}: its front has no lengths")
     if min(by_length) > length:
@@ -119,6 +123,7 @@ def solution_of(
     features = _names(record.get("features"), "features")
     expression = expression_of({**record, "expression": chosen["expression"]}, plugins)
     caveat = _caveat(record, chosen) if expression.is_circuit else None
+    extra |= {"mapping": chosen.get("mapping")} if "mapping" in extra else {}
     return Solution(expression, features, _names(extra.get("outputs", []), "outputs"), extra, caveat)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 
@@ -26,6 +26,13 @@ class Cell:
     budget: Mapping[str, float]
     seeds: Sequence[int]
     memory: int = 0
+    resources: Mapping[str, Any] = field(default_factory=dict)
+    """What a run needs of the driver's files and programs. It travels with the run, and is never stored."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a search is started with."""
+        return {**self.params, **self.resources}
 
     def run_ids(self, seeds: Sequence[int], budget: Mapping[str, float] | None = None) -> list[str]:
         stem = f"{self.identity} {canonical(budget or self.budget)} "
@@ -40,14 +47,16 @@ class Cell:
 
     def to_json(self) -> dict[str, Any]:
         seeds = {"start": self.seeds.start, "count": len(self.seeds)} if isinstance(self.seeds, range) else self.seeds
-        return asdict(self) | {"seeds": seeds}
+        stored = asdict(replace(self, resources={}))
+        del stored["resources"]
+        return stored | {"seeds": seeds}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Cell":
         """Keys that a later release has added are ignored."""
         seeds = stored["seeds"]
         seeds = range(seeds["start"], seeds["start"] + seeds["count"]) if isinstance(seeds, dict) else tuple(seeds)
-        known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored.keys() - {"resources"}}
         return replace(cls(**known), seeds=seeds, swept=tuple(stored["swept"]))
 
 

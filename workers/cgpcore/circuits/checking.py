@@ -98,3 +98,11 @@ def errors(expression: Expression, table: TruthTable, number: Number) -> Errors:
     with np.errstate(divide="ignore"):
         relative = float((differences[differences > 0] / sizes[differences > 0]).max(initial=0))
     return Errors(int(differences.max()), int(differences.sum()) / rows, wrong, relative)
+
+
+def checked_errors(expression: Expression, table: TruthTable, number: Number, goal: Goal) -> dict[str, float]:
+    """The errors of a result as they are stored, which are none for an exact one. A wrong result is never returned."""
+    found = errors(expression, table, number) if goal.is_approximate else None
+    if not (found.are_within(goal) if found else wrong_bits(expression, table) == 0):
+        raise RuntimeError("the circuit that was found is wrong; please report this as a fault of cgplab")
+    return found.stored(goal) if found else {}

@@ -11,9 +11,9 @@ from cgpcore.runs.settings import Settings
 
 
 
-def area_and_delay(entry: Mapping[str, Any]) -> tuple[float, float]:
-    """Of a stored mapped circuit."""
-    return (entry["luts"], entry["depth"]) if "luts" in entry else (entry["area"], entry["delay"])
+def area_and_delay(entry: Mapping[str, Any]) -> tuple[Any, Any]:
+    """Of a stored circuit, in the units of what it is made of."""
+    return (entry["area"], entry["delay"]) if "area" in entry else (entry.get("luts", entry.get("gates")), entry["depth"])
 
 
 @dataclass(frozen=True)

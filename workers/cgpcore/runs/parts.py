@@ -48,3 +48,5 @@ class Kind:
     """Like `start`, with a number from 1: a search of the same rows whose course is independent of the others'."""
     merge: Callable[[Sequence[Outcome], Settings], Outcome] | None = None
     """One result from those of such searches, whose counts it leaves as they are. Among equals the earlier wins."""
+    to_map: Callable[[Any, Settings], Sequence[Any]] = lambda task, settings: ()
+    """The circuits that the driver is to map to cells or LUTs before a run, which gets them as a `Target`."""

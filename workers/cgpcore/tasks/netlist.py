@@ -33,6 +33,11 @@ class Netlist:
     dont_cares: Circuit | None = None
     """It has the same inputs and outputs, and gives 1 where an output may have either value."""
 
+    def stored(self) -> dict[str, Any]:
+        """What a run keeps of it in `extra`, for the exports."""
+        module = {"module": self.module} if self.module else {}
+        return module | ({"registers": self.registers.stored()} if self.registers else {})
+
     def identity(self) -> tuple[list[Array], list[Any]]:
         """The arrays and the facts that tell it from other tasks."""
         facts: list[Any] = [self.input_names, self.output_names, self.module]

@@ -62,6 +62,8 @@ def exported(
     if buses and form != Format.VERILOG:
         raise InputError("--buses: is for verilog")
     file, function = _WRITERS[form]
+    mapping = [extra["mapping"]] if extra and "mapping" in extra and file == "netlists" else []
+    file = "mapped" if mapping else file
     digits = _digits(extra) if form in (Format.LATEX, Format.DOT) and extra is not None else None
     if form == Format.LATEX and "digits" in (extra or {}):
         expression = import_module("cgplab.models.export.exact").with_exact_constants(expression)
@@ -71,7 +73,7 @@ def exported(
         return bytes(write(caveat, form == Format.AIGER, registers))
     module = stored if isinstance(stored := (extra or {}).get("module"), dict) else {}
     more = {Format.VERILOG: (module, name, buses, registers), Format.BLIF: (module, name, registers)}
-    text = write(*more.get(form, (digits,) if digits else ()))
+    text = write(*more.get(form, (digits,) if digits else ()), *mapping)
     if registers and form not in more:
         caveat = f"{caveat or ''} {_LOGIC_ALONE}".strip()
     return f"{_COMMENT_SIGNS.get(form, '#')} {caveat}\n{text}" if caveat else str(text)

@@ -65,7 +65,7 @@ def _module_name(given: str | None, module: Mapping[str, Any]) -> str:
     return given or str(module.get("name", "circuit")).removeprefix("\\")
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     """An escaped identifier is the same name to every tool, and is never a keyword."""
     return name if _PLAIN.fullmatch(name) and name not in KEYWORDS else f"\\{name} "
 
@@ -83,7 +83,7 @@ def _ports(inputs: list[str], outputs: list[str], module: Mapping[str, Any], bus
 
 def _declaration(port: ports.Port) -> str:
     bits = f"[{port.indices[-1]}:{port.indices[0]}] " if port.indices else ""
-    return f"{port.direction} {'signed ' if port.is_signed else ''}{bits}{_identifier(port.name)};"
+    return f"{port.direction} {'signed ' if port.is_signed else ''}{bits}{identifier(port.name)};"
 
 
 def _assignments(expression: Expression, inputs: list[str], outputs: list[str], free: Iterator[str]) -> list[str]:
@@ -113,7 +113,7 @@ def verilog_module(
     title, names = _spelled(old_title, forbidden), _legal([port.name for port in (*given, *states)], forbidden)
     listed = [port._replace(name=new) for port, new in zip((*given, *states), names, strict=True)]
     written = {
-        signal: _identifier(port.name) + (f"[{port.indices[bit]}]" if port.indices else "")
+        signal: identifier(port.name) + (f"[{port.indices[bit]}]" if port.indices else "")
         for port in listed
         for bit, signal in enumerate(port.signals)
     }
@@ -133,8 +133,8 @@ def verilog_module(
         [
             *_changes("//", [old_title, *(port.name for port in given)], [title, *names[: len(given)]]),
             *_changes("//", [*features[:ins], *outputs[:outs]], own[: ins + outs]),
-            f"module {_identifier(title)} (",
-            ",\n".join(f"    {_identifier(port.name)}" for port in listed[: len(given)]),
+            f"module {identifier(title)} (",
+            ",\n".join(f"    {identifier(port.name)}" for port in listed[: len(given)]),
             ");",
             *(f"    {line}" for line in body),
             "endmodule",

@@ -11,7 +11,8 @@ from cgpcore.circuits import checking
 from cgpcore.circuits.circuit import CODES, Circuit
 from cgpcore.circuits.expressions import as_circuit
 from cgpcore.circuits.goal import ERROR_BOUNDS, GIVEN, Goal
-from cgpcore.circuits.libraries import FREE_INVERTERS
+from cgpcore.circuits.libraries import FREE_INVERTERS, XAIG
+from cgpcore.circuits.mapped_goal import MappedGoal, area_and_delay
 from cgpcore.circuits.number import MOST_APPROXIMATE_OUTPUTS
 from cgpcore.circuits.specification import MOST_INPUTS
 from cgpcore.expressions.expression import ExpressionError
@@ -22,6 +23,8 @@ from cgpcore.runs.parts import Kind, Parts
 from cgpcore.runs.search import Outcome, Search
 from cgpcore.runs.settings import Setting, SettingError, Settings
 from cgpcore.searches.drift.episodes import MOST_BYTES
+from cgpcore.searches.drift.mapped.search import MappedDrift
+from cgpcore.searches.drift.mapped.settings import MAPPING_SETTINGS, check_mapping_settings, is_mapped
 from cgpcore.searches.drift.prepared_task import prepared
 from cgpcore.searches.drift.search import Drift
 from cgpcore.tasks.netlist import Netlist, number_of
@@ -47,8 +50,8 @@ SETTINGS = (
     Setting(
         "objective",
         "gates",
-        "What to minimise; after depth come gates, and `front` is the whole trade of the two.",
-        words=("gates", "depth", "front"),
+        "What to minimise; after depth or delay comes size, and `front` is the whole trade of the two.",
+        words=("gates", "depth", "area", "delay", "front"),
     ),
     _MAX_DEPTH,
     Setting("max_error", "none", "The most error on a row.", form="int", low=0, high=2**32, words=_NONE),
@@ -65,6 +68,7 @@ SETTINGS = (
     Setting("start", "none", "A circuit to start from, as a run's `expression`.", form="text"),
     Setting("temperature", 0.35, "Where a mild round of annealing starts, in gates.", low=0, high=100),
     Setting("stop_when_stuck", False, "End after a long stretch that saves no gate."),
+    *MAPPING_SETTINGS,
 )
 _GIVEN_DEPTH = replace(
     _MAX_DEPTH, default=GIVEN, words=(GIVEN, *_NONE), help="The most gates on a path; `given` is the netlist's own."
@@ -100,6 +104,7 @@ def _given_start(task: TruthTable | Netlist, settings: Settings) -> Circuit | No
 
 
 def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None:
+    check_mapping_settings(settings)
     if len(settings["functions"]) > 1 and (alone := FREE_INVERTERS.keys() & settings["functions"]):
         raise SettingError("functions", f"{min(alone)} is a whole set of gates; give it alone")
     goal, inputs, outputs = Goal.of(settings), len(task.input_names), len(number_of(task).outputs)
@@ -123,7 +128,15 @@ def _check(task: TruthTable | Netlist, settings: Settings, parts: Parts) -> None
 
 
 def _start(task: TruthTable | Netlist, settings: Settings, seed: int, parts: Parts) -> Search:
-    return Drift(task, settings, seed, _given_start(task, settings))
+    return (MappedDrift if is_mapped(settings) else Drift)(task, settings, seed, _given_start(task, settings))
+
+
+def _to_map(task: TruthTable | Netlist, settings: Settings) -> list[Circuit]:
+    if not is_mapped(settings):
+        return []
+    own = task.circuit if isinstance(task, Netlist) else prepared(task).first_circuit(XAIG)
+    start = _given_start(task, settings) if settings["start_mapping"] == "none" else None
+    return [own] if start is None else [own, start]
 
 
 def _start_another(task: TruthTable | Netlist, settings: Settings, seed: int, parts: Parts, number: int) -> Search:
@@ -133,13 +146,16 @@ def _start_another(task: TruthTable | Netlist, settings: Settings, seed: int, pa
 def _merged(outcomes: Sequence[Outcome], settings: Settings) -> Outcome:
     goal = Goal.of(settings, outcomes[0]["extra"].get("max_depth", math.inf))
 
-    def rank(entry: Mapping[str, Any]) -> tuple[float, int]:
-        return goal.rank_of(entry["gates"], entry["depth"])
+    def rank(entry: Mapping[str, Any]) -> tuple[float, float]:
+        if is_mapped(settings):
+            given = area_and_delay(outcomes[0]["extra"]["first_mapping"])[1]
+            return MappedGoal.of(settings, given).rank(*area_and_delay(entry))
+        return goal.rank_of(*area_and_delay(entry))
 
     error = ERROR_BOUNDS[goal.error_bound]
 
     def trade(entry: Mapping[str, Any]) -> tuple[Any, ...]:
-        return (entry["depth"], entry["gates"]) if goal.wants_front else (entry[error], rank(entry))
+        return area_and_delay(entry)[::-1] if goal.wants_front else (entry[error], rank(entry))
 
     best = min(outcomes, key=lambda outcome: (rank(outcome["extra"]), outcome["extra"].get(error, 0)))
     if "front" not in best["extra"]:
@@ -164,5 +180,6 @@ _ON_TABLES = Kind(
     objective="gates",
     start_another=_start_another,
     merge=_merged,
+    to_map=_to_map,
 )
 KINDS = _ON_TABLES, replace(_ON_TABLES, family=Netlist.family, settings=lambda parts: _NETLIST_SETTINGS, revision=2)

@@ -152,15 +152,7 @@ class Drift(Search):
     def _checked(self, circuit: Circuit) -> dict[str, Any]:
         expression, table, goal = as_expression(circuit, self.goal.library), self._prepared.table, self.goal
         entry: dict[str, Any] = {"gates": len(circuit), "depth": circuit.depth, "expression": stored_text(expression)}
-        if self._errors:
-            errors = checking.errors(expression, table, number_of(self._task))
-            entry |= errors.stored(goal)
-            is_right = errors.are_within(goal)
-        else:
-            is_right = checking.wrong_bits(expression, table) == 0
-        if not is_right:
-            raise RuntimeError("the circuit that was found is wrong; please report this as a fault of cgplab")
-        return entry
+        return entry | checking.checked_errors(expression, table, number_of(self._task), goal)
 
     def solution(self) -> dict[str, Any]:
         extra = self._checked(self.best)
@@ -175,8 +167,7 @@ class Drift(Search):
             spread = np.linspace(0, len(front) - 1, _FRONT_ENTRIES).round().astype(int)
             extra["front"] = [self._checked(front[i]) for i in sorted({*spread, front.index(self.best)})]
         if isinstance(task := self._task, Netlist):
-            extra |= {"module": task.module} if task.module else {}
-            extra |= {"registers": task.registers.stored()} if task.registers else {}
+            extra |= task.stored()
             extra |= {"max_depth": self.goal.max_depth} if self.goal.max_depth < math.inf else {}
         return {
             "solved": extra["depth"] <= self._solving_depth,

@@ -34,6 +34,7 @@ def bytes_needed(circuit: MappedCircuit, rows: SampledRows) -> int:
 
 def _twin(network: Network, is_timed: bool) -> Network:
     copies = {name: getattr(network, name).copy() for name in ("nodes", "order", "outputs", "times")}
+    copies |= {"flat_nodes": copies["nodes"].ravel(), "flat_times": copies["times"].ravel()}
     return network.replace(figures=record(FIGURES), is_timed=is_timed, **copies)
 
 
@@ -57,7 +58,8 @@ class Annealer:
             state=state,
             rng=self._rng,
             values=self._values[:size],
-            care=rows.outputs,
+            care=rows.outputs.ravel(),
+            care_columns=len(rows.outputs),
             quads=rows.quads,
             sampled=rows.sampled,
             stride=rows.quads | 1,

@@ -40,7 +40,8 @@ def network_of(
     """Analysed, and with room for this many more cells."""
     first, capacity = circuit.first_cell, circuit.first_cell + len(circuit) + spares
     nodes, figures = np.zeros((capacity, columns.NODE_COLUMNS), np.int64), record(FIGURES)
-    nodes[first : first + len(circuit), :COLUMNS], figures.size = circuit.nodes, len(circuit)
+    nodes[first : first + len(circuit), :COLUMNS], figures.cells = circuit.nodes, len(circuit)
+    times = np.zeros((capacity, columns.TIME_COLUMNS))
     network = Network(
         costs=costs,
         figures=figures,
@@ -51,11 +52,13 @@ def network_of(
         outputs=circuit.outputs.copy(),
         at_inputs=around.at_inputs,
         at_outputs=around.at_outputs,
-        times=np.zeros((capacity, columns.TIME_COLUMNS)),
+        times=times,
         loads=np.zeros((capacity, 2)),
         required=np.zeros((capacity, 2)),
-        is_new=np.ones(capacity, bool),
-        has_changed=np.zeros(capacity, bool),
+        is_new=np.ones(capacity, np.uint8),
+        has_changed=np.zeros(capacity, np.uint8),
+        flat_nodes=nodes.ravel(),
+        flat_times=times.ravel(),
     )
     analyse(network)
     network.is_new[:] = False
@@ -64,7 +67,7 @@ def network_of(
 
 def circuit_of(network: Network) -> MappedCircuit:
     """Its cells in use."""
-    order, number = network.order[: network.figures.size], np.arange(len(network.nodes))
+    order, number = network.order[: network.figures.cells], np.arange(len(network.nodes))
     number[order] = network.first_cell + np.arange(len(order))
     nodes = network.nodes[order, :COLUMNS]
     nodes[:, :MOST_PINS] = number[nodes[:, :MOST_PINS]]
@@ -74,7 +77,7 @@ def circuit_of(network: Network) -> MappedCircuit:
 def figures_of(circuit: MappedCircuit, network: Network) -> Measured:
     """Given the circuit's analysed network. Cells that no output depends on are dropped."""
     figures = network.figures
-    pruned = circuit if figures.size == len(circuit) else circuit_of(network)
+    pruned = circuit if figures.cells == len(circuit) else circuit_of(network)
     return Measured(pruned, round(float(figures.area), _DIGITS), round(float(figures.delay), _DIGITS))
 
 

@@ -60,7 +60,7 @@ class Window:
     def replaced(self, new: MappedCircuit) -> MappedCircuit:
         """The whole circuit with this in the window's place. Cells that only the window read may be left unused."""
         network, first = self._network, self._network.first_cell
-        order = network.order[: network.figures.size]
+        order = network.order[: network.figures.cells]
         before, after = order[self._cut.roles[order] <= LEAF], order[self._cut.roles[order] == AFTER]
         number, start = np.arange(len(network.nodes)), first + len(before)
         number[before], number[after] = first + np.arange(len(before)), start + len(new) + np.arange(len(after))

@@ -5,7 +5,7 @@ import numpy as np
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.circuits.mapped import PINS
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import LANES, flat, is_empty, lane, load, ones, prefer_small_code, splat, store
+from cgpcore.compiler.intrinsics import LANES, is_empty, lane, load, ones, prefer_small_code, splat, store
 from cgpcore.compiler.jit import inline, kernel, noinline, signed
 from cgpcore.compiler.rng import below, exponential, uniform
 from cgpcore.searches.drift.mapped.kernels.moves import equal_divisor, invert, resize, resubstitute, unload
@@ -44,13 +44,13 @@ def _copy_items(source: Array, to: Array) -> None:
 
 @noinline
 def _copy(source: Network, to: Network) -> None:
-    _copy_items(flat(source.nodes), flat(to.nodes))
+    _copy_items(source.flat_nodes, to.flat_nodes)
     _copy_items(source.order, to.order)
     _copy_items(source.outputs, to.outputs)
     if to.is_timed:
-        _copy_items(flat(source.times), flat(to.times))
+        _copy_items(source.flat_times, to.flat_times)
     own, other = source.figures, to.figures
-    other.size, other.area, other.delay, other.lateness = own.size, own.area, own.delay, own.lateness
+    other.cells, other.area, other.delay, other.lateness = own.cells, own.area, own.delay, own.lateness
 
 
 @inline
@@ -62,7 +62,7 @@ def _find_fanout(space: Workspace, place: int) -> int:
     for i in range(place):
         space.divisors[divisors + i] = network.order[i]
     divisors += place
-    for i in range(place + 1, network.figures.size):
+    for i in range(place + 1, network.figures.cells):
         node, reads = network.order[i], 0
         for pin in range(MOST_PINS):
             reads |= in_tfo[nodes[node, pin]]
@@ -85,7 +85,7 @@ def _find_care(space: Workspace) -> None:
         node = space.network.outputs[i]
         for q in range(size if space.in_tfo[node] else 0):
             changed = load(values, column(space, node) + q) ^ load(values, other_column(space, node) + q)
-            care = changed & load(flat(space.care), care_column(space, i) + q)
+            care = changed & load(space.care, care_column(space, i) + q)
             store(scratch, ON * size + q, load(scratch, ON * size + q) | care)
     for q in range(size):
         care, value = load(scratch, ON * size + q), load(values, column(space, pivot) + q)
@@ -114,7 +114,8 @@ def _list_divisors(space: Workspace, divisors: int, allowance: float) -> None:
 @inline
 def _propose(space: Workspace, divisors: int, allowance: float) -> bool:
     network, state, rng = space.network, space.state, space.rng
-    if network.figures.lateness > 0 and (slack := slack_of(network, state.pivot)) < 0:
+    slack = slack_of(network, state.pivot)
+    if network.figures.lateness > 0 and slack < 0:
         allowance += uniform(rng) * state.delay_price * min(-slack, network.costs.unit_delay)  # Speed may pay for it.
     has_room, way = state.spares >= 2 * SPARES_FOR_A_FORM, 99 if network.costs.lut else below(rng, 20)
     if has_room and way < 4:
@@ -124,7 +125,8 @@ def _propose(space: Workspace, divisors: int, allowance: float) -> bool:
     if has_room and way == 6 and network.is_timed:
         return unload(space, allowance)
     _find_care(space)
-    if (equal := equal_divisor(space, divisors)) >= 0 and (not network.is_timed or below(rng, 2)):
+    equal = equal_divisor(space, divisors)
+    if equal >= 0 and (not network.is_timed or below(rng, 2)):
         space.stands_for[state.pivot] = equal
         return True
     _list_divisors(space, divisors, allowance)
@@ -159,7 +161,7 @@ def _resimulate(space: Workspace) -> None:
     network, nodes, values = space.network, space.network.nodes, space.values
     for node in range(len(nodes)):
         network.has_changed[node] = False
-    for i in range(network.figures.size):
+    for i in range(network.figures.cells):
         node = network.order[i]
         is_stale = network.is_new[node]
         for pin in range(MOST_PINS):
@@ -182,9 +184,10 @@ def _wrong_row(space: Workspace) -> int:
         at = (2 * old + before.nodes[old, SIDE]) * space.stride
         for q in range(space.quads if old != new or network.has_changed[new] else 0):
             changed = load(values, at + q) ^ load(values, column(space, new) + q)
-            wrong = changed & load(flat(space.care), care_column(space, i) + q)
+            wrong = changed & load(space.care, care_column(space, i) + q)
             for word in range(0 if is_empty(wrong) else LANES):
-                if bits := lane(wrong, word):
+                bits = lane(wrong, word)
+                if bits:
                     return int(64 * (LANES * q + word) + ones(np.uint64((bits & -bits) - 1)))
     return -1
 
@@ -203,8 +206,8 @@ def _add_to_sample(space: Workspace, row: int) -> None:
     other = below(space.rng, 64 * LANES * space.sampled)
     for node in range(len(space.network.nodes)):
         _swap_bits(space.values, column(space, node), row, other)
-    for i in range(len(space.care)):
-        _swap_bits(flat(space.care), care_column(space, i), row, other)
+    for i in range(space.care_columns):
+        _swap_bits(space.care, care_column(space, i), row, other)
     space.state.refuted += 1
 
 
@@ -245,15 +248,15 @@ def anneal(space: Workspace, moves: int, temperature: float, cooling: float) -> 
     """The temperature is in unit areas. The price of lateness rises while the circuit is late, and else falls."""
     prefer_small_code()
     network, state, costs = space.network, space.state, space.network.costs
-    for i in range(network.figures.size):
+    for i in range(network.figures.cells):
         simulate(space, network.order[i], column(space, network.order[i]), space.quads, 0)
     _copy(network, space.best)
     unit_price = costs.unit_area / costs.unit_delay
-    for move in range(moves if network.figures.size else 0):
+    for move in range(moves if network.figures.cells else 0):
         price = state.delay_price * (_PRICE_STEP if network.figures.lateness > 0 else 1 / _PRICE_STEP)
         state.delay_price = min(max(price, LOWEST_PRICE * unit_price), HIGHEST_PRICE * unit_price)
-        place = below(space.rng, network.figures.size)
-        if network.figures.size == 0 or network.nodes[network.order[place], PINS] == 0:
+        place = below(space.rng, network.figures.cells)
+        if network.figures.cells == 0 or network.nodes[network.order[place], PINS] == 0:
             continue
         allowance = costs.unit_area * ((temperature - move * cooling) * exponential(space.rng) + _ROUNDING)
         divisors, state.fresh = _find_fanout(space, place), 0

@@ -150,7 +150,8 @@ def _replacement(space: Workspace, room: float) -> int:
     if costs.lut and room >= 2 and below(rng, 2):
         return _two_luts(space, kept, room, taboo)
     most = costs.lut or min(costs.widest, max(nodes[pivot, PINS], TREE_PINS + (below(rng, 3) == 0) + (below(rng, 8) == 0)))
-    if (signals := complete_support(space, ON, 0, kept, most, taboo)) < 0:
+    signals = complete_support(space, ON, 0, kept, most, taboo)
+    if signals < 0:
         return -1
     room -= kept_area(space, signals)
     if costs.lut:
@@ -184,7 +185,8 @@ def resubstitute(space: Workspace, allowance: float) -> bool:
     pivot, new = space.state.pivot, -1
     room = allowance + reference(space, pivot, -1)
     for _ in range(_TRIES):
-        if (new := _replacement(space, room)) >= 0:
+        new = _replacement(space, room)
+        if new >= 0:
             space.stands_for[pivot] = new
             break
     reference(space, pivot, 1)
@@ -222,7 +224,8 @@ def invert(space: Workspace, allowance: float) -> bool:
     for i in range(space.state.tfo_size):
         node = space.tfo[i]
         if node == pivot or _reads_pivot(space, node):
-            if (form := _form_after_inversion(space, node)) < 0:
+            form = _form_after_inversion(space, node)
+            if form < 0:
                 return False
             allowance -= costs.form_areas[form] - costs.areas[nodes[node, CELL]]
             space.listed[count] = node

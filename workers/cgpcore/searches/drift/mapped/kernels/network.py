@@ -13,7 +13,7 @@ from cgpcore.compiler.intrinsics import prefer_small_code
 from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.structs import Struct
 
-FIGURES = scalars("size", floats=("area", "delay", "lateness"))
+FIGURES = scalars("cells", floats=("area", "delay", "lateness"))
 
 USES, SIDE, NODE_COLUMNS = range(COLUMNS, COLUMNS + 3)
 """Beyond the columns of a `MappedCircuit`: a node's readers, and which of its two columns of values is the live one."""
@@ -85,6 +85,9 @@ class Network(Struct):
     is_new: Array
     """Whether a node or what it reads has been replaced by the move under way."""
     has_changed: Array
+    flat_nodes: Array
+    flat_times: Array
+    """`nodes` and `times` in one dimension, in which they are quick to copy."""
 
 
 @noinline
@@ -113,7 +116,7 @@ def count_uses(network: Network, listed: Array, count: int) -> None:
             network.order[size] = listed[i]
             size += 1
             area += costs.areas[nodes[listed[i], CELL]]
-    network.figures.size, network.figures.area = size, area
+    network.figures.cells, network.figures.area = size, area
 
 
 @inline
@@ -202,7 +205,7 @@ def find_arrivals(network: Network) -> None:
         for edge in range(2):
             arrival = given[node, ARRIVAL + edge] + given[node, DRIVE] * network.loads[node, edge]
             _time_edge(network, node, edge, arrival, given[node, SLEW + edge])
-    for i in range(network.figures.size):
+    for i in range(network.figures.cells):
         _time_cell(network, network.order[i])
     delay = worst = total = 0.0
     for i in range(len(network.outputs)):
@@ -243,7 +246,7 @@ def require_of_outputs(network: Network, required: Array) -> None:
 def find_required_times(network: Network) -> None:
     prefer_small_code()
     require_of_outputs(network, network.required)
-    for i in range(network.figures.size - 1, -1, -1):
+    for i in range(network.figures.cells - 1, -1, -1):
         for pin in range(network.nodes[network.order[i], PINS]):
             require_of_source(network, network.order[i], pin, network.required)
 
@@ -251,6 +254,6 @@ def find_required_times(network: Network) -> None:
 @kernel
 def analyse(network: Network) -> None:
     """Of a new network, in which every cell `is_new` and is in the `order`."""
-    count_uses(network, network.order, network.figures.size)
+    count_uses(network, network.order, network.figures.cells)
     find_arrivals(network)
     find_required_times(network)

@@ -102,7 +102,8 @@ def _helpful_signal(space: Workspace, taboo: int) -> int:
         is_near = guess & 1 or not space.state.divisors
         signal = space.near[below(space.rng, space.state.near)]
         signal = signal if is_near else space.listed[below(space.rng, space.state.divisors)]
-        if signal != taboo and (pairs := _pairs_left(space, signal)) < fewest:
+        pairs = _pairs_left(space, signal)
+        if signal != taboo and pairs < fewest:
             chosen, fewest = signal, pairs
     return chosen
 

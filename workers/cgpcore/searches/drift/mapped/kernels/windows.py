@@ -56,7 +56,7 @@ def _list_readers(cut: Cut) -> None:
         end += nodes[node, USES] - cut.outer_uses[node]
         cut.first_reader[node] = end
     cut.first_reader[len(nodes)] = end
-    for i in range(network.figures.size):
+    for i in range(network.figures.cells):
         for pin in range(nodes[network.order[i], PINS]):
             source = nodes[network.order[i], pin]
             cut.first_reader[source] -= 1
@@ -83,7 +83,7 @@ def _wait(cut: Cut, node: int, count: int, penalty: float) -> int:
 def _grow(cut: Cut, most_leaves: int, most_cells: int) -> None:
     """From a random cell, always take in the neighbour that adds the fewest leaves."""
     network, nodes, leaves = cut.network, cut.network.nodes, 0
-    count = _wait(cut, network.order[below(cut.rng, network.figures.size)], 0, 0.0)
+    count = _wait(cut, network.order[below(cut.rng, network.figures.cells)], 0, 0.0)
     for _ in range(most_cells):
         chosen, lowest = -1, 1e9
         for i in range(count):
@@ -112,7 +112,7 @@ def _make_convex(cut: Cut) -> None:
     network, nodes, roles = cut.network, cut.network.nodes, cut.roles
     for node in range(len(nodes)):
         roles[node] = BEFORE if roles[node] == LEAF else roles[node]
-    for i in range(network.figures.size):
+    for i in range(network.figures.cells):
         node, latest = network.order[i], BEFORE
         for pin in range(nodes[node, PINS]):
             latest = max(latest, roles[nodes[node, pin]])
@@ -143,7 +143,7 @@ def cut_window(cut: Cut, most_leaves: int, most_cells: int) -> None:
     _grow(cut, most_leaves, most_cells)
     _make_convex(cut)
     require_of_outputs(network, cut.outer_required)
-    for i in range(network.figures.size):
+    for i in range(network.figures.cells):
         node = network.order[i]
         for pin in range(nodes[node, PINS] if cut.roles[node] != INSIDE else 0):
             source = nodes[node, pin]

@@ -38,6 +38,7 @@ class Workspace(Struct):
     values: Array
     """Two columns for each node."""
     care: Array
+    care_columns: int
     """For each output a column of the rows that matter, or one for all."""
     quads: int
     sampled: int
@@ -74,7 +75,7 @@ def other_column(space: Workspace, node: int) -> int:
 
 @inline
 def care_column(space: Workspace, output: int) -> int:
-    return (output if len(space.care) > 1 else 0) * space.quads
+    return (output if space.care_columns > 1 else 0) * space.quads
 
 
 @inline
