@@ -89,7 +89,7 @@ def fit(
     if seed is None:
         seed = resumed["seed"] if resumed else 0
     problem = _problem(files[0], *options)
-    files_to_start_from = {"start": start, "source": files[0] if circuit.lut else None}
+    files_to_start_from = {"start": start, "source_file": files[0] if circuit.lut else None}
     method = method_for(problem, asdict(formula) | asdict(circuit) | files_to_start_from, resumed)
     print(as_flags(method.what_was_read()), end="\n\n", file=sys.stderr if as_json else sys.stdout, flush=True)
     if hint := hint_for(problem.task):

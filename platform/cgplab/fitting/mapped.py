@@ -35,8 +35,8 @@ def _contents(mapping: Mapping[str, Any]) -> str:
 
 
 class MappedCircuits(Circuits):
-    accepted = Circuits.accepted | {"source"}
-    """`source` is the netlist's file."""
+    accepted = Circuits.accepted | {"source_file"}
+    """`source_file` is the netlist's file."""
 
     def _given_luts(self, path: Path, inputs: int) -> dict[str, str]:
         """A BLIF file that is made of such LUTs already is a start as it stands."""
@@ -66,7 +66,7 @@ class MappedCircuits(Circuits):
 
     def choose(self) -> tuple[Kind, dict[str, Any]]:
         options = self.options = dict(self.options)
-        source = options.pop("source", None)
+        source = options.pop("source_file", None)
         path = Path(options.get("start") or source or "")
         if "liberty" in options:
             options["liberty"] = str(options["liberty"])
