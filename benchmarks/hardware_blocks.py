@@ -19,7 +19,10 @@ liberty, known = arguments.liberty, reference("blocks.csv")
 def row(source, folder):
     aiger = as_aiger(source, folder / f"{source.stem}.aig")
     if source.stem in known:
-        given = [known[source.stem][key] for key in (("abc_area", "abc_delay") if liberty else ("abc_lut6", "abc_lut_levels"))]
+        given = [
+            known[source.stem][key]
+            for key in (("abc_area", "abc_delay") if liberty else ("abc_lut6", "abc_lut_levels"))
+        ]
     else:
         given = peer(Namespace(**vars(arguments) | {"seconds": 2, "no_peer": False}), aiger, liberty)
     bound = "none" if arguments.any_delay else given[1]

@@ -7,14 +7,18 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from circuit_peers import abc, fitted
-from circuit_peers import parser as circuit_parser
-
 from cgplab.hardware.abc import abc_program
 from cgplab.models.export.formats import Format, exported
 from cgplab.models.model import solution_of
+from circuit_peers import abc, fitted
+from circuit_peers import parser as circuit_parser
 
-FOR_CELLS = ("dch; amap -m -F 20", "&get -n; &dch; &nf -R 10000 -C 32; &put", "dch; emap -a", "&get -n; &dch; &nf; &put")
+FOR_CELLS = (
+    "dch; amap -m -F 20",
+    "&get -n; &dch; &nf -R 10000 -C 32; &put",
+    "dch; emap -a",
+    "&get -n; &dch; &nf; &put",
+)
 FOR_LUTS = ("dch; if -K 6; mfs2", "dch; if -a -K 6; mfs2; lutpack; mfs2 -a")
 
 
@@ -60,7 +64,11 @@ def peer(arguments, aiger, liberty=None, max_delay=float("inf")):
     """ABC's smallest mapping within the bound, or its fastest, after `&deepsyn` and `rewire` for half of the time each."""
     if arguments.no_peer:
         return float("nan"), float("nan")
-    half, deep, wired = max(1, round(arguments.seconds / 2)), aiger.with_suffix(".deep.aig"), aiger.with_suffix(".wired.aig")
+    half, deep, wired = (
+        max(1, round(arguments.seconds / 2)),
+        aiger.with_suffix(".deep.aig"),
+        aiger.with_suffix(".wired.aig"),
+    )
     abc(arguments, f"read {aiger}; &get -n; &deepsyn -T {half}; &put; write {deep}")
     with suppress(subprocess.TimeoutExpired):
         command = [arguments.abc, "-c", f"read {deep}; rewire -T {half}; strash; write {wired}"]
@@ -77,4 +85,10 @@ def table(rows):
     for name, given, *found in rows:
         print(name, *(f"{figure:g}" for pair in (given, *found) for figure in pair), sep="\t", flush=True)
         ratios.append([figure / base for pair in found for figure, base in zip(pair, given, strict=True)])
-    print("geometric mean", 1, 1, *(f"{statistics.geometric_mean(each):.3f}" for each in zip(*ratios, strict=True)), sep="\t")
+    print(
+        "geometric mean",
+        1,
+        1,
+        *(f"{statistics.geometric_mean(each):.3f}" for each in zip(*ratios, strict=True)),
+        sep="\t",
+    )

@@ -48,7 +48,8 @@ class CircuitFlags:
         _of_circuits("aig, xaig, or a list from and, or, nand, nor, xor, xnor (the default), not, mux, maj."),
     ] = None
     objective: Annotated[
-        str | None, _of_circuits("What to minimise: gates or area (the default), depth, delay, or front for the whole trade.")
+        str | None,
+        _of_circuits("What to minimise: gates or area (the default), depth, delay, or front for the whole trade."),
     ] = None
     max_depth: Annotated[
         str | None, _of_circuits("The most gates on a path, or none; by default a netlist's own depth.")

@@ -118,10 +118,23 @@ def _entries(given: Any, problems: dict[str, Problem], budget: Any, plugins: tup
     return entries
 
 
-def _algorithms(document: dict[str, Any], problems: dict[str, Problem], plugins: tuple[Plugin, ...]) -> list[Entry]:
+def _placed_libraries(value: Any, folder: Path) -> Any:
+    """What stands under `liberty`, with absolute paths."""
+    if isinstance(value, dict):
+        return {key: _placed_libraries(each, folder) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_placed_libraries(each, folder) for each in value]
+    return str(sections.parse_path(value, folder)) if isinstance(value, str) and value != "none" else value
+
+
+def _algorithms(
+    document: dict[str, Any], folder: Path, problems: dict[str, Problem], plugins: tuple[Plugin, ...]
+) -> list[Entry]:
     entries, cells = dict[tuple[str, str], Entry](), 0
     for i, given in enumerate(as_list(document["algorithms"])):
         with under(i):
+            if "liberty" in as_mapping(given):
+                given["liberty"] = _placed_libraries(given["liberty"], folder)
             for entry in _entries(given, problems, document.get("budget"), plugins):
                 if entries.setdefault((entry.problem.name, entry.label), entry) is not entry:
                     raise InputError(f"{entry.label!r} is used twice on {entry.problem.name}; change `label` or `only`")
@@ -158,7 +171,7 @@ def _parse(document: dict[str, Any], source: Path, captured: Mapping[Path, Plugi
     with under("problems"):
         problems = _problems(document, folder, plugins)
     with under("algorithms"):
-        entries = _algorithms(document, problems, plugins)
+        entries = _algorithms(document, folder, problems, plugins)
     with under("report"):
         report = parse_report(document, folder, entries)
     return Experiment(

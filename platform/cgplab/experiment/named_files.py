@@ -6,7 +6,20 @@ from typing import Any
 
 _KEYS_OF_NAMES = frozenset(
     {"name", "label", "labels", "control", "measure", "only", "sheet", "top", "parameter"}
-    | {"target", "drop", "features", "weights", "sigma", "group", "time", "units", "missing", "outputs", "number"}
+    | {
+        "target",
+        "drop",
+        "features",
+        "weights",
+        "sigma",
+        "group",
+        "time",
+        "units",
+        "missing",
+        "outputs",
+        "dont_use",
+        "number",
+    }
 )
 """What stands under these keys is never a file, even if it starts with a slash."""
 

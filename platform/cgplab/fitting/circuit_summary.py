@@ -40,7 +40,10 @@ def task_lines(task: TruthTable | Netlist) -> list[str]:
         what = f"Read a truth table with {counted(task.bits, 'output bit')} to get right"
         return [what, counted_names(inputs, "input"), counted_names(outputs, "output")]
     module = f", the module {printable(task.module['name'])}," if task.module else ""
-    what, more = f"Read a netlist{module} with {size_text({'gates': len(task.circuit), 'depth': task.circuit.depth})}", []
+    what, more = (
+        f"Read a netlist{module} with {size_text({'gates': len(task.circuit), 'depth': task.circuit.depth})}",
+        [],
+    )
     if registers := task.registers:
         more.append(f"{counted_names(inputs[registers.inputs :], 'register')} (kept as they are)")
         inputs, outputs = inputs[: registers.inputs], outputs[: registers.outputs]

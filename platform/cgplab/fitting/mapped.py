@@ -29,13 +29,17 @@ def is_mapped(options: Mapping[str, Any], resumed: Record | None) -> bool:
 
 def _contents(mapping: Mapping[str, Any]) -> str:
     made_of = mapping.get("library", "LUTs")
-    kinds = Counter(name if "library" in mapping else counted(len(sources), "input") for name, *sources in mapping["nodes"] if sources)
+    kinds = Counter(
+        name if "library" in mapping else counted(len(sources), "input")
+        for name, *sources in mapping["nodes"]
+        if sources
+    )
     lines = (f"  {count:>6,}  {printable(kind)}" for kind, count in kinds.most_common())
     return "\n".join([f"The cells, from {printable(made_of)}" if "library" in mapping else "The LUTs", *lines])
 
 
 class MappedCircuits(Circuits):
-    accepted = Circuits.accepted | {"source_file"}
+    accepted = Circuits.accepted | {"source_file", "start_mapping"}
     """`source_file` is the netlist's file."""
 
     def _given_luts(self, path: Path, inputs: int) -> dict[str, str]:

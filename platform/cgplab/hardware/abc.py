@@ -14,7 +14,9 @@ _NAMES = ("yosys-abc", "berkeley-abc", "abc")
 def abc_program() -> Path:
     """The one that the extra `hardware` brings, or else one on the PATH."""
     package = find_spec("pyosys")
-    brought = [shutil.which(_NAMES[0], path=folder) for folder in (package and package.submodule_search_locations) or ()]
+    brought = [
+        shutil.which(_NAMES[0], path=folder) for folder in (package and package.submodule_search_locations) or ()
+    ]
     if program := next(filter(None, (*brought, *map(shutil.which, _NAMES))), None):
         return Path(program).absolute()
     raise InputError(
@@ -24,7 +26,7 @@ def abc_program() -> Path:
 
 
 def run_abc(folder: Path, script: str, *results: str) -> list[str]:
-    """The text of the files that the script writes. ABC's exit status does not tell whether a command has failed."""
+    """The text of each file that the script is to write, and then all that ABC has printed."""
     try:
         status, printed = run_program([abc_program(), "-s", "-q", script], folder, LONGEST_SECONDS, MOST_MEMORY)
     except TimeoutError:
@@ -32,4 +34,4 @@ def run_abc(folder: Path, script: str, *results: str) -> list[str]:
     if status or not all((folder / name).exists() for name in results):
         last = " ".join(printed.strip().splitlines()[-2:])[-300:]
         raise InputError(f"ABC {exit_text(status) if status else 'has failed'}: {last}".removesuffix(": "))
-    return [(folder / name).read_text(errors="replace") for name in results]
+    return [*((folder / name).read_text(errors="replace") for name in results), printed]

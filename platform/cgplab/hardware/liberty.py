@@ -19,7 +19,11 @@ from cgplab.hardware.abc import abc_program, run_abc
 
 _MAX_BYTES = 2**29
 _SENSES = {"positive_unate": POSITIVE, "negative_unate": NEGATIVE}
-_NEEDED = {"an inverter": (1, {0b01}), "a buffer": (1, {0b10}), "a NAND, NOR, AND or OR of two inputs": (2, {7, 1, 8, 14})}
+_NEEDED = {
+    "an inverter": (1, {0b01}),
+    "a buffer": (1, {0b10}),
+    "a NAND, NOR, AND or OR of two inputs": (2, {7, 1, 8, 14}),
+}
 
 
 class Library(NamedTuple):
@@ -95,7 +99,9 @@ def _library(text: str, digest: str, dont_use: tuple[str, ...]) -> Library:
     cells = [cell for name in allowed if (cell := _cell(name, groups[name]))]
     for what, (pins, tables) in _NEEDED.items():
         if not any(len(cell.pins) == pins and cell.table in tables for cell in cells):
-            is_excluded = any((c := _cell(*group)) and len(c.pins) == pins and c.table in tables for group in groups.items())
+            is_excluded = any(
+                (c := _cell(*group)) and len(c.pins) == pins and c.table in tables for group in groups.items()
+            )
             if is_excluded:
                 raise SettingError("dont_use", f"must leave {what}, which a mapping needs")
             raise SettingError("liberty", f"a mapping needs {what} with an area and tables of delay, and it has none")

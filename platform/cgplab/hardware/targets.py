@@ -9,20 +9,20 @@ from tempfile import TemporaryDirectory
 
 from cgpcore.circuits import checking
 from cgpcore.circuits.cells import MOST_PINS, Technology
+from cgpcore.circuits.circuit import Circuit
+from cgpcore.circuits.expressions import as_expression
 from cgpcore.circuits.goal import Goal
+from cgpcore.circuits.libraries import XAIG
+from cgpcore.circuits.mapped import CELL, MappedCircuit, Target
 from cgpcore.runs.settings import SettingError, Settings
 from cgpcore.tasks.netlist import Netlist, number_of
 from cgpcore.tasks.truth_table import TruthTable
-from cgplab.models.export.mapped import read_mapping
-from cgpcore.circuits.circuit import Circuit
-from cgpcore.circuits.expressions import as_expression
-from cgpcore.circuits.libraries import XAIG
-from cgpcore.circuits.mapped import CELL, MappedCircuit, Target
 from cgplab.errors import InputError
 from cgplab.hardware.abc import run_abc
 from cgplab.hardware.liberty import Library, read_library
 from cgplab.hardware.mapped_blif import read_mapped
 from cgplab.models.export.aiger import aiger
+from cgplab.models.export.mapped import read_mapping
 
 _FOR_AREA = ("{choices} amap -m -F 20", "&get -n; {new_choices} &nf -R 10000 -C 32; &put")
 _FOR_SPEED = ("&get -n; {new_choices} &nf; &put", "&get -n; &sopb; &st; &sopb; &st; {new_choices} &nf; &put")
@@ -46,9 +46,11 @@ def abc_mappings(circuit: Circuit, technology: Technology, library: str) -> tupl
     with TemporaryDirectory() as name:
         folder, outputs = Path(name), [f"o{i}" for i in range(len(circuit.outputs))]
         (folder / "cells.lib").write_text(library)
-        (folder / "given.aig").write_bytes(aiger(as_expression(XAIG.mapped(circuit), XAIG), inputs, outputs, None, True, None))
+        (folder / "given.aig").write_bytes(
+            aiger(as_expression(XAIG.mapped(circuit), XAIG), inputs, outputs, None, True, None)
+        )
         texts = run_abc(folder, whole.format(choices=choices[0], new_choices=choices[1], lut=technology.lut), *names)
-    found = [read_mapped(text, technology).circuit for text in texts]
+    found = [read_mapped(text, technology).circuit for text in texts[:-1]]
     if not technology.lut:
         found[: len(_FOR_AREA)] = sorted(found[: len(_FOR_AREA)], key=lambda each: _area(each, technology))
     return tuple({each.nodes.tobytes(): each for each in found}.values())
@@ -75,7 +77,10 @@ def _given_mapping(task: TruthTable | Netlist, settings: Settings, technology: T
 def _library(settings: Settings, swept: Sequence[str]) -> Library:
     """A stored run names its library by content, which is then one of those that its entry sweeps."""
     for path in () if settings["liberty"] in swept else swept:
-        if path != "none" and (library := read_library(Path(path), settings["dont_use"])).content == settings["liberty"]:
+        if (
+            path != "none"
+            and (library := read_library(Path(path), settings["dont_use"])).content == settings["liberty"]
+        ):
             return library
     return read_library(Path(settings["liberty"]), settings["dont_use"])
 

@@ -102,9 +102,11 @@ def _counting(comparison: Comparison) -> Iterator[str]:
 
 
 def _gates(comparison: Comparison) -> Iterator[str]:
-    if comparison.measure.name != "gates":
+    if comparison.measure.name not in ("gates", "area", "delay", "luts"):
         return
     cells = [ranked.cell for ranked in comparison.started]
+    if len({(cell.params.get("liberty", "none"), cell.params.get("lut", "none")) for cell in cells}) > 1:
+        yield "The settings build with different cells or LUTs, so their figures are of different things."
     if len({str(cell.params["functions"]) for cell in cells if "functions" in cell.params}) > 1:
         yield "The settings build with different gates, so their counts are of different things."
     if idle := [cell.label for cell in cells if cell.params.get("minimize") is False]:

@@ -8,6 +8,8 @@ import numpy as np
 
 from cgplab.reporting.measures import (
     ACTIVE_NODES,
+    AREA,
+    DELAY,
     DEPTH,
     EFFORTS,
     EVALUATIONS,
@@ -15,6 +17,7 @@ from cgplab.reporting.measures import (
     ITERATIONS,
     LENGTH,
     LOSS,
+    LUTS,
     REUSE,
     TEST_R2,
     TEST_SCORE,
@@ -28,7 +31,13 @@ from cgplab.store.cell import Cell
 
 _MOST_PRINTED = 5
 _ERRORS = recorded_value("worst_error"), recorded_value("mean_error"), recorded_value("worst_relative_error")
-_BOUNDED = dict(zip(("max_error", "mean_error", "max_relative_error", "max_depth"), (*_ERRORS, DEPTH), strict=True))
+_BOUNDED = dict(
+    zip(
+        ("max_error", "mean_error", "max_relative_error", "max_depth", "max_delay"),
+        (*_ERRORS, DEPTH, DELAY),
+        strict=True,
+    )
+)
 """The settings that say which circuits are solutions, and what each of them limits."""
 _COUNTED_WORK = {"cgp-laws": "passes over a sample of the rows", "drift": "moves"}
 
@@ -46,6 +55,12 @@ def counted_work(cell: Cell) -> str:
 def count_alike(settings: Iterable[SettingRuns]) -> bool:
     """Whether their iterations and evaluations are counts of one sort. Nothing is known of results from a file."""
     return len({counted_work(each.cell) for each in settings if each.cell.budget and each.has("evaluations")}) < 2
+
+
+def _size_and_speed(params: Mapping[str, Any]) -> tuple[Measure, Measure]:
+    if params.get("liberty", "none") != "none":
+        return AREA, DELAY
+    return GATES if params.get("lut", "none") == "none" else LUTS, DEPTH
 
 
 class ProblemFamily:
@@ -86,9 +101,13 @@ class ProblemFamily:
         """How far each run is from a solution, which orders the unsolved ones. Lower is better."""
         return -self.training_measure.scores(setting)
 
-    def lowers_depth(self, params: Mapping[str, Any]) -> bool:
-        """Whether a setting's search is after the least depth."""
-        return False
+    def aim(self, params: Sequence[Mapping[str, Any]]) -> Measure:
+        """What these settings minimise, if they start from a solution."""
+        return GATES
+
+    def bounded_speed(self, params: Mapping[str, Any]) -> Measure | None:
+        """The depth or the delay, if a setting gives a number as its bound."""
+        return None
 
     def loss_name(self, params: Mapping[str, Any]) -> str:
         """Only losses of one name can be compared."""
@@ -136,29 +155,34 @@ class CircuitFamily(ProblemFamily):
     may_be_unsolvable = False
     size = GATES
     score = LOSS
-    own_measures = (GATES, DEPTH, *_ERRORS)
+    own_measures = (GATES, AREA, LUTS, DEPTH, DELAY, *_ERRORS)
 
     def default_measure(self, settings: Sequence[SettingRuns], tuned_for: str | None = None) -> Measure:
         """Generations are the papers' measure, but they compare only settings whose generations are of one size."""
         if tuned_for and tuned_for != ITERATIONS.name:
-            return {measure.name: measure for measure in (*EFFORTS, GATES, DEPTH)}.get(tuned_for, LOSS)
+            return {measure.name: measure for measure in (*EFFORTS, *self.own_measures)}.get(tuned_for, LOSS)
         if any(map(self.starts_solved, settings)):
-            return DEPTH if all(self.lowers_depth(setting.cell.params) for setting in settings) else GATES
+            return self.aim([setting.cell.params for setting in settings])
         cells = [setting.cell for setting in settings]
         generations = {(cell.kind, cell.params.get("offspring"), cell.params.get("population")) for cell in cells}
         return ITERATIONS if len(generations) == 1 else EVALUATIONS
 
-    def lowers_depth(self, params: Mapping[str, Any]) -> bool:
-        return params.get("objective") == DEPTH.name
+    def aim(self, params: Sequence[Mapping[str, Any]]) -> Measure:
+        """Size or speed in what all of the settings build with, and else in gates."""
+        size, speed = sizes.pop() if len(sizes := set(map(_size_and_speed, params))) == 1 else (GATES, DEPTH)
+        return speed if all(each.get("objective") in (DEPTH.name, DELAY.name) for each in params) else size
+
+    def bounded_speed(self, params: Mapping[str, Any]) -> Measure | None:
+        return _size_and_speed(params)[1] if self.bounds(params).keys() & {"max_depth", "max_delay"} else None
 
     def shortfall(self, setting: SettingRuns) -> np.ndarray:
-        too_deep = "max_depth" in self.bounds(setting.cell.params)
-        return setting[DEPTH.name] if too_deep else super().shortfall(setting)
+        speed = self.bounded_speed(setting.cell.params)
+        return setting[speed.name] if speed else super().shortfall(setting)
 
     def bounds(self, params: Mapping[str, Any]) -> dict[str, float]:
         limits = {name: params[name] for name in _BOUNDED if isinstance(params.get(name), int | float)}
         if 0 in limits.values():  # An error of at most 0 asks for an exact circuit, as no bound does.
-            return {name: limit for name, limit in limits.items() if name == "max_depth"}
+            return {name: limit for name, limit in limits.items() if _BOUNDED[name] not in _ERRORS}
         return limits
 
     def competes_under(self, baseline: SettingRuns, bounds: Mapping[str, float]) -> bool:
@@ -177,7 +201,8 @@ class CircuitFamily(ProblemFamily):
     def _sizes(self, settings: Sequence[SettingRuns]) -> list[Measure]:
         """Gates and depth if a search tried to lower them, and the errors that it was allowed in return."""
         shrunk = any(self.starts_solved(setting) or setting.has("iterations_to_solve") for setting in settings)
-        return present([GATES, DEPTH, *_ERRORS], settings) if shrunk else []
+        sizes = {each for setting in settings for each in _size_and_speed(setting.cell.params)}
+        return present([each for each in self.own_measures if each in (*sizes, *_ERRORS)], settings) if shrunk else []
 
     def tabled(self, settings: Sequence[SettingRuns]) -> list[Measure]:
         return self._sizes(settings) or [ACTIVE_NODES]
@@ -191,6 +216,10 @@ class CircuitFamily(ProblemFamily):
     def describe_best(self, run: Mapping[str, Any], extra: Mapping[str, Any]) -> str:
         size = counted(extra.get("gates", run["active_nodes"]), "gate")
         size += f", depth {extra['depth']}" if "depth" in extra else ""
+        if "luts" in extra:
+            size = f"{counted(extra['luts'], 'LUT')}, depth {extra.get('depth')}"
+        elif "area" in extra and "delay" in extra:
+            size = f"area {number(extra['area'])}, delay {number(extra['delay'])} ps"
         if extra.get("worst_error"):
             errors = f"up to {number(extra['worst_error'])}, and by {number(extra.get('mean_error'))} on average"
             kind = f"An inexact circuit, wrong by {errors}"

@@ -105,6 +105,8 @@ GATES = Measure(
     column_heading="Gates",
 )
 DEPTH = Measure("depth", "depth", needs_solution=True, write=_of_a_solution)
+AREA, DELAY = (Measure(name, name, needs_solution=True, write=_of_a_solution) for name in ("area", "delay"))
+LUTS = Measure("luts", "number of LUTs", needs_solution=True, write=_of_a_solution, column_heading="LUTs")
 TRAIN_R2, TEST_R2 = (
     Measure(
         name,

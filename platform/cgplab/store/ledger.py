@@ -22,9 +22,10 @@ from cgplab.store.schema import SCHEMA
 _COSTS = {name: name for name in ("iterations", "evaluations", "seconds", "loss", "train_r2")}
 _COSTS["gates"] = "active_nodes"
 """What tuning can go by, and the column that holds each."""
-OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, "depth"))])
+_IN_EXTRA = ("depth", "area", "delay", "luts")
+OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, *_IN_EXTRA))])
 """What tuning needs to know of a run."""
-FAILED = (False, *[np.inf] * len(_COSTS), np.inf)
+FAILED = (False, *[np.inf] * (len(_COSTS) + len(_IN_EXTRA)))
 """The outcome of a run that failed."""
 
 _FLUSH_SECONDS, _FLUSH_BYTES = 2.0, 2**25
@@ -38,9 +39,10 @@ def outcomes_of(runs: pa.Table) -> Array:
     outcomes["solved"] = runs["solved"].to_numpy()
     for name, column in _COSTS.items():
         outcomes[name] = runs[column].to_numpy()
-    # A circuit's own depth stands before those in its front. Parsing all of the JSON would be slow.
-    depths = pc.struct_field(pc.extract_regex(runs["extra"], r'"depth": ?(?P<depth>\d+)'), "depth")
-    outcomes["depth"] = depths.cast(pa.float64()).to_numpy()
+    # A circuit's own figures stand before those in its front. Parsing all of the JSON would be slow.
+    for name in _IN_EXTRA:
+        found = pc.extract_regex(runs["extra"], rf'"{name}": ?(?P<figure>\d+(?:\.\d+)?(?:e[-+]?\d+)?)')
+        outcomes[name] = pc.struct_field(found, "figure").cast(pa.float64()).to_numpy()
     return outcomes
 
 

@@ -12,7 +12,7 @@ from cgplab.analysis.order import R2_DECIMALS, rounded, run_costs
 from cgplab.experiment.entry import Entry
 from cgplab.experiment.experiment import Experiment
 from cgplab.reporting.families import family_named
-from cgplab.reporting.measures import DEPTH, UNEXPLAINED
+from cgplab.reporting.measures import GATES, UNEXPLAINED
 
 _NO_CEILING = 1e12
 
@@ -104,8 +104,8 @@ def aim_of(entry: Entry, experiment: Experiment) -> TuningAim:
     rivals = (each for each in experiment.entries if each.problem.name == entry.problem.name)
     losses = {family.loss_name(cell.params) for each in rivals for cell in each.cells(())}
     objective, params = objective_of(entry, experiment.tuning), [cell.params for cell in entry.cells(())]
-    if experiment.tuning["objective"] == "auto" and all(map(family.lowers_depth, params)):
-        objective = DEPTH.name
-    if objective != "loss" and "max_depth" in family.bounds(params[0]):
-        return TuningAim(objective, DEPTH.name)
+    if experiment.tuning["objective"] == "auto" and objective == GATES.name:
+        objective = family.aim(params).name
+    if objective != "loss" and (speed := family.bounded_speed(params[0])):
+        return TuningAim(objective, speed.name)
     return TuningAim(objective, UNEXPLAINED if len(losses) > 1 else "loss")

@@ -37,6 +37,11 @@ def planned_runs(experiment: Experiment) -> list[tuple[Entry, int]]:
             )
         family = family_named(entry.problem.task.family)
         bounds = [family.bounds(cell.params) for cell in entry.cells(())]
+        if name := next((name for name in ("liberty", "lut") if name in entry.axes), None):
+            raise InputError(
+                f"{entry.label}: {name} says what a circuit is made of, so tuning cannot compare its values; "
+                "give each value an entry of its own, or sweep it with `cgplab run`"
+            )
         if len(set(map(canonical, bounds))) > 1:
             name = next(name for name in entry.axes if any(name in each for each in bounds))
             raise InputError(

@@ -89,7 +89,11 @@ class MappedCircuit:
                 nodes.append([f"{table:x}", *sources])
             else:
                 cell = technology.cells[number]
-                used[cell.name] = {"pins": [pin.name for pin in cell.pins], "output": cell.output, "table": f"{table:x}"}
+                used[cell.name] = {
+                    "pins": [pin.name for pin in cell.pins],
+                    "output": cell.output,
+                    "table": f"{table:x}",
+                }
                 nodes.append([cell.name, *sources])
         made_of = {"lut": technology.lut} if technology.lut else {"library": technology.name, "cells": used}
         return made_of | {"nodes": nodes, "outputs": self.outputs.tolist()}
@@ -114,7 +118,7 @@ class Target:
 
     technology: Technology
     starts: tuple[MappedCircuit, ...]
-    """Mappings of the task. The first is the one whose delay is the default bound."""
+    """Mappings of the task. The first is the one whose delay is the default bound, and a `start_mapping` is the last."""
 
 
 TARGET = "target"

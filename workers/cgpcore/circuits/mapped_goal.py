@@ -8,12 +8,14 @@ from typing import Any
 from cgpcore.circuits.goal import GIVEN
 from cgpcore.runs.settings import Settings
 
-
+START = "start"
 
 
 def area_and_delay(entry: Mapping[str, Any]) -> tuple[Any, Any]:
     """Of a stored circuit, in the units of what it is made of."""
-    return (entry["area"], entry["delay"]) if "area" in entry else (entry.get("luts", entry.get("gates")), entry["depth"])
+    return (
+        (entry["area"], entry["delay"]) if "area" in entry else (entry.get("luts", entry.get("gates")), entry["depth"])
+    )
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,9 @@ class MappedGoal:
 
     @classmethod
     def of(cls, settings: Settings, given_delay: float) -> "MappedGoal":
-        """`given_delay` is what the bound `given` stands for."""
+        """`given_delay` is what the bounds `given` and `start` stand for."""
         bound, objective = settings["max_delay" if settings["lut"] == "none" else "max_depth"], settings["objective"]
-        limit = given_delay if bound == GIVEN else math.inf if bound == "none" else bound
+        limit = given_delay if bound in (GIVEN, START) else math.inf if bound == "none" else bound
         return cls(objective in ("delay", "depth"), objective == "front", limit)
 
     def rank(self, area: float, delay: float) -> tuple[float, float]:

@@ -70,9 +70,21 @@ def _named(mapping: StoredMapping, inputs: list[str], outputs: list[str], free: 
     driven = dict(zip(mapping.outputs[::-1], outputs[::-1], strict=True))
     nodes = range(len(inputs) + 1, len(inputs) + 1 + len(mapping.instances))
     signals = ["", *inputs, *(driven.get(node) or next(free) for node in nodes)]
-    cells = [(each, [signals[i] for i in each.sources], signals[node]) for node, each in zip(nodes, mapping.instances, strict=True)]
-    copies = [(signals[node], output) for node, output in zip(mapping.outputs, outputs, strict=True)]
-    return _Named(cells, [signals[node] for node in nodes if node not in driven], [c for c in copies if c[0] != c[1]])
+    cells = [
+        (each, [signals[i] for i in each.sources], signals[node])
+        for node, each in zip(nodes, mapping.instances, strict=True)
+    ]
+    copies = []
+    for node, output in zip(mapping.outputs, outputs, strict=True):
+        if (
+            signals[node] != output
+            and node in nodes
+            and not (constant := mapping.instances[node - nodes.start]).sources
+        ):
+            cells.append((constant, [], output))
+        elif signals[node] != output:
+            copies.append((signals[node], output))
+    return _Named(cells, [signals[node] for node in nodes if node not in driven], copies)
 
 
 def _products(table: int, sources: Sequence[str]) -> tuple[list[str], list[dict[str, int]]]:
@@ -95,13 +107,15 @@ def _verilog_logic(mapping: StoredMapping, inputs: list[str], outputs: list[str]
             lines.append(f"{identifier(name)} {next(free)} ({links});")
         else:
             products = _products(table, sources)[1]
-            terms = (" & ".join("~" * (1 - value) + wire for wire, value in each.items()) or "1'b1" for each in products)
+            terms = (
+                " & ".join("~" * (1 - value) + wire for wire, value in each.items()) or "1'b1" for each in products
+            )
             lines.append(f"assign {signal} = " + (" | ".join(terms) or "1'b0") + ";")
     return lines + [f"assign {output} = {source};" for source, output in named.copies]
 
 
 def _blif_logic(mapping: StoredMapping, inputs: list[str], outputs: list[str], free: Iterator[str]) -> list[str]:
-    """ABC takes no `.names` among cells, so a constant and a wire are then written in its own way."""
+    """ABC takes no `.names` among cells, so a constant is then written in its own way."""
     named, lines = _named(mapping, inputs, outputs, free), []
     for (name, table, _), sources, signal in named.cells:
         if mapping.cells is None:
@@ -113,8 +127,7 @@ def _blif_logic(mapping: StoredMapping, inputs: list[str], outputs: list[str], f
             lines.append(f".gate {name} {' '.join(map('='.join, pins))}")
         else:
             lines.append(f".gate _const{table & 1}_ z={signal}")
-    copy = ".names {} {}\n1 1" if mapping.cells is None else ".barbuf {} {}"
-    return lines + [copy.format(*pair) for pair in named.copies]
+    return lines + [f".names {source} {output}\n1 1" for source, output in named.copies]
 
 
 def verilog(

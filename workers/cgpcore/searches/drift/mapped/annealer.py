@@ -79,7 +79,9 @@ class Annealer:
         space.divisors[: circuit.inputs], space.state.delay_price = np.arange(1, circuit.first_cell), delay_price
         anneal(space, schedule.moves, float(schedule.first), (schedule.first - schedule.last) / max(1, schedule.moves))
         if space.state.refuted:
-            rows.inputs[:] = space.values.reshape(len(space.network.nodes), -1)[: circuit.first_cell, : LANES * rows.quads]
+            rows.inputs[:] = space.values.reshape(len(space.network.nodes), -1)[
+                : circuit.first_cell, : LANES * rows.quads
+            ]
         last, now, best = circuit_of(space.network), space.network.figures, space.best.figures
         is_as_good = now.lateness <= best.lateness and now.area <= best.area + 1e-9 * best.area
         price, refuted = float(space.state.delay_price), int(space.state.refuted)

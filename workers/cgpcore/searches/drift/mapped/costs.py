@@ -106,6 +106,7 @@ def cost_model(technology: Technology) -> CostModel:
         areas=np.array([cell.area for cell in cells], float),
         next_size=next_size,
         buffer=min(sizes.get((1, _BUFFER), [0]), key=lambda number: cells[number].area),
+        buffers_ports=not technology.lut,
         capacitances=np.round(capacitances / _CAPACITANCE_STEP) * _CAPACITANCE_STEP,
         senses=senses,
         slews=_inner_points([slews for slews, _ in grids]),

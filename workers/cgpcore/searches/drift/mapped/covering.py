@@ -59,3 +59,15 @@ def covered(circuit: Circuit, costs: CostModel) -> MappedCircuit:
         cover.gate(node, a, b, code, signs.get(node, 0))
     ends = [*map(cover.signal, outputs)]
     return MappedCircuit.of(circuit.inputs, cover.nodes, ends)
+
+
+def with_buffered_ports(circuit: MappedCircuit, costs: CostModel) -> MappedCircuit:
+    """An output that repeats an input or another output gets a buffer if the costs ask for that, as it does in ABC."""
+    taken, outputs, buffers = set(range(circuit.first_cell)), circuit.outputs.tolist(), list[list[int]]()
+    for i, node in enumerate(outputs if costs.buffers_ports else ()):
+        if node in taken:
+            outputs[i] = circuit.first_cell + len(circuit) + len(buffers)
+            buffers.append(node_of(costs.buffer, _FIRST, [node]))
+        elif circuit.nodes[node - circuit.first_cell, PINS]:
+            taken.add(node)
+    return MappedCircuit.of(circuit.inputs, [*circuit.nodes.tolist(), *buffers], outputs) if buffers else circuit

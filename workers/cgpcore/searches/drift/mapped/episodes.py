@@ -79,7 +79,10 @@ class MappedEpisodes:
         moves = self._charged(max(_LEAST_MOVES, _MOVES_A_CELL * len(window.circuit)))
         if not window.circuit.inputs:
             return Episode(given, given, moves)
-        rows, schedule = every_row(window.circuit.inputs), Cooling(moves, temperature, _COLD if is_large else temperature)
+        rows, schedule = (
+            every_row(window.circuit.inputs),
+            Cooling(moves, temperature, _COLD if is_large else temperature),
+        )
         found = self._annealer.run(window.circuit, rows, window.surroundings(), schedule, self._state.delay_price)
         self._state.delay_price = found.delay_price
         whole = window.replaced(found.best)

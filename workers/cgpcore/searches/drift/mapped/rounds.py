@@ -18,7 +18,7 @@ _FIRST_MOVES_A_CELL, _GROWTH, _GROWING_ROUNDS = 100, 1.5, 13
 _EPISODES_A_TURN = 12
 _HEATS = (0.7, 1.0, 1.0, 1.4)
 _COOLING = (0, 0.9, 1), (1, 0.45, 0.1)
-_HEAT_OF_CELLS, _HEAT_OF_LUTS = 0.45, 0.45
+_HEAT_OF_CELLS, _HEAT_OF_LUTS = 0.7, 0.45
 """What the setting `temperature` is multiplied by."""
 _MOST_GROWTH = 1.4
 _TIGHTER = 0.95
@@ -48,7 +48,10 @@ class Rounds:
 
     def circuits(self) -> dict[str, list[Measured]]:
         """With `state`, the whole state."""
-        return {"front": self.front, "candidates": [one for each in self._candidates for one in (each.current, each.best)]}
+        return {
+            "front": self.front,
+            "candidates": [one for each in self._candidates for one in (each.current, each.best)],
+        }
 
     def restore(self, front: list[Measured], candidates: list[Measured]) -> None:
         self.front, self._candidates = front, [*map(_Candidate, candidates[::2], candidates[1::2])]

@@ -11,13 +11,13 @@ from cgpcore.circuits.expressions import as_expression
 from cgpcore.circuits.goal import GIVEN, Goal
 from cgpcore.circuits.libraries import XAIG
 from cgpcore.circuits.mapped import CELL, TARGET, MappedCircuit, Target
-from cgpcore.circuits.mapped_goal import MappedGoal
+from cgpcore.circuits.mapped_goal import START, MappedGoal
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.expressions.notation import stored_text
 from cgpcore.runs.search import CONVERGED, SOLVED, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.searches.drift.mapped.costs import cost_model
-from cgpcore.searches.drift.mapped.covering import covered
+from cgpcore.searches.drift.mapped.covering import covered, with_buffered_ports
 from cgpcore.searches.drift.mapped.episodes import MappedEpisodes
 from cgpcore.searches.drift.mapped.rounds import STATE, Rounds
 from cgpcore.searches.drift.mapped.timing import Measured, measured
@@ -50,15 +50,21 @@ class MappedDrift(Search):
         target: Target = settings[TARGET]
         self._task, self._prepared, self._technology = task, prepared(task), target.technology
         self._costs, self._error_goal = cost_model(target.technology), Goal.of(settings)
+        if isinstance(task, Netlist) and task.registers:  # A register is joined to a port or another one by a wire.
+            self._costs = self._costs.replace(buffers_ports=False)
         self._may_give_up, self._work, state = settings["stop_when_stuck"], record(_WORK), record(STATE)
-        starts = [measured(each, self._costs) for each in target.starts]
-        self._given, self.goal = starts[0], MappedGoal.of(settings, starts[0].delay)
+        starts = [*map(self._entering, target.starts)]
+        self._given = starts[-1 if settings["max_delay"] == START else 0]
+        self.goal = MappedGoal.of(settings, self._given.delay)
         rows = self._prepared.rows if self._prepared.is_whole else None
         self._episodes = MappedEpisodes(rows, self._costs, self.rng, self.counts, state)
         self._rounds = Rounds(starts, self.goal, self._episodes, settings["temperature"], state)
         is_small = min(len(each.circuit) for each in starts) <= _MOST_CELLS_FOR_GATES
         aims = _settings_over_gates(task, settings, self.goal) if is_small or self._error_goal.is_approximate else []
         self._over_gates = [Drift(task, aim, seed + 1 + i, start) for i, aim in enumerate(aims)]
+
+    def _entering(self, circuit: MappedCircuit) -> Measured:
+        return measured(with_buffered_ports(circuit, self._costs), self._costs)
 
     def _figures(self, found: Measured) -> dict[str, Any]:
         if self._technology.lut:
@@ -90,7 +96,7 @@ class MappedDrift(Search):
                 return
         self._rounds.begin_next()
         for search in self._over_gates:
-            self._rounds.enter(measured(covered(search.best, self._costs), self._costs))
+            self._rounds.enter(self._entering(covered(search.best, self._costs)))
 
     def advance(self, effort: int) -> None:
         """One step, whatever the effort, since none is long."""
@@ -122,7 +128,11 @@ class MappedDrift(Search):
             spread = np.linspace(0, len(front) - 1, _FRONT_ENTRIES).round().astype(int)
             extra["front"] = [self._checked(each) for i, each in enumerate(front) if i in spread or each is best]
         if self.goal.max_delay < math.inf:
-            extra |= {"max_depth": round(self.goal.max_delay)} if self._technology.lut else {"max_delay": self.goal.max_delay}
+            extra |= (
+                {"max_depth": round(self.goal.max_delay)}
+                if self._technology.lut
+                else {"max_delay": self.goal.max_delay}
+            )
         if isinstance(self._task, Netlist):
             extra |= self._task.stored()
         return {
@@ -161,4 +171,6 @@ class MappedDrift(Search):
             array[...] = saved[name]
         self._rounds.restore(circuits("front"), circuits("candidates"))
         for i, search in enumerate(self._over_gates):
-            search.restore({key.removeprefix(f"gates{i}."): saved[key] for key in saved if key.startswith(f"gates{i}.")})
+            search.restore(
+                {key.removeprefix(f"gates{i}."): saved[key] for key in saved if key.startswith(f"gates{i}.")}
+            )

@@ -2,6 +2,7 @@
 
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.circuits.goal import GIVEN
+from cgpcore.circuits.mapped_goal import START
 from cgpcore.expressions.functions import TWO_INPUT_GATES
 from cgpcore.runs.settings import Setting, SettingError, Settings
 
@@ -11,11 +12,12 @@ MAPPING_SETTINGS = (
     Setting(
         "max_delay",
         GIVEN,
-        "With `liberty`, the most delay in ps; `given` is that of ABC's area-minded mapping.",
+        "With `liberty`, the most delay in ps; `given` is that of ABC's area-minded mapping, and `start` that of "
+        "`start_mapping`.",
         form="float",
         low=0,
         high=10**12,
-        words=(GIVEN, "none"),
+        words=(GIVEN, START, "none"),
     ),
     Setting("lut", "none", "Minimise LUTs with this many inputs.", form="int", low=3, high=MOST_PINS, words=("none",)),
     Setting("start_mapping", "none", "Cells or LUTs to start from, as a run's `extra.mapping` in JSON.", form="text"),
@@ -39,5 +41,7 @@ def check_mapping_settings(settings: Settings) -> None:
         raise SettingError("functions", "does not apply to cells or LUTs; `dont_use` leaves cells out")
     if not is_mapped(settings) and settings["objective"] in ("area", "delay"):
         raise SettingError("objective", f"{settings['objective']} needs `liberty` or `lut`; gates have a depth")
+    if settings["max_delay"] == START and settings["start_mapping"] == "none":
+        raise SettingError("max_delay", "start needs a mapped circuit to start from, such as that of a resumed model")
     if not is_mapped(settings) and settings["start_mapping"] != "none":
         raise SettingError("start_mapping", "needs `liberty` or `lut`")

@@ -25,6 +25,7 @@ class Surroundings(NamedTuple):
         """As in ABC, the inputs switch at once whatever their load, and the outputs drive nothing."""
         at_outputs = np.zeros((len(circuit.outputs), columns.OUTPUT_COLUMNS))
         at_outputs[:, columns.REQUIRED : columns.REQUIRED + 2] = min(required, NEVER)
+        at_outputs[:, columns.IS_PORT] = 1
         return cls(np.zeros((circuit.first_cell, columns.INPUT_COLUMNS)), at_outputs)
 
 

@@ -48,6 +48,7 @@ class Window:
         at_inputs = np.zeros((1 + len(leaves), columns.INPUT_COLUMNS))
         at_outputs = np.zeros((len(ends), columns.OUTPUT_COLUMNS))
         at_inputs[1:, DRIVE], at_outputs[:, SLEW_WEIGHT] = cut.drives[self._leaves], SLEW_TO_DELAY
+        at_outputs[:, columns.IS_PORT] = np.isin(self._ends, self._network.outputs)
         for edge in range(2):
             at_inputs[1:, ARRIVAL + edge] = leaves[:, ARRIVAL + edge] - at_inputs[1:, DRIVE] * leaves[:, LOAD + edge]
             at_inputs[1:, SLEW + edge] = leaves[:, SLEW + edge]
@@ -67,6 +68,8 @@ class Window:
         own = np.concatenate([[0], number[self._leaves], start + np.arange(len(new))])
         number[self._ends] = own[new.outputs]
         nodes = np.concatenate([network.nodes[before, :COLUMNS], new.nodes, network.nodes[after, :COLUMNS]])
-        for part, numbers in zip(np.split(nodes, [len(before), len(before) + len(new)]), (number, own, number), strict=True):
+        for part, numbers in zip(
+            np.split(nodes, [len(before), len(before) + len(new)]), (number, own, number), strict=True
+        ):
             part[:, :MOST_PINS] = numbers[part[:, :MOST_PINS]]
         return MappedCircuit(first - 1, nodes, number[network.outputs])

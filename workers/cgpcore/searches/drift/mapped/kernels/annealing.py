@@ -10,6 +10,7 @@ from cgpcore.compiler.jit import inline, kernel, noinline, signed
 from cgpcore.compiler.rng import below, exponential, uniform
 from cgpcore.searches.drift.mapped.kernels.moves import equal_divisor, invert, resize, resubstitute, unload
 from cgpcore.searches.drift.mapped.kernels.network import (
+    IS_PORT,
     SIDE,
     USES,
     Network,
@@ -126,7 +127,7 @@ def _propose(space: Workspace, divisors: int, allowance: float) -> bool:
         return unload(space, allowance)
     _find_care(space)
     equal = equal_divisor(space, divisors)
-    if equal >= 0 and (not network.is_timed or below(rng, 2)):
+    if equal >= 0 and below(rng, 2 if network.is_timed else 8):
         space.stands_for[state.pivot] = equal
         return True
     _list_divisors(space, divisors, allowance)
@@ -212,6 +213,20 @@ def _add_to_sample(space: Workspace, row: int) -> None:
 
 
 @inline
+def _shares_a_port(space: Workspace) -> bool:
+    """Whether the move has left a port without a cell of its own. A constant needs none."""
+    network, outputs = space.network, space.network.outputs
+    for i in range(len(outputs) if network.costs.buffers_ports else 0):
+        if outputs[i] != space.before.outputs[i] and network.at_outputs[i, IS_PORT]:
+            if outputs[i] < network.first_cell:
+                return True
+            for other in range(len(outputs) if network.nodes[outputs[i], PINS] else 0):
+                if other != i and outputs[other] == outputs[i] and network.at_outputs[other, IS_PORT]:
+                    return True
+    return False
+
+
+@inline
 def _try(space: Workspace, divisors: int, allowance: float) -> None:
     """Keep the proposed move if it costs at most the allowance and is right on all rows."""
     network, before, state = space.network, space.before, space.state
@@ -219,6 +234,7 @@ def _try(space: Workspace, divisors: int, allowance: float) -> None:
     count = _rewire(space, divisors)
     count_uses(network, space.listed, count)
     room = allowance + before.figures.area - network.figures.area + state.delay_price * before.figures.lateness
+    room = -1.0 if _shares_a_port(space) else room
     if network.is_timed and room >= 0:
         find_arrivals(network)
     is_kept, row = state.delay_price * network.figures.lateness <= room, -1

@@ -55,7 +55,11 @@ def _built(space: Workspace, form: int, anchor: int) -> int:
     space.stack[made] = form
     while made < space.state.fresh:
         node, form = space.fresh[made], space.stack[made]
-        nodes[node, PINS], nodes[node, CELL], nodes[node, TABLE] = forms[form, PINS], forms[form, CELL], forms[form, TABLE]
+        nodes[node, PINS], nodes[node, CELL], nodes[node, TABLE] = (
+            forms[form, PINS],
+            forms[form, CELL],
+            forms[form, TABLE],
+        )
         for pin in range(forms[form, PINS]):
             child = space.stack[space.state.fresh] = forms[form, pin]
             nodes[node, pin] = space.support[child] if child < MOST_PINS else _fresh_cell(space, anchor)
@@ -149,7 +153,9 @@ def _replacement(space: Workspace, room: float) -> int:
     taboo = taboo if below(rng, 4) else -1
     if costs.lut and room >= 2 and below(rng, 2):
         return _two_luts(space, kept, room, taboo)
-    most = costs.lut or min(costs.widest, max(nodes[pivot, PINS], TREE_PINS + (below(rng, 3) == 0) + (below(rng, 8) == 0)))
+    most = costs.lut or min(
+        costs.widest, max(nodes[pivot, PINS], TREE_PINS + (below(rng, 3) == 0) + (below(rng, 8) == 0))
+    )
     signals = complete_support(space, ON, 0, kept, most, taboo)
     if signals < 0:
         return -1

@@ -22,7 +22,7 @@ USES, SIDE, NODE_COLUMNS = range(COLUMNS, COLUMNS + 3)
 ARRIVAL, SLEW, LOAD, PIN_DELAYS = 0, 2, 4, 6
 TIME_COLUMNS = PIN_DELAYS + 2 * MOST_PINS
 DRIVE, INPUT_COLUMNS = 4, 5
-REQUIRED, SLEW_WEIGHT, OUTPUT_COLUMNS = 0, 2, 6
+REQUIRED, SLEW_WEIGHT, IS_PORT, OUTPUT_COLUMNS = 0, 2, 3, 6
 
 NEVER = 1e15
 _ROUNDING = 1e-6
@@ -42,6 +42,8 @@ class CostModel(Struct):
     next_size: Array
     """It leads round the cells that have the same function."""
     buffer: int
+    buffers_ports: bool
+    """Whether each output port needs a cell of its own, and so may not merely repeat an input or another port."""
 
     capacitances: Array
     senses: Array

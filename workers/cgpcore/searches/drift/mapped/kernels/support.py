@@ -29,7 +29,12 @@ def split(space: Workspace, signal: int) -> None:
             store(scratch, new + size + q, off & x)
             store(scratch, old + q, on & ~x)
             store(scratch, old + size + q, off & ~x)
-            high_on, high_off, low_on, low_off = high_on | on & x, high_off | off & x, low_on | on & ~x, low_off | off & ~x
+            high_on, high_off, low_on, low_off = (
+                high_on | on & x,
+                high_off | off & x,
+                low_on | on & ~x,
+                low_off | off & ~x,
+            )
         classes += not (is_empty(high_on) | is_empty(high_off))
         if is_empty(low_on) | is_empty(low_off):
             classes -= 1
@@ -60,7 +65,11 @@ def _settles(space: Workspace, signal: int) -> bool:
         first = (CLASSES + 2 * i) * size
         agree = differ = splat(np.uint64(0))
         for q in range(size):
-            x, on, off = load(space.values, at + q), load(space.scratch, first + q), load(space.scratch, first + size + q)
+            x, on, off = (
+                load(space.values, at + q),
+                load(space.scratch, first + q),
+                load(space.scratch, first + size + q),
+            )
             agree, differ = agree | on & x | off & ~x, differ | on & ~x | off & x
             if not (is_empty(agree) | is_empty(differ)):
                 return False
@@ -74,7 +83,11 @@ def _pairs_left(space: Workspace, signal: int) -> int:
     for i in range(space.state.classes):
         first, high_on, high_off, low_on, low_off = (CLASSES + 2 * i) * size, 0, 0, 0, 0
         for q in range(size):
-            x, on, off = load(space.values, at + q), load(space.scratch, first + q), load(space.scratch, first + size + q)
+            x, on, off = (
+                load(space.values, at + q),
+                load(space.scratch, first + q),
+                load(space.scratch, first + size + q),
+            )
             high_on, high_off = high_on + total(ones(on & x)), high_off + total(ones(off & x))
             low_on, low_off = low_on + total(ones(on & ~x)), low_off + total(ones(off & ~x))
         pairs += high_on * high_off + low_on * low_off
