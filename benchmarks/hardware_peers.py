@@ -61,7 +61,7 @@ def result(arguments, source, aiger, liberty=None, is_exact=True, **options):
 
 
 def peer(arguments, aiger, liberty=None, max_delay=float("inf")):
-    """ABC's smallest mapping within the bound, or its fastest, after `&deepsyn` and `rewire` for half of the time each."""
+    """ABC's smallest mapping within the bound, or its fastest, after `&deepsyn` and then `rewire`."""
     if arguments.no_peer:
         return float("nan"), float("nan")
     half, deep, wired = (

@@ -124,7 +124,7 @@ def test_a_bound_that_is_missed_is_told(folder):
 def test_an_approximate_table_takes_less_area(folder):
     options = {"liberty": folder / "cells.lib", "max_delay": "none"}
     exact, rough = (
-        json.loads(fit(built_in_problem("multiply3"), Budget(evaluations=100_000), **options, **bound)["extra"])
+        json.loads(fit(built_in_problem("multiply3"), Budget(evaluations=400_000), **options, **bound)["extra"])
         for bound in ({}, {"max_error": 7})
     )
     assert 0 < rough["worst_error"] <= 7
@@ -212,9 +212,9 @@ def test_yosys_runs_cgplab_in_abcs_place(folder, program, monkeypatch, target, t
     wrapper.chmod(0o755)
     monkeypatch.setenv("CGPLAB_SECONDS", "1")
     script = (
-        f"read_verilog narrow.v; synth -noabc; design -save given; abc -exe {wrapper} {target}; read_liberty cells.lib; "
-        "flatten; design -copy-from given -as given unit; miter -equiv -flatten given unit miter; "
-        "sat -verify -prove trigger 0 miter"
+        f"read_verilog narrow.v; synth -noabc; design -save given; abc -exe {wrapper} {target}; "
+        "read_liberty cells.lib; flatten; design -copy-from given -as given unit; "
+        "miter -equiv -flatten given unit miter; sat -verify -prove trigger 0 miter"
     )
     done = subprocess.run([program("yosys"), "-p", script], cwd=folder, capture_output=True, text=True, check=True)
     assert told in done.stdout

@@ -60,7 +60,7 @@ class MappedCircuits(Circuits):
         if "mapping" not in extra:
             return kept | ({"max_depth": "none"} if params.get("max_depth") == "none" else {"max_depth": None})
         own = {name: params[name] for name in (*_TECHNOLOGY, "max_delay") if name in params}
-        if "lut" in given and "library" in extra["mapping"] or "liberty" in given and "lut" in extra["mapping"]:
+        if ("lut" in given and "library" in extra["mapping"]) or ("liberty" in given and "lut" in extra["mapping"]):
             return kept | {"max_depth": None}
         if own.get("liberty", "none") != "none":
             own["liberty"] = extra.get("liberty_file")
@@ -97,7 +97,8 @@ class MappedCircuits(Circuits):
             word, bound = ("deep", "depth") if "luts" in extra else ("slow", "delay")
             parts[-1] = (
                 f"Too {word}: this circuit is {state}, but with {size_text(extra)} it misses --max-{bound} "
-                f"{extra[f'max_{bound}']:g}. There may be no circuit that meets it. Raise the limit, or try more --seconds."
+                f"{extra[f'max_{bound}']:g}. There may be no circuit that meets it. "
+                "Raise the limit, or try more --seconds."
             )
         if "front" in extra:
             parts.append(front_text(extra["front"]))

@@ -1,4 +1,4 @@
-"""A library of standard cells. ABC reads the Liberty file, and writes its combinational cells back in one plain form."""
+"""A library of standard cells. ABC reads the Liberty file, and writes its combinational cells back in a plain form."""
 
 import hashlib
 import re

@@ -10,6 +10,7 @@ import re
 import shlex
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -36,7 +37,7 @@ def _job(script: str) -> _Job:
     output, libraries, luts = Path(arguments("write_blif")[-1][-1]), arguments("read_lib"), arguments("read_lut")
     if len(libraries) == 1:
         *flags, library = libraries[0]
-        left_out = [name for flag, name in zip(flags, flags[1:], strict=False) if flag == "-X"]
+        left_out = [name for flag, name in pairwise(flags) if flag == "-X"]
         setup = "".join(f"{each}; " for each in commands if each.startswith(("read_lib ", "read_constr ")))
         return _Job(output, setup, {"liberty": library, "dont_use": left_out})
     if not luts:
@@ -111,13 +112,13 @@ def main() -> int:
         )
         return 2
     try:
-        if status := subprocess.call([abc_program(), *arguments]):  # noqa: S603 - They are what Yosys gives to ABC.
+        if status := subprocess.call([abc_program(), *arguments]):
             return status
     except InputError as error:
         print(f"cgplab: {error}", file=sys.stderr)
         return 1
     try:
         print(f"cgplab: {_improve(Path(arguments[arguments.index('-f') + 1]))}")
-    except Exception as error:  # noqa: BLE001 - No failure may break a flow that ABC alone would have finished.
+    except Exception as error:  # No failure may break a flow that ABC alone would have finished.
         print(f"cgplab: ABC's own result is kept: {gist(error)}")
     return 0

@@ -118,7 +118,7 @@ class Target:
 
     technology: Technology
     starts: tuple[MappedCircuit, ...]
-    """Mappings of the task. The first is the one whose delay is the default bound, and a `start_mapping` is the last."""
+    """Mappings of the task. The first gives the default bound on the delay, and a `start_mapping` is the last."""
 
 
 TARGET = "target"

@@ -14,7 +14,7 @@ from cgpcore.searches.drift.mapped.window import Window
 from cgpcore.searches.drift.sample import SampledRows, every_row
 
 LARGE = 400
-"""A circuit with more cells has no time to cool as a whole, so each window is cooled, and kept only if it is no worse."""
+"""A circuit with more cells has no time to cool as a whole, so each window is cooled, and kept if it is no worse."""
 
 _SLOW_MOVE, _VERY_SLOW_MOVE = 40_000, 200_000
 _LEAVES, _LEAVES_OF_LUTS = (8, 10, 12, 12, 14), (10, 12, 14, 14, 16)
