@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from hardware_peers import abc, as_aiger, parser, peer, result, table
 
 from cgpcore.circuits.specification import as_bits, counting_inputs
 from cgplab.readers.circuits.files import read_netlist
+from hardware_peers import abc, as_aiger, parser, peer, result, table
 
 NAMES = ["mul8u_2HH", "mul8u_19DB", "mul8u_17KS"]
 EXACT = "module multiplier(input [7:0] A, B, output [15:0] O); assign O = A * B; endmodule\n"

@@ -7,10 +7,14 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from cgpcore.runs.run import Budget
+from cgplab.fitting.fit import fit
 from cgplab.hardware.abc import abc_program
 from cgplab.models.export.formats import Format, exported
 from cgplab.models.model import solution_of
-from circuit_peers import abc, fitted
+from cgplab.problems.problem import file_problem
+from cgplab.readers.tables.options import TableOptions
+from circuit_peers import abc
 from circuit_peers import parser as circuit_parser
 
 FOR_CELLS = (
@@ -25,6 +29,7 @@ FOR_LUTS = ("dch; if -K 6; mfs2", "dch; if -a -K 6; mfs2; lutpack; mfs2 -a")
 def parser(description, seconds):
     options = circuit_parser(description, seconds)
     options.set_defaults(abc=abc_program())
+    options.add_argument("--evaluations", type=int, help="a budget for cgplab in place of the seconds")
     options.add_argument("--only", nargs="+", help="the names of the circuits")
     options.add_argument("--no-peer", action="store_true", help="leave out ABC's search at equal time")
     return options
@@ -50,7 +55,8 @@ def figures(arguments, script, liberty=None):
 
 def result(arguments, source, aiger, liberty=None, is_exact=True, **options):
     """The figures of a fit, which is left beside the AIGER file."""
-    record = fitted(source, arguments, liberty=liberty, **options)
+    budget = Budget(evaluations=arguments.evaluations) if arguments.evaluations else Budget(arguments.seconds)
+    record = fit(file_problem(source, TableOptions()), budget, arguments.seed, liberty=liberty, **options)
     path = aiger.with_suffix(".found.blif")
     path.write_text(exported(Format.BLIF, *solution_of(record)) + "\n")
     library = f"read_lib {liberty}; " if liberty else ""

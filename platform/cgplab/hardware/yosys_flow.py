@@ -10,7 +10,6 @@ import re
 import shlex
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -34,14 +33,14 @@ def _job(script: str) -> _Job:
     def arguments(name: str) -> list[list[str]]:
         return [shlex.split(each)[1:] for each in commands if each.startswith(f"{name} ")]
 
-    output, libraries, luts = Path(arguments("write_blif")[-1][-1]), arguments("read_lib"), arguments("read_lut")
-    if len(libraries) == 1:
-        *flags, library = libraries[0]
-        left_out = [name for flag, name in pairwise(flags) if flag == "-X"]
-        setup = "".join(f"{each}; " for each in commands if each.startswith(("read_lib ", "read_constr ")))
-        return _Job(output, setup, {"liberty": library, "dont_use": left_out})
+    output, luts = Path(arguments("write_blif")[-1][-1]), arguments("read_lut")
+    if arguments("read_lib") or arguments("read_scl"):
+        setup = "".join(f"{each}; " for each in commands if each.startswith(("read_lib ", "read_scl ", "read_constr ")))
+        library = output.absolute().with_name("cgplab.lib")  # Just the cells that ABC had, however Yosys gave them.
+        run_abc(Path.cwd(), f'{setup}write_lib "{library}"', str(library))
+        return _Job(output, setup, {"liberty": library})
     if not luts:
-        raise InputError("it needs -lut, or one -liberty file")
+        raise InputError("it needs -liberty or -lut")
     sizes = [line.split() for line in Path(luts[0][-1]).read_text().splitlines() if line.strip()]
     if len({area for _, area, *_ in sizes}) > 1:
         raise InputError("it needs LUTs of one cost")
@@ -76,7 +75,7 @@ def _searched(job: _Job, delay: float) -> str:
         technology, bound = Technology.of_luts(options["lut"]), {"max_depth": max(1.0, delay)}
     else:
         technology, bound = (
-            read_library(Path(options["liberty"]), options["dont_use"]).technology,
+            read_library(options["liberty"]).technology,
             {"max_delay": "start"},
         )
     model = read_mapped(job.output.read_text(), technology)
@@ -106,13 +105,13 @@ def _improve(script: Path) -> str:
 def main() -> int:
     """Yosys shows what is printed here in its log."""
     arguments = sys.argv[1:]
-    if "-f" not in arguments[:-1]:
+    if not {"-f", "-c"} & set(arguments[:-1]):
         print(
             "cgplab-abc is run by Yosys, as in `abc -exe cgplab-abc -liberty cells.lib` or `-lut 6`.", file=sys.stderr
         )
         return 2
     try:
-        if status := subprocess.call([abc_program(), *arguments]):
+        if (status := subprocess.call([abc_program(), *arguments])) or "-f" not in arguments[:-1]:
             return status
     except InputError as error:
         print(f"cgplab: {error}", file=sys.stderr)

@@ -155,5 +155,9 @@ def blif(
     mapping: Any,
 ) -> str:
     stored = read_mapping(mapping, expression.inputs, len(expression.roots))
-    names, roots = output_names(expression, outputs), [node - 1 for node in stored.outputs]
+    names = output_names(expression, outputs)
+    for i, root in enumerate(expression.roots):  # BLIF lets an input be an output too, which no buffer can drive.
+        if root < expression.inputs and features[root] == names[i]:
+            stored.outputs[i] = root + 1
+    roots = [node - 1 for node in stored.outputs]
     return blif_model(partial(_blif_logic, stored), features, names, roots, module, name, registers)
