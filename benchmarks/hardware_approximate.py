@@ -37,7 +37,8 @@ def row(name, folder):
     source, aiger, error = folder / "exact.v", folder / "ours.aig", worst_error(theirs)
     source.write_text(EXACT)
     found = result(arguments, source, aiger, arguments.liberty, is_exact=False, max_error=error, max_delay=given[1])
-    abc(arguments, f"read_lib {arguments.liberty}; read {aiger.with_suffix('.found.blif')}; strash; write_aiger -s {aiger}")
+    mapped = aiger.with_suffix(".found.blif")
+    abc(arguments, f"read_lib {arguments.liberty}; read {mapped}; strash; write_aiger -s {aiger}")
     if worst_error(aiger) > error:
         raise SystemExit(f"the circuit for {name} passes its worst error")
     return f"{name}, error {error}", given, found, given

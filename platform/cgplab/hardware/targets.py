@@ -16,6 +16,7 @@ from cgpcore.circuits.libraries import XAIG
 from cgpcore.circuits.mapped import CELL, MappedCircuit, Target
 from cgpcore.runs.settings import SettingError, Settings
 from cgpcore.tasks.netlist import Netlist, number_of
+from cgpcore.tasks.task import Task
 from cgpcore.tasks.truth_table import TruthTable
 from cgplab.errors import InputError
 from cgplab.hardware.abc import run_abc
@@ -86,12 +87,13 @@ def _library(settings: Settings, swept: Sequence[str]) -> Library:
 
 
 def prepared_target(
-    task: TruthTable | Netlist, circuits: Sequence[Circuit], settings: Settings, swept: Sequence[str]
+    task: Task, circuits: Sequence[Circuit], settings: Settings, swept: Sequence[str]
 ) -> tuple[Target, dict[str, str], str]:
     """With the mappings of these circuits. Also the settings to store in place of the given ones, and a digest.
 
     The digest counts in a run's id: another version of ABC may give other mappings, and so another default bound.
     """
+    assert isinstance(task, TruthTable | Netlist)
     if settings["lut"] != "none":
         technology, text, stored = Technology.of_luts(settings["lut"]), "", {}
     else:
