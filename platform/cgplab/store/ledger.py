@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cgpcore.compiler.arrays import Array
+from cgplab.analysis.indicators import Indicator
 from cgplab.store.cell import Cell, canonical
 from cgplab.store.files import write_atomically
 from cgplab.store.folder import Folder
@@ -23,9 +24,9 @@ _COSTS = {name: name for name in ("iterations", "evaluations", "seconds", "loss"
 _COSTS["gates"] = "active_nodes"
 """What tuning can go by, and the column that holds each."""
 _IN_EXTRA = ("depth", "area", "delay", "luts")
-OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, *_IN_EXTRA))])
-"""What tuning needs to know of a run."""
-FAILED = (False, *[np.inf] * (len(_COSTS) + len(_IN_EXTRA)))
+OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, *_IN_EXTRA)), ("points", object)])
+"""What tuning needs to know of a run. Its `points` are those of its front or grid, or None."""
+FAILED = (False, *[np.inf] * (len(_COSTS) + len(_IN_EXTRA)), None)
 """The outcome of a run that failed."""
 
 _FLUSH_SECONDS, _FLUSH_BYTES = 2.0, 2**25
@@ -43,6 +44,10 @@ def outcomes_of(runs: pa.Table) -> Array:
     for name in _IN_EXTRA:
         found = pc.extract_regex(runs["extra"], rf'"{name}": ?(?P<figure>\d+(?:\.\d+)?(?:e[-+]?\d+)?)')
         outcomes[name] = pc.struct_field(found, "figure").cast(pa.float64()).to_numpy()
+    outcomes["points"] = None
+    for row in np.flatnonzero(pc.match_substring(runs["extra"], '"front_history"').fill_null(False).to_numpy()):
+        if indicator := Indicator.of(loads(runs["params"][row].as_py())):
+            outcomes["points"][row] = indicator.points(loads(runs["extra"][row].as_py())["front"])
     return outcomes
 
 
@@ -72,7 +77,8 @@ class Ledger:
 
     def _index(self, part: int) -> Array:
         runs = read_part(
-            self._parts[part], ["run_id", "problem_hash", "budget", "stop_reason", "solved", "extra", *_COSTS.values()]
+            self._parts[part],
+            ["run_id", "problem_hash", "params", "budget", "stop_reason", "solved", "extra", *_COSTS.values()],
         )
         entries = np.zeros(len(runs), _ENTRY)
         entries["id"], entries["part"], entries["row"] = runs["run_id"].to_numpy(), part, np.arange(len(runs))

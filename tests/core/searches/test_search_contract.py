@@ -7,6 +7,7 @@ import naive
 from cgpcore.catalogue import BUILT_IN
 from cgplab.problems.problem import built_in_problem
 from naive_circuits import random_function, random_netlist, worst_error
+from naive_networks import CARRIES, SUMS, loss_in_time
 from own_problems import BITS, NOISY, NUMBERS, true_loss
 from searches import ALL_GATES, finish, noisy_dataset, random_table, start, timeless
 
@@ -14,6 +15,8 @@ TABLE, ROWS, WANTED, CARE = random_table(0, 300)
 DATA = noisy_dataset()
 *_, FUNCTION = random_function(0, 5, 3, cared=0.8)
 NETLIST = random_netlist(1, 40, 300, 12)
+GRID = {"active_nodes": [0, 12, 6], "depth": [0, 6, 3]}
+FRONT = {"objectives": ["loss", "length"], "population": 30, "rows": 3, "columns": 4, "clusters": 3}
 TUNED = {"constants": True, "optimize_constants": True}
 CASES = {
     "single": (TABLE, "es", {}),
@@ -33,10 +36,20 @@ CASES = {
     "drift in windows": (NETLIST, "drift", {"functions": ["aig"]}),
     "es on a table": (DATA, "es", {"nodes": 30, "reorder": "uniform", **TUNED}),
     "ga on a table": (DATA, "ga", {"nodes": 20, "population": 8, "offspring": 5, "crossover": "block", **TUNED}),
+    "nsga2 on a table": (DATA, "nsga2", {"nodes": 20, "objectives": ["loss", "length", "-reuse"], **TUNED}),
+    "map-elites on a table": (DATA, "map-elites", {"nodes": 20, "descriptors": GRID, **TUNED}),
+    "a front by cgp-gomea": (DATA, "cgp-gomea", FRONT | TUNED | {"population": 100}),
+    "a front of circuits by cgp-gomea": (TABLE, "cgp-gomea", FRONT | {"population": "auto"}),
+    "a noisy front by cgp-gomea": (NOISY, "cgp-gomea", FRONT | {"functions": ["add", "sub", "mul"]}),
+    "lexicase": (TABLE, "ga", {"nodes": 30, "selection": "lexicase", "reorder": "original", "crossover": "uniform"}),
+    "lexicase on own cases": (BITS, "ga", {"nodes": 30, "selection": "lexicase"}),
+    "epsilon-lexicase": (DATA, "ga", {"nodes": 20, "selection": "epsilon-lexicase"}),
 }
 ANY_PROBLEM = {
     "es": {"nodes": 30, "mutation": "probabilistic", "rate": 0.05, "levels_back": 10, "record": ["depth"]},
     "ga": {"nodes": 30, "population": 6, "offspring": 9, "selection": "plus", "crossover": "subgraph"},
+    "nsga2": {"nodes": 30, "population": 12, "offspring": 9, "crossover": "one-point", "front_size": 10},
+    "map-elites": {"nodes": 30, "population": 10, "descriptors": GRID, "reorder": "equidistant", "record": ["reuse"]},
     "cgp-gomea": {"population": 40, "rows": 3, "columns": 4, "record": ["active_nodes"]},
     "gp-gomea": {"population": 100, "height": 2},
     "cgp-classic": {"population": 80, "rows": 2},
@@ -52,6 +65,16 @@ CASES |= {
     f"{kind}, {name}": (task, kind, settings | more)
     for kind, settings in ANY_PROBLEM.items()
     for name, (task, more) in OTHERS.items()
+}
+NETWORKS = {
+    "weights on a table": (DATA, {"weights": True, "nodes": 6, "arity": 2}),
+    "a recurrent network": (SUMS, {"weights": True, "recurrent": 0.2, "constants": True, "nodes": 8}),
+    "registers": (CARRIES, {"recurrent": 0.2, "functions": ["and", "xor", "not"]}),
+}
+CASES |= {
+    f"{kind}, {name}": (task, kind, ANY_PROBLEM[kind] | more | ({"record": []} if task is DATA else {}))
+    for kind in ("es", "ga", "map-elites")
+    for name, (task, more) in NETWORKS.items()
 }
 every_case = pytest.mark.parametrize(("task", "kind", "settings"), CASES.values(), ids=CASES)
 
@@ -135,6 +158,9 @@ def test_the_stored_figures_are_what_the_expression_gives(task, kind, settings, 
             outcome["loss"]
             == ((naive.circuit_outputs(outcome["expression"], ROWS) != WANTED) & CARE).sum() / CARE.sum()
         )
+        return
+    if task in (SUMS, CARRIES):
+        assert outcome["loss"] == pytest.approx(loss_in_time(task, outcome), rel=1e-6)
         return
     if task is not DATA:
         assert outcome["loss"] == pytest.approx(true_loss(task, outcome), abs=0.1 * (task is NOISY), rel=1e-6)
