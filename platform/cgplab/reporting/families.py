@@ -25,6 +25,7 @@ from cgplab.reporting.measures import (
     TRAIN_R2,
     Measure,
     recorded_value,
+    size_and_speed,
 )
 from cgplab.reporting.notation import counted, number, r_squared
 from cgplab.reporting.results import SettingRuns
@@ -56,12 +57,6 @@ def counted_work(cell: Cell) -> str:
 def count_alike(settings: Iterable[SettingRuns]) -> bool:
     """Whether their iterations and evaluations are counts of one sort. Nothing is known of results from a file."""
     return len({counted_work(each.cell) for each in settings if each.cell.budget and each.has("evaluations")}) < 2
-
-
-def _size_and_speed(params: Mapping[str, Any]) -> tuple[Measure, Measure]:
-    if params.get("liberty", "none") != "none":
-        return AREA, DELAY
-    return GATES if params.get("lut", "none") == "none" else LUTS, DEPTH
 
 
 class ProblemFamily:
@@ -170,11 +165,11 @@ class CircuitFamily(ProblemFamily):
 
     def aim(self, params: Sequence[Mapping[str, Any]]) -> Measure:
         """Size or speed in what all of the settings build with, and else in gates."""
-        size, speed = sizes.pop() if len(sizes := set(map(_size_and_speed, params))) == 1 else (GATES, DEPTH)
+        size, speed = sizes.pop() if len(sizes := set(map(size_and_speed, params))) == 1 else (GATES, DEPTH)
         return speed if all(each.get("objective") in (DEPTH.name, DELAY.name) for each in params) else size
 
     def bounded_speed(self, params: Mapping[str, Any]) -> Measure | None:
-        return _size_and_speed(params)[1] if self.bounds(params).keys() & {"max_depth", "max_delay"} else None
+        return size_and_speed(params)[1] if self.bounds(params).keys() & {"max_depth", "max_delay"} else None
 
     def shortfall(self, setting: SettingRuns) -> np.ndarray:
         speed = self.bounded_speed(setting.cell.params)
@@ -202,7 +197,7 @@ class CircuitFamily(ProblemFamily):
     def _sizes(self, settings: Sequence[SettingRuns]) -> list[Measure]:
         """Gates and depth if a search tried to lower them, and the errors that it was allowed in return."""
         shrunk = any(self.starts_solved(setting) or setting.has("iterations_to_solve") for setting in settings)
-        sizes = {each for setting in settings for each in _size_and_speed(setting.cell.params)}
+        sizes = {each for setting in settings for each in size_and_speed(setting.cell.params)}
         return present([each for each in self.own_measures if each in (*sizes, *_ERRORS)], settings) if shrunk else []
 
     def tabled(self, settings: Sequence[SettingRuns]) -> list[Measure]:

@@ -1,6 +1,8 @@
 """The quantities by which runs can be compared."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -128,6 +130,13 @@ ARCHIVE_MEASURES = tuple(
     for name, title in (("hypervolume", "hypervolume"), ("qd_score", "QD score"), ("coverage", "coverage"))
 )
 """For runs with objectives or descriptors, on any problem. The first that they have decides by default."""
+
+
+def size_and_speed(params: Mapping[str, Any]) -> tuple[Measure, Measure]:
+    """Of the circuits that a setting makes."""
+    if params.get("liberty", "none") != "none":
+        return AREA, DELAY
+    return GATES if params.get("lut", "none") == "none" else LUTS, DEPTH
 
 
 def mean_objective(setting: SettingRuns, objective: str) -> float:

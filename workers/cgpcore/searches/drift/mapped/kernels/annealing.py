@@ -5,13 +5,12 @@ import numpy as np
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.circuits.mapped import PINS
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import LANES, is_empty, lane, load, ones, prefer_small_code, splat, store
-from cgpcore.compiler.jit import inline, kernel, noinline, signed
+from cgpcore.compiler.intrinsics import load, prefer_small_code, splat, store
+from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import below, exponential, uniform
-from cgpcore.searches.drift.mapped.kernels.moves import equal_divisor, invert, resize, resubstitute, unload
+from cgpcore.searches.drift.mapped.kernels.moves import equal_divisor, resubstitute
 from cgpcore.searches.drift.mapped.kernels.network import (
     IS_PORT,
-    SIDE,
     USES,
     Network,
     arrival_of,
@@ -20,6 +19,8 @@ from cgpcore.searches.drift.mapped.kernels.network import (
     find_required_times,
     slack_of,
 )
+from cgpcore.searches.drift.mapped.kernels.rewrites import invert, resize, unload
+from cgpcore.searches.drift.mapped.kernels.validation import add_to_sample, resimulate, wrong_row
 from cgpcore.searches.drift.mapped.kernels.workspace import (
     OFF,
     ON,
@@ -33,6 +34,8 @@ from cgpcore.searches.drift.mapped.kernels.workspace import (
 
 LOWEST_PRICE, HIGHEST_PRICE = 0.3, 30.0
 """Of a unit delay of lateness, in unit areas."""
+_WAYS = 20
+"""Of so many moves on cells, four invert, two resize and one unloads. The others resubstitute."""
 _PRICE_STEP = 1.0005
 _ROUNDING = 1e-6
 
@@ -118,7 +121,7 @@ def _propose(space: Workspace, divisors: int, allowance: float) -> bool:
     slack = slack_of(network, state.pivot)
     if network.figures.lateness > 0 and slack < 0:
         allowance += uniform(rng) * state.delay_price * min(-slack, network.costs.unit_delay)  # Speed may pay for it.
-    has_room, way = state.spares >= 2 * SPARES_FOR_A_FORM, 99 if network.costs.lut else below(rng, 20)
+    has_room, way = state.spares >= 2 * SPARES_FOR_A_FORM, _WAYS if network.costs.lut else below(rng, _WAYS)
     if has_room and way < 4:
         return invert(space, allowance)
     if has_room and way < 6 and (network.is_timed or below(rng, 8) == 0):
@@ -157,62 +160,6 @@ def _rewire(space: Workspace, divisors: int) -> int:
 
 
 @inline
-def _resimulate(space: Workspace) -> None:
-    """On all rows, into the other columns, as far as values change."""
-    network, nodes, values = space.network, space.network.nodes, space.values
-    for node in range(len(nodes)):
-        network.has_changed[node] = False
-    for i in range(network.figures.cells):
-        node = network.order[i]
-        is_stale = network.is_new[node]
-        for pin in range(MOST_PINS):
-            is_stale |= network.has_changed[nodes[node, pin]]
-        if is_stale:
-            old, new, q = column(space, node), other_column(space, node), 0
-            simulate(space, node, new, space.quads, 0)
-            while q < space.quads and is_empty(load(values, old + q) ^ load(values, new + q)):
-                q += 1
-            network.has_changed[node] = q < space.quads
-            nodes[node, SIDE] ^= 1
-
-
-@inline
-def _wrong_row(space: Workspace) -> int:
-    """A row on which an output has changed although it matters, or -1."""
-    network, before, values = space.network, space.before, space.values
-    for i in range(len(network.outputs)):
-        old, new = before.outputs[i], network.outputs[i]
-        at = (2 * old + before.nodes[old, SIDE]) * space.stride
-        for q in range(space.quads if old != new or network.has_changed[new] else 0):
-            changed = load(values, at + q) ^ load(values, column(space, new) + q)
-            wrong = changed & load(space.care, care_column(space, i) + q)
-            for word in range(0 if is_empty(wrong) else LANES):
-                bits = lane(wrong, word)
-                if bits:
-                    return int(64 * (LANES * q + word) + ones(np.uint64((bits & -bits) - 1)))
-    return -1
-
-
-@inline
-def _swap_bits(words: Array, first: int, a: int, b: int) -> None:
-    at_a, at_b = LANES * first + (a >> 6), LANES * first + (b >> 6)
-    differ = (signed(words[at_a]) >> (a & 63) ^ signed(words[at_b]) >> (b & 63)) & 1
-    words[at_a] ^= np.uint64(differ << (a & 63))
-    words[at_b] ^= np.uint64(differ << (b & 63))
-
-
-@inline
-def _add_to_sample(space: Workspace, row: int) -> None:
-    """A counterexample changes places with a random row of the sample."""
-    other = below(space.rng, 64 * LANES * space.sampled)
-    for node in range(len(space.network.nodes)):
-        _swap_bits(space.values, column(space, node), row, other)
-    for i in range(space.care_columns):
-        _swap_bits(space.care, care_column(space, i), row, other)
-    space.state.refuted += 1
-
-
-@inline
 def _shares_a_port(space: Workspace) -> bool:
     """Whether the move has left a port without a cell of its own. A constant needs none."""
     network, outputs = space.network, space.network.outputs
@@ -239,14 +186,14 @@ def _try(space: Workspace, divisors: int, allowance: float) -> None:
         find_arrivals(network)
     is_kept, row = state.delay_price * network.figures.lateness <= room, -1
     if is_kept:
-        _resimulate(space)
-        row = _wrong_row(space)
+        resimulate(space)
+        row = wrong_row(space)
     for i in range(count):
         network.is_new[space.listed[i]] = False
     if not is_kept or row >= 0:
         _copy(before, network)
         if row >= 0:
-            _add_to_sample(space, row)
+            add_to_sample(space, row)
         return
     state.spares -= state.fresh
     for i in range(count):

@@ -1,4 +1,4 @@
-"""The moves. Each makes fresh cells and says what they stand for, and `annealing` then keeps or undoes that.
+"""Resubstitution. A move makes fresh cells and says what they stand for, and `annealing` then keeps or undoes that.
 
 A move gets an `allowance`, the area that it may add, and returns whether it has proposed anything.
 """
@@ -10,8 +10,7 @@ from cgpcore.circuits.mapped import CELL, COLUMNS, PINS, TABLE
 from cgpcore.compiler.intrinsics import is_empty, load, prefer_small_code, splat, store
 from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.compiler.rng import below, random_bits
-from cgpcore.searches.drift.mapped.forms import FUNCTIONS, TREE_PINS
-from cgpcore.searches.drift.mapped.kernels.network import USES, slack_of
+from cgpcore.searches.drift.mapped.forms import TREE_PINS
 from cgpcore.searches.drift.mapped.kernels.support import classify, complete_support, projected
 from cgpcore.searches.drift.mapped.kernels.workspace import (
     CLASSES,
@@ -19,7 +18,6 @@ from cgpcore.searches.drift.mapped.kernels.workspace import (
     INNER_ON,
     OFF,
     ON,
-    SPARES_FOR_A_FORM,
     Workspace,
     column,
     kept_area,
@@ -28,11 +26,10 @@ from cgpcore.searches.drift.mapped.kernels.workspace import (
 )
 
 _TRIES = 4
-_INVERTER, _BUFFER = 0x5555, -0x5555555555555556
 
 
 @noinline
-def _fresh_cell(space: Workspace, anchor: int) -> int:
+def fresh_cell(space: Workspace, anchor: int) -> int:
     """A spare node that reads nothing yet."""
     prefer_small_code()
     state = space.state
@@ -45,13 +42,13 @@ def _fresh_cell(space: Workspace, anchor: int) -> int:
 
 
 @noinline
-def _built(space: Workspace, form: int, anchor: int) -> int:
+def built(space: Workspace, form: int, anchor: int) -> int:
     """Make the cells of a form on the signals of the `support`. Returns its output."""
     prefer_small_code()
     if form < MOST_PINS:
         return int(space.support[form])
     nodes, forms, first = space.network.nodes, space.network.costs.forms, space.state.fresh
-    root, made = _fresh_cell(space, anchor), first
+    root, made = fresh_cell(space, anchor), first
     space.stack[made] = form
     while made < space.state.fresh:
         node, form = space.fresh[made], space.stack[made]
@@ -62,7 +59,7 @@ def _built(space: Workspace, form: int, anchor: int) -> int:
         )
         for pin in range(forms[form, PINS]):
             child = space.stack[space.state.fresh] = forms[form, pin]
-            nodes[node, pin] = space.support[child] if child < MOST_PINS else _fresh_cell(space, anchor)
+            nodes[node, pin] = space.support[child] if child < MOST_PINS else fresh_cell(space, anchor)
         made += 1
     for i in range((made - first) // 2):  # A cell must come after those that it reads.
         space.fresh[first + i], space.fresh[made - 1 - i] = space.fresh[made - 1 - i], space.fresh[first + i]
@@ -74,7 +71,7 @@ def _fresh_lut(space: Workspace, rows: int, first: int, end: int) -> int:
     """A LUT on a stretch of the `support`. Where it is free, it is all 0, all 1 or random."""
     prefer_small_code()
     on, off = projected(space, rows, first, end)
-    node, nodes, way = _fresh_cell(space, space.state.pivot), space.network.nodes, below(space.rng, 3)
+    node, nodes, way = fresh_cell(space, space.state.pivot), space.network.nodes, below(space.rng, 3)
     table = on | ~off & (-way if way < 2 else signed(random_bits(space.rng)))
     for pin in range(MOST_PINS):
         if pin < end - first:
@@ -165,7 +162,7 @@ def _replacement(space: Workspace, room: float) -> int:
     for i in range(signals, TREE_PINS):  # A form may read a signal on which it does not depend.
         space.support[i] = space.support[0]
     form = _matching_form(space, signals, room)
-    return -1 if form < 0 or _changes_nothing(space, form) else _built(space, form, pivot)
+    return -1 if form < 0 or _changes_nothing(space, form) else built(space, form, pivot)
 
 
 @inline
@@ -197,115 +194,3 @@ def resubstitute(space: Workspace, allowance: float) -> bool:
             break
     reference(space, pivot, 1)
     return new >= 0
-
-
-@noinline
-def _form_after_inversion(space: Workspace, node: int) -> int:
-    """For the pivot's complement, or for a reader that gets this complement. -1 if there is none."""
-    prefer_small_code()
-    nodes, costs, pivot = space.network.nodes, space.network.costs, space.state.pivot
-    if nodes[node, PINS] > TREE_PINS:
-        return -1
-    table = (~nodes[node, TABLE] if node == pivot else nodes[node, TABLE]) & FUNCTIONS - 1
-    for pin in range(nodes[node, PINS]):
-        if nodes[node, pin] == pivot:
-            high = costs.form_tables[pin]
-            table = (table & high) >> (1 << pin) | (table & ~high) << (1 << pin)
-    return int(costs.cheapest[table])
-
-
-@inline
-def _reads_pivot(space: Workspace, node: int) -> bool:
-    reads = False
-    for pin in range(MOST_PINS):
-        reads |= space.network.nodes[node, pin] == space.state.pivot
-    return reads
-
-
-@noinline
-def invert(space: Workspace, allowance: float) -> bool:
-    """Make the pivot's complement, and match its readers again. An output gets an inverter."""
-    prefer_small_code()
-    nodes, costs, pivot, count = space.network.nodes, space.network.costs, space.state.pivot, 0
-    for i in range(space.state.tfo_size):
-        node = space.tfo[i]
-        if node == pivot or _reads_pivot(space, node):
-            form = _form_after_inversion(space, node)
-            if form < 0:
-                return False
-            allowance -= costs.form_areas[form] - costs.areas[nodes[node, CELL]]
-            space.listed[count] = node
-            count += 1
-    if allowance < 0:
-        return False
-    complement = 0
-    for i in range(count):
-        node = space.listed[i]
-        if space.state.spares - space.state.fresh < 2 * SPARES_FOR_A_FORM:
-            break  # The other readers get the inverter too.
-        for pin in range(MOST_PINS):
-            source = nodes[node, pin if pin < nodes[node, PINS] else 0]
-            space.support[pin] = complement if source == pivot else space.stands_for[source]
-        new = _built(space, _form_after_inversion(space, node), node)
-        if node == pivot:
-            complement = space.support[0] = new
-            new = _built(space, costs.cheapest[_INVERTER], node)
-        space.stands_for[node] = new
-    return True
-
-
-@inline
-def _copy_of_pivot(space: Workspace) -> int:
-    node = _fresh_cell(space, space.state.pivot)
-    for field in range(COLUMNS):
-        space.network.nodes[node, field] = space.network.nodes[space.state.pivot, field]
-    return node
-
-
-@noinline
-def resize(space: Workspace, allowance: float) -> bool:
-    """Take another size of the pivot's cell, or swap two pins that its function treats alike."""
-    prefer_small_code()
-    nodes, costs, pivot = space.network.nodes, space.network.costs, space.state.pivot
-    cell, table, pins = nodes[pivot, CELL], nodes[pivot, TABLE], nodes[pivot, PINS]
-    a, b = below(space.rng, pins), below(space.rng, pins)
-    a, b = min(a, b), max(a, b)
-    only_a = costs.form_tables[a] & ~costs.form_tables[b]
-    if a == b or (table ^ table >> (1 << b) - (1 << a)) & only_a:
-        a = b
-        for _ in range(1 + below(space.rng, 4)):
-            cell = costs.next_size[cell]
-        if cell == nodes[pivot, CELL] or costs.areas[cell] - costs.areas[nodes[pivot, CELL]] > allowance:
-            return False
-    node = space.stands_for[pivot] = _copy_of_pivot(space)
-    nodes[node, CELL], nodes[node, a], nodes[node, b] = cell, nodes[pivot, b], nodes[pivot, a]
-    return True
-
-
-@noinline
-def unload(space: Workspace, allowance: float) -> bool:
-    """Let the pivot's readers with the most slack read a buffer, or a copy of the pivot."""
-    prefer_small_code()
-    network, nodes, pivot, count = space.network, space.network.nodes, space.state.pivot, 0
-    cell = network.costs.buffer if network.costs.buffer and below(space.rng, 2) else nodes[pivot, CELL]
-    if nodes[pivot, USES] < 3 or network.costs.areas[cell] > allowance:
-        return False
-    for i in range(space.state.tfo_size):
-        space.listed[count] = space.tfo[i]
-        count += _reads_pivot(space, space.tfo[i])
-    if count == 0:
-        return False
-    least, twin = slack_of(network, space.listed[below(space.rng, count)]), _copy_of_pivot(space)
-    if cell != nodes[pivot, CELL]:
-        for pin in range(MOST_PINS):
-            nodes[twin, pin] = 0 if pin else pivot
-        nodes[twin, PINS], nodes[twin, CELL], nodes[twin, TABLE] = 1, cell, _BUFFER
-    for i in range(count):
-        reader = space.listed[i]
-        if slack_of(network, reader) >= least and space.state.fresh < space.state.spares:
-            node = space.stands_for[reader] = _fresh_cell(space, reader)
-            for field in range(COLUMNS):
-                nodes[node, field] = nodes[reader, field]
-            for pin in range(nodes[node, PINS]):
-                nodes[node, pin] = twin if nodes[node, pin] == pivot else space.stands_for[nodes[node, pin]]
-    return True
