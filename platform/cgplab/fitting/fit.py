@@ -16,6 +16,7 @@ from cgplab.fitting.formulas import Formulas
 from cgplab.fitting.mapped import MappedCircuits, is_mapped
 from cgplab.fitting.method import Method, Record
 from cgplab.fitting.parallel import search
+from cgplab.fitting.rates import Rates
 from cgplab.problems.problem import Problem
 from cgplab.progress import ProgressDisplay
 
@@ -33,8 +34,8 @@ def budget_of(seconds: float | None, evaluations: int | None) -> Budget:
 
 def method_for(problem: Problem, options: Mapping[str, Any], resumed: Record | None = None) -> Method:
     """The method of the problem's family. An option that is None was not given."""
+    method = Rates if getattr(problem.task, "time", None) else _METHODS[problem.task.family]
     given = {name: value for name, value in options.items() if value is not None}
-    method = _METHODS[problem.task.family]
     if method is Circuits and is_mapped(given, resumed):
         method = MappedCircuits
     for name in given:

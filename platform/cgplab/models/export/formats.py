@@ -61,6 +61,10 @@ def exported(
         raise InputError("--name: is for verilog and blif")
     if buses and form != Format.VERILOG:
         raise InputError("--buses: is for verilog")
+    if extra and "form" in extra:
+        with_names = import_module("cgplab.models.export.forms").written
+        if text := with_names(form, expression, extra, _digits(extra)):
+            return str(text)
     file, function = _WRITERS[form]
     mapping = [extra["mapping"]] if extra and "mapping" in extra and file == "netlists" else []
     file = "mapped" if mapping else file
@@ -79,4 +83,6 @@ def exported(
     text = write(*more.get(form, (digits,) if digits else ()), *mapping)
     if registers and form not in more:
         caveat = f"{caveat or ''} {_LOGIC_ALONE}".strip()
+    if caveat and form == Format.SYMPY and "\n" not in text:  # sympify joins the lines of its text.
+        return f"{text}  # {caveat}"
     return f"{_COMMENT_SIGNS.get(form, '#')} {caveat}\n{text}" if caveat else str(text)
