@@ -22,6 +22,7 @@ _KEYS = "|".join(
     [
         *(field.name for group in (TableOptions, CircuitOptions) for field in dataclasses.fields(group)),
         *("form", "guess", "bounds"),
+        *("liberty", "dont_use", "max_delay", "lut"),
         *("functions", "loss", "max_length", "max_depth", "max_error", "mean_error", "max_relative_error"),
     ]
 )

@@ -1,6 +1,8 @@
 """The quantities by which runs can be compared."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -105,6 +107,8 @@ GATES = Measure(
     column_heading="Gates",
 )
 DEPTH = Measure("depth", "depth", needs_solution=True, write=_of_a_solution)
+AREA, DELAY = (Measure(name, name, needs_solution=True, write=_of_a_solution) for name in ("area", "delay"))
+LUTS = Measure("luts", "number of LUTs", needs_solution=True, write=_of_a_solution, column_heading="LUTs")
 TRAIN_R2, TEST_R2 = (
     Measure(
         name,
@@ -126,6 +130,13 @@ ARCHIVE_MEASURES = tuple(
     for name, title in (("hypervolume", "hypervolume"), ("qd_score", "QD score"), ("coverage", "coverage"))
 )
 """For runs with objectives or descriptors, on any problem. The first that they have decides by default."""
+
+
+def size_and_speed(params: Mapping[str, Any]) -> tuple[Measure, Measure]:
+    """Of the circuits that a setting makes."""
+    if params.get("liberty", "none") != "none":
+        return AREA, DELAY
+    return GATES if params.get("lut", "none") == "none" else LUTS, DEPTH
 
 
 def mean_objective(setting: SettingRuns, objective: str) -> float:

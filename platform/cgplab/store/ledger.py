@@ -23,9 +23,10 @@ from cgplab.store.schema import SCHEMA
 _COSTS = {name: name for name in ("iterations", "evaluations", "seconds", "loss", "train_r2")}
 _COSTS["gates"] = "active_nodes"
 """What tuning can go by, and the column that holds each."""
-OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, "depth")), ("points", object)])
+_IN_EXTRA = ("depth", "area", "delay", "luts")
+OUTCOME = np.dtype([("solved", bool), *((name, float) for name in (*_COSTS, *_IN_EXTRA)), ("points", object)])
 """What tuning needs to know of a run. Its `points` are those of its front or grid, or None."""
-FAILED = (False, *[np.inf] * len(_COSTS), np.inf, None)
+FAILED = (False, *[np.inf] * (len(_COSTS) + len(_IN_EXTRA)), None)
 """The outcome of a run that failed."""
 
 _FLUSH_SECONDS, _FLUSH_BYTES = 2.0, 2**25
@@ -39,9 +40,10 @@ def outcomes_of(runs: pa.Table) -> Array:
     outcomes["solved"] = runs["solved"].to_numpy()
     for name, column in _COSTS.items():
         outcomes[name] = runs[column].to_numpy()
-    # A circuit's own depth stands before those in its front. Parsing all of the JSON would be slow.
-    depths = pc.struct_field(pc.extract_regex(runs["extra"], r'"depth": ?(?P<depth>\d+)'), "depth")
-    outcomes["depth"] = depths.cast(pa.float64()).to_numpy()
+    # A circuit's own figures stand before those in its front. Parsing all of the JSON would be slow.
+    for name in _IN_EXTRA:
+        found = pc.extract_regex(runs["extra"], rf'"{name}": ?(?P<figure>\d+(?:\.\d+)?(?:e[-+]?\d+)?)')
+        outcomes[name] = pc.struct_field(found, "figure").cast(pa.float64()).to_numpy()
     outcomes["points"] = None
     for row in np.flatnonzero(pc.match_substring(runs["extra"], '"front_history"').fill_null(False).to_numpy()):
         if indicator := Indicator.of(loads(runs["params"][row].as_py())):

@@ -66,6 +66,8 @@ def exported(
         if text := with_names(form, expression, extra, _digits(extra)):
             return str(text)
     file, function = _WRITERS[form]
+    mapping = [extra["mapping"]] if extra and "mapping" in extra and file == "netlists" else []
+    file = "mapped" if mapping else file
     digits = _digits(extra) if form in (Format.LATEX, Format.DOT) and extra is not None else None
     if form == Format.LATEX and "digits" in (extra or {}):
         expression = import_module("cgplab.models.export.exact").with_exact_constants(expression)
@@ -78,7 +80,7 @@ def exported(
         return bytes(write(caveat, form == Format.AIGER, registers))
     module = stored if isinstance(stored := (extra or {}).get("module"), dict) else {}
     more = {Format.VERILOG: (module, name, buses, registers), Format.BLIF: (module, name, registers)}
-    text = write(*more.get(form, (digits,) if digits else ()))
+    text = write(*more.get(form, (digits,) if digits else ()), *mapping)
     if registers and form not in more:
         caveat = f"{caveat or ''} {_LOGIC_ALONE}".strip()
     if caveat and form == Format.SYMPY and "\n" not in text:  # sympify joins the lines of its text.
