@@ -16,8 +16,7 @@ from cgpcore.runs.search import Progress, improve, note_solution, spend
 EXACT = 1e-10
 """A fit is exact when it leaves this share of the variance, or less."""
 
-_MEMO = 2**16
-_MEMO_ENTRY = np.dtype([("hash", np.uint64), ("loss", np.float64), ("complete", np.int64)])
+_MEMO_ENTRY = np.dtype([("hash", np.uint64), ("loss", np.float64)])
 
 
 class Front(Struct):
@@ -40,10 +39,15 @@ class Evaluator(Struct):
     program: Program
     fitness: Fitness
     memo: Array
-    """Losses by the hash of their expression. One that is not complete is a lower bound."""
+    """Losses by the hash of their expression. A lower bound is stored with a minus sign."""
     front: Front
     variance: float
     progress: Progress
+
+
+def _memo_size(rows: int) -> int:
+    """A power of two. A larger memo is slower to read, which pays only where there are many rows to be spared."""
+    return 2 ** min(max(rows.bit_length() + 6, 15), 18)
 
 
 def new_evaluator(
@@ -52,7 +56,8 @@ def new_evaluator(
     lengths = max_length + 1
     genes, constants = np.zeros((lengths, gene_count(genome)), np.uint32), np.zeros((lengths, len(genome.constants)))
     front = Front(np.full(lengths, INVALID), genes, constants)
-    return Evaluator(genome, program, fitness, np.zeros(_MEMO, _MEMO_ENTRY), front, variance, progress)
+    memo = np.zeros(_memo_size(len(fitness.target)), _MEMO_ENTRY)
+    return Evaluator(genome, program, fitness, memo, front, variance, progress)
 
 
 @noinline
@@ -86,12 +91,12 @@ def loss_of_program(evaluator: Evaluator, bound: float) -> float:
         return INVALID * length
     # What could enter the front is measured in full, however its caller fares.
     bound, key = max(bound, front.loss[length]), np.uint64(program.totals.hash)
-    known = evaluator.memo[key % np.uint64(_MEMO)]
-    if known.hash == key and (known.complete or known.loss > bound + MARGIN):
-        return known.loss
+    known = evaluator.memo[key & np.uint64(evaluator.memo.size - 1)]
+    if known.hash == key and (known.loss >= 0.0 or -known.loss > bound + MARGIN):
+        return abs(known.loss)
     loss, complete = measure(evaluator.fitness, program, bound, False)
     loss = loss if loss < np.inf else INVALID * length
-    known.hash, known.loss, known.complete = key, loss, complete
+    known.hash, known.loss = key, loss if complete else -loss
     if loss < front.loss[length] * (1.0 - MARGIN) and survives_nudging(evaluator.fitness, program, loss):
         _enter_front(evaluator, length, loss)
     return loss

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.jit import inline, kernel, noinline
+from cgpcore.compiler.jit import inline, kernel, noinline, signed
 from cgpcore.compiler.rng import below
 from cgpcore.compiler.structs import Closure, Struct
 from cgpcore.graph.constants import random_constant
@@ -78,18 +78,38 @@ def express(encoding: Encoding, individuals: Individuals, i: int) -> None:
 
 
 @inline
+def _mark_grid(genome: Genome, genes: Array, active: Array) -> None:
+    """Walk back from the outputs, so that inactive nodes cost nothing."""
+    width, first_constant = genome.genes.shape[1], genome.inputs - genome.constants.size
+    pending, size = genome.scratch, 0
+    for gene in range(active.size):
+        active[gene] = 0
+    for output in range(width * (genome.nodes_end - genome.inputs), genes.size):
+        active[np.uint64(output)], pending[np.uint64(size)], size = 1, genes[np.uint64(output)], size + 1
+    while size:
+        size -= 1
+        slot = signed(pending[np.uint64(size)])
+        first = width * (slot - genome.inputs)
+        if slot < genome.inputs:
+            if slot >= first_constant:
+                active[genes.size + slot - first_constant] = 1
+        elif not active[np.uint64(first)]:
+            active[np.uint64(first)], arity = 1, signed(genome.arity[genes[np.uint64(first)]])
+            for field in range(1, width):
+                link = np.uint64(first + field)
+                active[link], pending[np.uint64(size)] = field <= arity, genes[link]
+                size += (field <= arity) & (genes[link] >= first_constant)
+
+
+@noinline
 def mark_active(encoding: Encoding, genes: Array, active: Array) -> None:
     """Set `active` for each gene of the individual that the genome holds, and after those for each of its constants."""
-    genome, width = encoding.genome, encoding.genome.genes.shape[1]
+    genome = encoding.genome
+    if not encoding.is_tree:
+        _mark_grid(genome, genes, active)
+        return
     count_uses(genome)
-    if encoding.is_tree:
-        mark_trees(genome, genes, active)
-    else:
-        for gene in range(genes.size):
-            active[gene] = gene >= width * (genome.nodes_end - genome.inputs)
-        for slot in range(genome.inputs, genome.nodes_end):
-            for field in range(1 + links(genome, slot) if genome.uses[slot] else 0):
-                active[width * (slot - genome.inputs) + field] = 1
+    mark_trees(genome, genes, active)
     for i in range(genome.constants.size):
         active[genes.size + i] = genome.uses[genome.inputs - genome.constants.size + i] > ALWAYS_ACTIVE
 

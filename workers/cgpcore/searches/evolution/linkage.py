@@ -4,6 +4,7 @@
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import prefer_wide_vectors
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import uniform
 from cgpcore.compiler.structs import Struct
@@ -20,6 +21,8 @@ class Subsets(Struct):
     genes: Array
     starts: Array
     stops: Array
+    places: Array
+    """Where each gene is in `genes`."""
 
 
 class Frequencies(Struct):
@@ -28,6 +31,8 @@ class Frequencies(Struct):
     symbols: Array
     """Genes × individuals, with each gene's values numbered from 0."""
     distinct: Array
+    cells: Array
+    """For the pair of genes in hand, where in `counts` each individual's two values are counted."""
     counts: Array
     gains: Array
     """What c·log c gains from a count of c to c + 1. In whole numbers, so that sums don't depend on their order."""
@@ -40,9 +45,8 @@ def new_frequencies(encoding: Encoding, genes: int, size: int) -> Frequencies:
     counted = np.arange(size + 1.0)
     gains = np.diff(np.rint(counted * np.log(np.maximum(counted, 1)) * _FIXED_POINT).astype(np.int64))
     counts = np.zeros(max(values, min(values, size) ** 2), np.uint32)
-    return Frequencies(
-        np.empty((genes, size), np.uint16), np.zeros(genes, np.int64), counts, gains, np.zeros((genes, genes))
-    )
+    symbols, cells = np.empty((genes, size), np.uint16), np.empty(size, np.uint32)
+    return Frequencies(symbols, np.zeros(genes, np.int64), cells, counts, gains, np.zeros((genes, genes)))
 
 
 @inline
@@ -65,22 +69,20 @@ def _number_values(encoding: Encoding, genes: Array, constants: Array, gene: int
 
 @inline
 def _joint_entropy(frequencies: Frequencies, i: int, j: int) -> float:
-    a, b, counts, width = (
-        frequencies.symbols[i],
-        frequencies.symbols[j],
-        frequencies.counts,
-        np.uint32(frequencies.distinct[j]),
-    )
-    cells, total = frequencies.distinct[i] * frequencies.distinct[j], 0
+    a, b, cells, counts = frequencies.symbols[i], frequencies.symbols[j], frequencies.cells, frequencies.counts
+    width, used, total = np.uint32(frequencies.distinct[j]), frequencies.distinct[i] * frequencies.distinct[j], 0
+    for k in range(a.size):  # Apart from the counting, so that it is vectorised.
+        cells[k] = a[k] * width + b[k]
     for k in range(a.size):
-        cell = np.uint32(a[k] * width + b[k])
-        total += frequencies.gains[counts[cell]]
-        counts[cell] += 1
-    if cells < 8 * a.size:
-        counts[:cells] = 0
+        cell = cells[k]
+        count = counts[cell]
+        total += frequencies.gains[count]
+        counts[cell] = count + 1
+    if used < 8 * a.size:
+        counts[:used] = 0
     else:
         for k in range(a.size):
-            counts[np.uint32(a[k] * width + b[k])] = 0
+            counts[cells[k]] = 0
     return float(np.log(a.size) - total / _FIXED_POINT / a.size)
 
 
@@ -89,6 +91,7 @@ def measure_entropies(
     encoding: Encoding, genes: Array, constants: Array, frequencies: Frequencies, done: int, effort: int
 ) -> int:
     """Go on from pair number `done`. Returns where to go on next time, or -1 when `frequencies.entropy` is complete."""
+    prefer_wide_vectors()
     count, entropy = genes.shape[1], frequencies.entropy
     i, back = divmod(done, count)
     while i < count:
@@ -167,13 +170,13 @@ def _lay_out(merges: Array, sizes: Array, starts: Array, subsets: Subsets) -> No
         subsets.starts[2 * merge], subsets.stops[2 * merge] = starts[a], starts[b]
         subsets.starts[2 * merge + 1], subsets.stops[2 * merge + 1] = starts[b], starts[b] + sizes[b]
     for gene in range(sizes.size):
-        subsets.genes[starts[gene]] = gene
+        subsets.genes[starts[gene]], subsets.places[gene] = gene, starts[gene]
 
 
 def new_subsets(genes: int, constants: int) -> Subsets:
     """Room for a linkage tree, and after it a subset for each constant. Constants are numbered after the genes."""
     starts = np.append(np.zeros(2 * genes - 2), genes + np.arange(constants)).astype(np.uint32)
-    return Subsets(np.arange(genes + constants, dtype=np.uint32), starts, starts + 1)
+    return Subsets(np.arange(genes + constants, dtype=np.uint32), starts, starts + 1, np.arange(genes, dtype=np.uint16))
 
 
 def learn_tree(similar: Array, rng: Array, subsets: Subsets) -> None:

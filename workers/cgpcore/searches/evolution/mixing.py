@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.intrinsics import choose, part, prefer_wide_vectors
+from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below, shuffle
 from cgpcore.compiler.structs import Struct
 from cgpcore.runs.search import has_effort, may_go_on, spend
 from cgpcore.searches.evolution.individuals import Encoding, Individuals, copy_individual, express, mark_active
 from cgpcore.searches.evolution.linkage import Subsets, new_subsets
+
+_SWEEP_FROM = 1 / 16
+"""With this share of the genes in a subset, one vectorised sweep over all genes is quicker than a visit to each."""
 
 
 class Mixer(Struct):
@@ -36,7 +40,26 @@ def new_mixer(encoding: Encoding, mix_constants: bool, truncate: int | None) -> 
 @inline
 def subset_at(mixer: Mixer, step: int) -> Array:
     number, subsets = mixer.order[step], mixer.subsets
-    return subsets.genes[subsets.starts[number] : subsets.stops[number]]
+    start = signed(subsets.starts[number])
+    return part(subsets.genes, start, signed(subsets.stops[number]) - start)
+
+
+@inline
+def _is_swept(subset: Array, genes: Array) -> bool:
+    return subset.size >= _SWEEP_FROM * genes.size
+
+
+@inline
+def _sweep(mixer: Mixer, subset: Array, genes: Array, given: Array) -> int:
+    """Copy a subset, keeping all the genes as they were in `old_genes`. Returns 0 unless an active gene changed."""
+    places = mixer.subsets.places
+    touched, start, size = np.uint16(0), places[subset[0]], np.uint16(subset.size)
+    for gene in range(genes.size):
+        old = genes[gene]
+        new = choose(np.uint16(places[gene] - start) < size, given[gene], old)
+        touched = np.uint16(touched | (new ^ old) * mixer.active[gene])
+        mixer.old_genes[gene], genes[gene] = old, new
+    return signed(touched)
 
 
 @inline
@@ -49,10 +72,13 @@ def donate(
         mixer.old_constants[0], constants[constant] = constants[constant], given_constants[constant]
         return mixer.active[subset[0]] > 0 and mixer.old_constants[0] != constants[constant]
     touched = 0
-    for k in range(subset.size):
-        gene = subset[k]
-        touched |= mixer.active[gene] & (genes[gene] != given[gene])
-        mixer.old_genes[k], genes[gene] = genes[gene], given[gene]
+    if _is_swept(subset, genes):
+        touched = _sweep(mixer, subset, genes, given)
+    else:
+        for k in range(subset.size):
+            gene = subset[k]
+            touched |= mixer.active[gene] & (genes[gene] != given[gene])
+            mixer.old_genes[gene], genes[gene] = genes[gene], given[gene]
     if own:
         for k in range(subset.size):
             gene = subset[k]
@@ -66,9 +92,14 @@ def take_back(mixer: Mixer, subset: Array, genes: Array, constants: Array, own: 
     if subset[0] >= genes.size:
         constants[subset[0] - genes.size] = mixer.old_constants[0]
         return
-    for k in range(subset.size):
-        genes[subset[k]] = mixer.old_genes[k]
-        if own:
+    if _is_swept(subset, genes):
+        for gene in range(genes.size):
+            genes[gene] = mixer.old_genes[gene]
+    else:
+        for k in range(subset.size):
+            genes[subset[k]] = mixer.old_genes[subset[k]]
+    if own:
+        for k in range(subset.size):
             constants[subset[k]] = mixer.old_constants[k]
 
 
@@ -77,6 +108,7 @@ def gene_pool_optimal_mixing(
     encoding: Encoding, mixer: Mixer, donors: Individuals, clones: Individuals, at: Any, rng: Array
 ) -> None:
     """Clone each individual, and for each subset try a random donor's genes, keeping them unless they are worse."""
+    prefer_wide_vectors()
     progress, own = encoding.progress, encoding.is_tree and encoding.genome.constants.size > 0
     while at.individual < len(clones.loss) and has_effort(progress):
         i = at.individual
