@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -31,7 +30,7 @@ Choice = tuple[Scored, ...]
 _ENOUGH_ROWS, _MOST_DIGITS = 5000, 17
 
 
-def _genome(expression: Expression) -> dict[str, list[Any]]:
+def stored_genome(expression: Expression) -> dict[str, list[Any]]:
     """As a grid of one row, whose arcs number the features, the constants and the nodes."""
     constants = [number for number, step in expression.numbered() if not isinstance(step, Operation)]
     order = [*range(expression.inputs), *constants, *(number for number, _ in expression.operations())]
@@ -44,7 +43,7 @@ def _genome(expression: Expression) -> dict[str, list[Any]]:
     return {"genes": genes + [arcs[root] for root in expression.roots], "constants": values}
 
 
-def _digits(expression: Expression, train: Rows) -> int:
+def digits_needed(expression: Expression, train: Rows) -> int:
     """The significant digits, six at least, with which the formula has the same R² to six decimals."""
     x = train.x[:_ENOUGH_ROWS]
     y = train.y[:_ENOUGH_ROWS].reshape(len(x), -1)
@@ -58,7 +57,7 @@ def _digits(expression: Expression, train: Rows) -> int:
     return next(enough, _MOST_DIGITS) if y.var(axis=0).all() else 6
 
 
-def _names(task: Dataset) -> dict[str, Any]:
+def stored_names(task: Dataset) -> dict[str, Any]:
     """What is needed to apply the result to a new table."""
     names: dict[str, Any] = {"target": task.target}
     if task.classes:
@@ -117,7 +116,7 @@ class LawResults:
             if self._task.classes and len(values):
                 truth = rows.y.argmax(axis=1) if rows.y.ndim > 1 else rows.y
                 entry[f"{name}_accuracy"] = float(np.mean(class_probabilities(values).argmax(axis=1) == truth))
-        digits = _digits(expression, self._split[0])
+        digits = digits_needed(expression, self._split[0])
         nats = sum(scored.cost * len(front.scorer.sample) for scored, front in pairs)
         return entry | {
             "expression": stored_text(expression),
@@ -128,7 +127,7 @@ class LawResults:
 
     def _choices(self) -> list[Choice]:
         """For each length: up to the simplest supported formulas the best described, and beyond the most accurate."""
-        simplest = max(front.constraints.length(front.best.formula) for front in self._fronts)
+        simplest = max(front.constraints.rank(front.best.formula) for front in self._fronts)
         lengths = sorted({2, *(size for front in self._fronts for size, _ in front.state.entries)})
         choices = []
         for longest in lengths:
@@ -176,7 +175,7 @@ class LawResults:
         if self._starts:
             extra["starts"] = [self._start(number) for number in range(self._starts)]
         extra |= {key: value for key, value in chosen.items() if key.endswith("_accuracy")}
-        extra |= {"digits": max(entry["digits"] for entry in front)} | _names(self._task)
+        extra |= {"digits": max(entry["digits"] for entry in front)} | stored_names(self._task)
         if own := [function.name for function in expression.functions() if function.scalar]:
             extra["plugin_functions"] = own
         return {key: chosen[key] for key in ("length", "train_r2", "test_r2", "expression", "loss")} | {
@@ -184,7 +183,7 @@ class LawResults:
             "active_positions": list(range(nodes)),
             "reuse": reuse(expression, np.concatenate([self._split[0].x[:_ENOUGH_ROWS], noise])),
             "features": self._task.features,
-            "genome": _genome(expression),
+            "genome": stored_genome(expression),
             "extra": extra,
         }
 
@@ -196,10 +195,13 @@ def selected_front(entries: Sequence[dict[str, Any]], select: str) -> list[dict[
     others = [
         entry
         for entry in entries
-        if entry["length"] > chosen["length"] or (entry["length"] < chosen["length"] and entry["loss"] > chosen["loss"])
+        if entry["length"] > chosen["length"]
+        or (entry["length"] < chosen["length"] and entry["loss"] > chosen["loss"])
+        or (entry["length"] == chosen["length"] == 2 and entry["loss"] < chosen["loss"])
     ]
-    front = pareto_front(
-        [chosen, *(entry for entry in others if entry["loss"] < math.inf)], itemgetter("length", "loss")
+    front = pareto_front(  # A selected constant is as long as a line, and stays beside it.
+        [chosen, *(entry for entry in others if entry["loss"] < math.inf)],
+        lambda entry: (entry["length"] - 0.5 * (entry is chosen), entry["loss"]),
     )
     return [entry | {"selected": entry is chosen} for entry in front]
 
