@@ -47,7 +47,7 @@ class Evaluator(Struct):
 
 def _memo_size(rows: int) -> int:
     """A power of two. A larger memo is slower to read, which pays only where there are many rows to be spared."""
-    return 2 ** min(max(rows.bit_length() + 6, 15), 18)
+    return 2 ** min(max(rows.bit_length() + 6, 16), 18)
 
 
 def new_evaluator(
