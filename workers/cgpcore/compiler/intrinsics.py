@@ -138,6 +138,19 @@ def ones(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def nonzero_bits(typing: Any, array: Any) -> Any:
+    """A word with a bit for each of an array's first 64 whole numbers, which is set unless that number is 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(context.get_data_type(array.dtype), 64)
+        address = builder.bitcast(first_item(context, builder, array, arguments[0]), kind.as_pointer())
+        numbers = builder.load(address, align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", numbers, ir.Constant(kind, None)), _WORD)
+
+    return types.uint64(array), generate
+
+
+@intrinsic
 def part(typing: Any, array: Any, start: Any, size: Any) -> Any:
     """`array[start : start + size]` of one dimension, without the clipping that costs a slice its time."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import ones, part, prefer_small_code
+from cgpcore.compiler.intrinsics import nonzero_bits, ones, part, prefer_small_code
 from cgpcore.compiler.jit import inline, kernel, noinline, signed, small
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Struct
@@ -201,8 +201,11 @@ def list_active(genome: Genome, order: Array) -> int:
     count, one = np.uint64(0), np.uint64(1)
     for start in range(genome.inputs, genome.nodes_end, 64):  # Most are inactive, so each 64 first become one word.
         uses, word = part(genome.uses, start, min(64, genome.nodes_end - start)), np.uint64(0)
-        for i in range(uses.size):
-            word |= np.uint64(uses[i] > 0) << np.uint64(i)
+        if uses.size == 64:
+            word = nonzero_bits(uses)
+        else:
+            for i in range(uses.size):
+                word |= np.uint64(uses[i] > 0) << np.uint64(i)
         while word:
             order[count] = start + ones(~word & (word - one))
             count, word = count + one, word & (word - one)

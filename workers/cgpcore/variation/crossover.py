@@ -7,7 +7,7 @@ from cgpcore.compiler.intrinsics import bits_of, choose, flat, part
 from cgpcore.compiler.jit import inline, kernel, signed
 from cgpcore.compiler.rng import below, fill_coins, shuffle
 from cgpcore.graph.constants import weight_of
-from cgpcore.graph.genome import Genome, links, list_active, past_memories
+from cgpcore.graph.genome import Genome, list_active, past_memories
 from cgpcore.runs.settings import Setting
 from cgpcore.variation.operators import Crossover
 
@@ -72,22 +72,22 @@ def _random_active_connect(genome: Genome, front: Array, back: Array, cut: int, 
     is_kept = genome.scratch[3 * genome.nodes_end : 4 * genome.nodes_end]
     for slot in range(genome.nodes_end):
         is_kept[slot] = slot < genome.inputs
-    count = 0
+    count, one = np.uint64(0), np.uint64(1)
     for node in front:
         if node <= cut:
-            kept[count], is_kept[node], count = node, 1, count + 1
+            kept[count], is_kept[node], count = node, 1, count + one
     for node in back:
         if node > cut:
-            for field in range(1, 1 + links(genome, signed(node))):
+            for field in range(one, one + np.uint64(genome.arity[genome.genes[node, 0]])):
                 if not is_kept[genome.genes[node, field]]:
                     if below(rng, 2):
                         genome.genes[node, field] = past_memories(genome, below(rng, genome.inputs - genome.memories))
                     else:
-                        genome.genes[node, field] = kept[below(rng, count)]
-            kept[count], is_kept[node], count = node, 1, count + 1
+                        genome.genes[node, field] = kept[below(rng, signed(count))]
+            kept[count], is_kept[node], count = node, 1, count + one
     for output in range(genome.nodes_end, len(genome.genes)):
         if not is_kept[genome.genes[output, 1]]:
-            genome.genes[output, 1] = kept[below(rng, count)]
+            genome.genes[output, 1] = kept[below(rng, signed(count))]
 
 
 @kernel
