@@ -74,7 +74,7 @@ def test_of_several_ports_the_user_says_which_form_the_number_and_the_others_sta
 @pytest.mark.system
 def test_a_signed_port_is_a_signed_number(program):
     program("yosys")
-    printed, extra = fitted("parts.v --top smul3 --max-error 16", 100_000)
+    printed, extra = fitted("parts.v --top smul3 --max-error 16 --max-depth none", 100_000)
     assert "a signed number" in printed
     for entry in extra["front"]:
         errors = abs(signed(numbers(outputs(entry)), 6) - signed(A, 3) * signed(B, 3))

@@ -71,10 +71,13 @@ def test_the_saved_formulas_resume(model, table):
 
 
 @pytest.mark.system
-def test_the_bundle_is_verified(stored):
-    assert "8 of 8 reruns agree" in command(
-        "verify", "study-tuned.zip", "--run-plugins", "--runs", 8, "--seed", 0, cwd=stored
-    )
+def test_the_bundles_runs_agree_unless_their_kind_has_a_new_revision(stored):
+    printed = command("verify", "study-tuned.zip", "--run-plugins", "--runs", 7, "--seed", 0, cwd=stored, status=1)
+    lines = [line for line in printed.splitlines() if ", seed " in line]
+    assert sorted(line.partition(", seed")[0] for line in lines if " agrees" in line) == [
+        f"multiply2, {label}" for label in ("exact", "ga", "rough")
+    ]
+    assert sum("cannot be repeated: cgplab '0.2.0' made it" in line for line in lines) == 4
 
 
 @pytest.mark.system

@@ -74,5 +74,5 @@ def verify(
         print(f"{sum(result.missing.values()):,} runs are missing, so the results are not those of the whole config:")
         for (problem, label), count in result.missing.items():
             print(f"  {count:,} of {problem}, {label}")
-    if outcomes["differs"] or result.missing:
+    if outcomes["differs"] or outcomes[verifying.UNREPEATABLE] or result.missing:
         raise Exit(SOME_RUNS_DIFFER)

@@ -1,14 +1,17 @@
 """`cgplab verify`: make a sample of stored runs again, from their config, and compare."""
 
+import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from cgpcore import __version__
 from cgplab.errors import InputError
 from cgplab.execution.campaign import Options, campaign_for
 from cgplab.experiment.experiment import Experiment
@@ -20,6 +23,7 @@ from cgplab.store.cell import Cell
 from cgplab.store.folder import Folder
 from cgplab.store.runs import read_runs, records_with_ids
 
+UNREPEATABLE = "cannot be repeated"
 _FAILED = object()
 """In place of the stop reason of a run that failed."""
 
@@ -29,7 +33,7 @@ class Rerun:
     cell: Cell
     seed: int
     outcome: str
-    """agrees, differs or undecided."""
+    """agrees, differs, undecided or `UNREPEATABLE`."""
     cause: str = ""
 
 
@@ -93,6 +97,14 @@ def _judge(stored: agreement.Record | None, again: agreement.Record | None, erro
     return "agrees", f"another version made it, and it lacks {', '.join(lacking):.200}" if lacking else ""
 
 
+def _other_release(run: agreement.Record | None) -> str | None:
+    """Its kinds may have had other revisions, and its readers other rules, so that the same config gave other runs."""
+    with suppress(TypeError, ValueError, KeyError):
+        if run and (release := json.loads(run["versions"])["cgplab"]) != __version__:
+            return str(release)
+    return None
+
+
 def _records(folder: Folder, run_ids: Sequence[str]) -> dict[str, agreement.Record]:
     """Of two records with one id the first counts, as it does in the report."""
     return {run["run_id"]: run for run in reversed([*records_with_ids(folder.runs, pa.array(run_ids, pa.string()))])}
@@ -109,7 +121,10 @@ def _reruns(
         stored, again = _records(folder, run_ids), _records(made, run_ids)
         errors = {run_id: failure["error"].strip().splitlines()[-1] for run_id, failure in made.failures().items()}
     for (cell, seed), run_id, cell_or_cause in zip(sampled, run_ids, rebuilt, strict=True):
-        if isinstance(cell_or_cause, str):
+        if isinstance(cell_or_cause, str) and (release := _other_release(stored.get(run_id))):
+            advice = f"cgplab {release!r:.20} made it, and this release makes another run of its config; verify it with that one"
+            yield Rerun(cell, seed, UNREPEATABLE, advice)
+        elif isinstance(cell_or_cause, str):
             yield Rerun(cell, seed, "differs", cell_or_cause)
         else:
             yield Rerun(cell, seed, *_judge(stored.get(run_id), again.get(run_id), errors.get(run_id)))
