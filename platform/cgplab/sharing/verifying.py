@@ -122,7 +122,7 @@ def _reruns(
         errors = {run_id: failure["error"].strip().splitlines()[-1] for run_id, failure in made.failures().items()}
     for (cell, seed), run_id, cell_or_cause in zip(sampled, run_ids, rebuilt, strict=True):
         if isinstance(cell_or_cause, str) and (release := _other_release(stored.get(run_id))):
-            advice = f"cgplab {release!r:.20} made it, and this release makes another run of its config; verify it with that one"
+            advice = f"cgplab {release!r:.20} made it, and its config now gives another run; use that release"
             yield Rerun(cell, seed, UNREPEATABLE, advice)
         elif isinstance(cell_or_cause, str):
             yield Rerun(cell, seed, "differs", cell_or_cause)
