@@ -5,7 +5,6 @@ Its length is given as *work*, an estimate of nanoseconds from sizes alone, so t
 
 import copy
 from collections.abc import Sequence
-from random import Random
 from typing import Any, NamedTuple
 
 from cgpcore.circuits.circuit import Circuit
@@ -14,6 +13,7 @@ from cgpcore.circuits.libraries import GateLibrary
 from cgpcore.circuits.specification import Specification, counting_inputs
 from cgpcore.compiler.arrays import Array
 from cgpcore.searches.drift.annealer import Annealer, Cooling, ErrorLimits, Timing, bytes_needed
+from cgpcore.searches.drift.metered import Metered
 from cgpcore.searches.drift.sample import SampledRows, every_row
 from cgpcore.searches.drift.windows import Partition, Window
 
@@ -42,13 +42,14 @@ def work_of_move(gates: int, rows: SampledRows | None) -> int:
     return 800 + 25 * gates + (2 * gates * rows.sampled + 30 * rows.quads if rows else 0)
 
 
-class Episodes:
-    """Runs episodes, and counts their moves as a search's iterations and evaluations."""
+class Episodes(Metered):
+    """Runs episodes on circuits of gates."""
 
     def __init__(
         self, rows: Specification | None, goal: Goal, rng: Array, counts: Any, bounds: Sequence[int] = ()
     ) -> None:
-        self.rows, self._library, self._counts = rows, goal.library, counts
+        super().__init__(rng, counts)
+        self.rows, self._library = rows, goal.library
         self.sample = SampledRows.of(rows, goal.is_approximate, bounds) if rows else None
         self._annealer = Annealer(rng)
 
@@ -57,17 +58,6 @@ class Episodes:
         other = copy.copy(self)
         other._library = library
         return other
-
-    def random(self) -> Random:
-        """The kernel's generator moves on with every move, and so gives each episode other draws."""
-        return Random(int(self._annealer.rng[0]))
-
-    def _charged(self, moves: int) -> int:
-        counts = self._counts
-        moves = int(min(moves, counts.max_evaluations - counts.evaluations, counts.max_iterations - counts.iterations))
-        counts.evaluations += moves
-        counts.iterations += moves
-        return moves
 
     def fits_whole(self, circuit: Circuit) -> bool:
         return self.sample is not None and bytes_needed(circuit, self.sample) <= MOST_BYTES

@@ -11,6 +11,7 @@ from cgpcore.searches.drift.mapped.annealer import Annealer, bytes_needed
 from cgpcore.searches.drift.mapped.kernels.network import CostModel
 from cgpcore.searches.drift.mapped.timing import Measured, Surroundings, figures_of, measured, network_of
 from cgpcore.searches.drift.mapped.window import Window
+from cgpcore.searches.drift.metered import Metered
 from cgpcore.searches.drift.sample import SampledRows, every_row
 
 LARGE = 400
@@ -35,25 +36,15 @@ def _work_of_move(cells: int, rows: SampledRows) -> int:
     return 2000 + cells * (30 + 8 * rows.sampled) + 40 * rows.quads
 
 
-class MappedEpisodes:
-    """Runs episodes, and counts their moves as a search's iterations and evaluations."""
+class MappedEpisodes(Metered):
+    """Runs episodes on circuits of cells or LUTs."""
 
     def __init__(self, rows: Specification | None, costs: CostModel, rng: Array, counts: Any, state: Any) -> None:
         """`state` has the `delay_price`, which lasts from one episode to the next."""
-        self.costs, self._rng, self._counts, self._state = costs, rng, counts, state
+        super().__init__(rng, counts)
+        self.costs, self._state = costs, state
         self.sample = SampledRows.of(rows, False) if rows else None
         self._annealer = Annealer(costs, rng)
-
-    def random(self) -> Random:
-        """The kernel's generator moves on with every move, and so gives each episode other draws."""
-        return Random(int(self._rng[0]))
-
-    def _charged(self, moves: int) -> int:
-        counts = self._counts
-        moves = int(min(moves, counts.max_evaluations - counts.evaluations, counts.max_iterations - counts.iterations))
-        counts.evaluations += moves
-        counts.iterations += moves
-        return moves
 
     def _share_of_windows(self, given: Measured) -> float:
         if not self.sample or bytes_needed(given.circuit, self.sample) > MOST_BYTES:
