@@ -5,18 +5,13 @@ import sys
 import numpy as np
 import pyarrow as pa
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from cgplab.cli import models
 from cgplab.errors import InputError
 from cgplab.models.model import to_json
 from cgplab.store.runs import RunWriter
 from cgplab.store.schema import SCHEMA
-
-APP = typer.Typer()
-for command in (models.fit, models.predict, models.export):
-    APP.command()(command)
+from fitting.app import APP
 
 OUTSIDE = "  2 because the row is outside the formula's domain; try a shorter --length\n"
 MODEL = {"format_version": 1, "features": ["a", "unused", "b c"], "expression": "x0 / x2"}

@@ -6,20 +6,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from cgpcore.runs.run import Budget
 from cgpcore.searches.drift.search import Drift
-from cgplab.cli import models
 from cgplab.errors import InputError
 from cgplab.fitting.circuits import Circuits
 from cgplab.fitting.fit import fit
 from cgplab.problems.problem import built_in_problem
-
-APP = typer.Typer()
-for command in (models.fit, models.export):
-    APP.command()(command)
+from fitting.app import APP
 
 ADDER = "a,b,cin,sum,cout\n" + "".join(
     f"{a},{b},{c},{(a + b + c) % 2},{(a + b + c) // 2}\n" for a in (0, 1) for b in (0, 1) for c in (0, 1)

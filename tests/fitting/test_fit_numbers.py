@@ -5,17 +5,12 @@ import re
 
 import numpy as np
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from cgpcore.expressions.parsing import parse
-from cgplab.cli import models
 from cgplab.errors import InputError
+from fitting.app import APP
 from naive_circuits import all_rows, numbers
-
-APP = typer.Typer()
-for command in (models.fit, models.export):
-    APP.command()(command)
 
 ADDER = """\
 module add3(input [2:0] a, b, output cout, output [2:0] sum, output same);

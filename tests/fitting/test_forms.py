@@ -9,18 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
-import typer
 from sklearn.base import clone
 from typer.testing import CliRunner
 
 from cgplab import CGPRegressor, load
-from cgplab.cli import models
 from cgplab.errors import InputError
 from commands import command, write_config
-
-APP = typer.Typer()
-for each in (models.fit, models.predict, models.export):
-    APP.command()(each)
+from fitting.app import APP
 
 SPEEDS = {"wild": 12.0, "mut */2": 7.0, "mut10": 20.0}
 FORM = "V*S/(K + S)"

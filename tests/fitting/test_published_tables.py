@@ -9,21 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from cgpcore.expressions.functions import FUNCTIONS
 from cgpcore.expressions.parsing import parse
-from cgplab.cli import models
 from cgplab.errors import InputError
 from cgplab.experiment.experiment import read_experiment
 from cgplab.models.export.c_code import c_code
 from cgplab.models.export.exact import with_exact_constants
 from cgplab.models.printing import published
-
-APP = typer.Typer()
-for command in (models.fit, models.predict, models.export):
-    APP.command()(command)
+from fitting.app import APP
 
 
 @pytest.fixture(autouse=True)

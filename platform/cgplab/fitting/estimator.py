@@ -150,7 +150,7 @@ class Estimator(BaseEstimator):
         ]
         self.constants_, self._digits = extra["constants"], extra["digits"]
         self.uncertainty_, self.starts_ = extra.get("uncertainty", []), [] if earlier else extra.get("starts", [])
-        self._form: dict[str, Any] | None = extra.get("form")
+        self._form = extra.get("form")
         self._rates = FittedRates(task, extra["rates"]) if task.time else None
         formulas = (
             [self._form["text"]] if self._form else published(self._expression(None), self._features(), self._digits)

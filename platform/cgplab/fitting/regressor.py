@@ -126,8 +126,8 @@ class CGPRegressor(RegressorMixin, Estimator):
         y = np.asarray(y, np.float64).reshape(len(X), -1)
         targets = named or (["y"] if y.shape[1] == 1 else [f"y{i}" for i in range(y.shape[1])])
         rows, weights, places = weighted_rows(X, y if len(targets) > 1 else y[:, 0], sample_weight)
-        task = Dataset(rows, features, targets[0], 0, weights=weights, units=self._units(features, targets))
-        task = replace(task, row_numbers=places)
+        units = self._units(features, targets)
+        task = Dataset(rows, features, targets[0], 0, weights=weights, units=units, row_numbers=places)
         if grouping:
             column = self._names()[grouping.place]
             task = replace(task, group=column, categories={column: grouping.groups})
