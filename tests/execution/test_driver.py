@@ -17,7 +17,6 @@ from commands import (
     finished,
     launch,
     mlflow_runs,
-    paused,
     results,
     stored_count,
     wait_until,
@@ -62,16 +61,24 @@ def test_however_the_driver_is_stopped_nothing_stays_behind_and_the_result_is_th
         send(driver.pid, number)
         finished(driver, status)
         wait_until(lambda: not alive(family), 30)  # noqa: B023
-        assert before < len(results(folder)) < 1000
+        assert before < len(results(folder)) < LONG["seeds"]
     write_config(tmp_path, **LONG | {"seeds": max(run["seed"] for run in results(folder)) + 8})
-    driver = launch("run", config, *ALONE, cwd=tmp_path)
-    wait_until(lambda: "driver is running" in command("status", folder, cwd=tmp_path))
-    with paused(psutil.Process(driver.pid)):
-        assert "another driver is already running" in command("run", config, cwd=tmp_path, status=2)
-    finished(driver)
+    command("run", config, *ALONE, cwd=tmp_path)
     command("run", config, *ALONE, "--out", "clean", "--mlflow", "off", cwd=tmp_path)
     assert results(folder) == results(tmp_path / "clean" / "trial")
     assert_mirrored(folder)
+
+
+def test_an_experiment_has_one_driver_at_a_time(tmp_path):
+    config = write_config(tmp_path, seeds=1, problems=["multiply6"], budget={"seconds": 3600})
+    driver = launch("run", config, *ALONE, "--mlflow", "off", cwd=tmp_path)
+    try:
+        wait_until((tmp_path / "results" / "trial" / "manifest.json").exists)
+        assert "driver is running" in command("status", "results/trial", cwd=tmp_path)
+        assert "another driver is already running" in command("run", config, cwd=tmp_path, status=2)
+    finally:
+        driver.terminate()
+    finished(driver, 130)
 
 
 def test_with_mlflow_down_the_experiment_finishes_and_sync_fills_the_gap_without_ray(tmp_path):
