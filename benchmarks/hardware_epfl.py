@@ -1,6 +1,6 @@
-"""The EPFL suite's circuits as 6-LUTs at any depth, over the records in reference/epfl_lut6.csv.
+"""The EPFL suite's circuits as 6-LUTs, over the records in reference/epfl_lut6.csv.
 
-The folder is the suite's. With --from-records the search starts from the results in its folder best_results/size.
+The folder is the suite's. As in its tables, constants and wires are no LUTs.
 """
 
 import shutil
@@ -10,18 +10,25 @@ from tempfile import TemporaryDirectory
 from hardware_peers import parser, peer, reference, result, table
 
 options = parser(__doc__, seconds=300)
-options.add_argument("--from-records", action="store_true")
+options.set_defaults(counts_wires=False)
+options.add_argument("--fewest-levels", action="store_true", help="keep to the record's depth, in place of any depth")
+options.add_argument("--from-records", action="store_true", help="start from the suite's folder best_results")
 options.add_argument("--keep", type=Path, help="a folder for the results")
 arguments = options.parse_args()
 records = reference("epfl_lut6.csv")
+category, keys = (
+    ("depth", ("its_luts", "fewest_levels")) if arguments.fewest_levels else ("size", ("fewest_luts", "its_levels"))
+)
 
 
 def row(name, folder):
     source = aiger = Path(shutil.copy(min(arguments.folder.rglob(f"{name}.aig")), folder))
     if arguments.from_records:
-        source = max(arguments.folder.rglob(f"{name}_size_*.blif"))
-    found = result(arguments, source, aiger, lut=6, max_depth="none", source_file=source)
-    return name, (records[name]["fewest_luts"], records[name]["its_levels"]), found, peer(arguments, aiger)
+        source = max(arguments.folder.rglob(f"{name}_{category}_*.blif"))
+    luts, levels = (records[name][key] for key in keys)
+    depth = levels if arguments.fewest_levels else "none"
+    found = result(arguments, source, aiger, lut=6, max_depth=depth, source_file=source)
+    return name, (luts, levels), found, peer(arguments, aiger, max_delay=float("inf") if depth == "none" else depth)
 
 
 with TemporaryDirectory() as temporary:

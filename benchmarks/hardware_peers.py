@@ -28,7 +28,7 @@ FOR_LUTS = ("dch; if -K 6; mfs2", "dch; if -a -K 6; mfs2; lutpack; mfs2 -a")
 
 def parser(description, seconds):
     options = circuit_parser(description, seconds)
-    options.set_defaults(abc=abc_program())
+    options.set_defaults(abc=abc_program(), counts_wires=True)
     options.add_argument("--evaluations", type=int, help="a budget for cgplab in place of the seconds")
     options.add_argument("--only", nargs="+", help="the names of the circuits")
     options.add_argument("--no-peer", action="store_true", help="leave out ABC's search at equal time")
@@ -48,7 +48,8 @@ def as_aiger(verilog, path):
 
 def figures(arguments, script, liberty=None):
     """Area and delay in the library, or else LUTs and levels. None if this version of ABC lacks a command."""
-    printed = abc(arguments, f"read_lib {liberty}; {script}; topo; stime" if liberty else f"{script}; print_stats")
+    counting = "print_stats" if arguments.counts_wires else "print_stats -c"
+    printed = abc(arguments, f"read_lib {liberty}; {script}; topo; stime" if liberty else f"{script}; {counting}")
     found = re.search(r"Area = *([\d.]+).*Delay = *([\d.]+)" if liberty else r"nd = *(\d+).*lev = *(\d+)", printed)
     return found and (float(found[1]), float(found[2]))
 
@@ -67,7 +68,10 @@ def result(arguments, source, aiger, liberty=None, is_exact=True, **options):
 
 
 def peer(arguments, aiger, liberty=None, max_delay=float("inf")):
-    """ABC's smallest mapping within the bound, or its fastest, after `&deepsyn` and then `rewire`."""
+    """ABC's smallest mapping within the bound, or its fastest, after `&deepsyn` and then `rewire`.
+
+    Where `rewire` fails, as it does beyond 58 inputs, `&deepsyn` gets the other half of the time too.
+    """
     if arguments.no_peer:
         return float("nan"), float("nan")
     half, deep, wired = (
@@ -76,9 +80,12 @@ def peer(arguments, aiger, liberty=None, max_delay=float("inf")):
         aiger.with_suffix(".wired.aig"),
     )
     abc(arguments, f"read {aiger}; &get -n; &deepsyn -T {half}; &put; write {deep}")
+    wired.unlink(missing_ok=True)
     with suppress(subprocess.TimeoutExpired):
         command = [arguments.abc, "-c", f"read {deep}; rewire -T {half}; strash; write {wired}"]
         subprocess.run(command, capture_output=True, timeout=2 * half + 5, check=False)
+    if not wired.exists():
+        abc(arguments, f"read {deep}; &get -n; &deepsyn -T {half}; &put; write {wired}")
     scripts = (f"read {path}; {each}" for path in (aiger, deep, wired) for each in (FOR_CELLS if liberty else FOR_LUTS))
     found = filter(None, (figures(arguments, script, liberty) for script in scripts))
     return min(found, key=lambda each: (max(each[1], max_delay), each[0]))

@@ -6,19 +6,23 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cgplab
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.circuits.mapped import TARGET
+from cgpcore.circuits.cells import MOST_PINS, Technology
+from cgpcore.circuits.mapped import PINS, TARGET
 from cgpcore.runs.run import Budget, Run
 from cgpcore.searches.drift.annealer import Cooling
 from cgpcore.searches.drift.mapped.annealer import Annealer
 from cgpcore.searches.drift.mapped.costs import cost_model
-from cgpcore.searches.drift.mapped.timing import Surroundings, measured
-from cgpcore.searches.drift.sample import every_row
+from cgpcore.searches.drift.mapped.lut_mapping import as_luts
+from cgpcore.searches.drift.mapped.timing import Surroundings, measured, network_of
+from cgpcore.searches.drift.mapped.window import Window
+from cgpcore.searches.drift.sample import every_row, random_rows
 from cgplab.errors import InputError
 from cgplab.experiment.entry import Entry
 from cgplab.fitting.fit import fit, fit_by, method_for
@@ -66,16 +70,51 @@ def by_abc(folder, name, record, form=Format.BLIF, entry=None):
     return tuple(map(float, re.search(pattern, printed).groups()))
 
 
-@pytest.mark.parametrize("is_lut", [False, True])
-def test_hot_moves_keep_the_function_and_the_timing_is_the_naive_one(folder, is_lut):
+def first_mapping(folder, is_lut):
     target = cell_of(folder, **({"lut": 5} if is_lut else {"liberty": str(folder / "cells.lib")})).settings[TARGET]
-    costs, circuit = cost_model(target.technology), target.starts[0]
-    around, rows = Surroundings.of_whole(circuit, 0.9 * measured(circuit, costs).delay), every_row(circuit.inputs)
-    found = Annealer(costs, np.array([1], np.uint64)).run(circuit, rows, around, Cooling(5000, 0.4, 0.4), 1.0)
+    return target.technology, cost_model(target.technology), target.starts[0]
+
+
+def table_of(circuit):
+    return [naive_outputs(circuit, row) for row in range(2**circuit.inputs)]
+
+
+@pytest.mark.parametrize("is_lut", [False, True])
+@pytest.mark.parametrize("has_all_rows", [False, True])
+def test_hot_moves_keep_the_function_and_the_timing_is_the_naive_one(folder, is_lut, has_all_rows):
+    technology, costs, circuit = first_mapping(folder, is_lut)
+    around = Surroundings.of_whole(circuit, 0.9 * measured(circuit, costs).delay)
+    rows = every_row(circuit.inputs) if has_all_rows else random_rows(circuit.inputs, 2)
+    if not has_all_rows:
+        rows.inputs[:] = 0  # So all that the moves may rely on has to come from counterexamples.
+    annealer = Annealer(costs, np.array([1], np.uint64), SimpleNamespace(delay_price=1.0, pin_price=0.1))
+    found = annealer.run(circuit, rows, around, Cooling(5000, 0.4, 0.4))
     assert found.last.nodes.tobytes() != circuit.nodes.tobytes()
+    assert rows.inputs.any()
     for each in (found.best, found.last):
-        assert all(naive_outputs(each, row) == naive_outputs(circuit, row) for row in range(2**circuit.inputs))
-        assert is_lut or measured(each, costs).delay == pytest.approx(naive_delay(each, target.technology))
+        assert table_of(each) == table_of(circuit)
+        assert is_lut or measured(each, costs).delay == pytest.approx(naive_delay(each, technology))
+
+
+@pytest.mark.parametrize("is_lut", [False, True])
+def test_a_window_has_its_size_and_can_be_put_back_with_no_path_out_and_in_again(folder, is_lut):
+    _, costs, circuit = first_mapping(folder, is_lut)
+    network, rng = network_of(circuit, costs, Surroundings.of_whole(circuit, 1e6)), np.array([2], np.uint64)
+    for size in range(1, len(circuit), 2):
+        window = Window(network, rng, size, float(size % 5))
+        whole = window.replaced(window.circuit)
+        assert len(window.circuit) == size or len(window.circuit) <= 1  # A constant has no neighbours.
+        assert (whole.nodes[:, :MOST_PINS].max(axis=1) < whole.first_cell + np.arange(len(whole))).all()
+        assert all(naive_outputs(whole, row) == naive_outputs(circuit, row) for row in range(0, 2**11, 29))
+
+
+@pytest.mark.parametrize("pins", [3, 6])
+def test_gates_become_fewer_luts_with_the_same_function(folder, pins):
+    gates = problem(folder).task.circuit
+    luts = measured(as_luts(gates, pins), cost_model(Technology.of_luts(pins))).circuit
+    assert table_of(luts) == table_of(first_mapping(folder, True)[2])
+    assert luts.nodes[:, PINS].max() == pins
+    assert len(luts) < 2 * len(gates) / pins
 
 
 @pytest.mark.parametrize("name", ["narrow", "wide"])
@@ -119,6 +158,14 @@ def test_a_bound_that_is_missed_is_told(folder):
     record = fit_by(method, given, Budget(evaluations=1000), 0, 1)
     assert method.has_missed_its_goal(record)
     assert "Too slow" in method.summary(record)
+
+
+def test_a_large_circuit_is_improved_in_windows(folder, monkeypatch):
+    monkeypatch.setattr("cgpcore.searches.drift.mapped.episodes.LARGE", 20)
+    record = fit(problem(folder, "wide"), BUDGET, liberty=folder / "cells.lib")
+    (area, delay), first = by_abc(folder, "wide", record), json.loads(record["extra"])["first_mapping"]
+    assert area < 0.99 * first["area"]
+    assert delay <= 1.001 * first["delay"]
 
 
 def test_an_approximate_table_takes_less_area(folder):

@@ -27,7 +27,12 @@ from cgplab.models.export.mapped import read_mapping
 
 _FOR_AREA = ("{choices} amap -m -F 20", "&get -n; {new_choices} &nf -R 10000 -C 32; &put")
 _FOR_SPEED = ("&get -n; {new_choices} &nf; &put", "&get -n; &sopb; &st; &sopb; &st; {new_choices} &nf; &put")
-_FOR_LUTS = ("{choices} if -K {lut}", "{choices} if -a -K {lut}", "&get -n; &sopb; &st; &put; {choices} if -K {lut}")
+_FOR_LUTS = (
+    "{choices} if -K {lut}",
+    "{choices} if -a -K {lut}",
+    "&get -n; &sopb; &st; &put; {choices} if -K {lut}",
+    "&get -n; {restructure} &put; {choices} if -a -K {lut}",
+)
 _MOST_GATES_FOR_CHOICES = 30_000
 """Beyond this, the SAT sweep that finds structural choices can take minutes."""
 
@@ -39,7 +44,8 @@ def _area(circuit: MappedCircuit, technology: Technology) -> float:
 @lru_cache(256)
 def abc_mappings(circuit: Circuit, technology: Technology, library: str) -> tuple[MappedCircuit, ...]:
     """The first is ABC's usual one for LUTs, and for cells the smaller of its two area-minded ones."""
-    choices = ("dch;", "&dch;") if len(circuit) <= _MOST_GATES_FOR_CHOICES else ("", "")
+    slow = {"choices": "dch;", "new_choices": "&dch;", "restructure": "&syn3; &syn4;"}
+    words = slow if len(circuit) <= _MOST_GATES_FOR_CHOICES else dict.fromkeys(slow, "")
     scripts = _FOR_LUTS if technology.lut else (*_FOR_AREA, *_FOR_SPEED)
     names, inputs = [f"{i}.blif" for i in range(len(scripts))], [f"i{i}" for i in range(circuit.inputs)]
     steps = [f"read given.aig; {script}; write_blif {name}" for script, name in zip(scripts, names, strict=True)]
@@ -50,7 +56,7 @@ def abc_mappings(circuit: Circuit, technology: Technology, library: str) -> tupl
         (folder / "given.aig").write_bytes(
             aiger(as_expression(XAIG.mapped(circuit), XAIG), inputs, outputs, None, True, None)
         )
-        texts = run_abc(folder, whole.format(choices=choices[0], new_choices=choices[1], lut=technology.lut), *names)
+        texts = run_abc(folder, whole.format(**words, lut=technology.lut), *names)
     found = [read_mapped(text, technology).circuit for text in texts[:-1]]
     if not technology.lut:
         found[: len(_FOR_AREA)] = sorted(found[: len(_FOR_AREA)], key=lambda each: _area(each, technology))

@@ -1,4 +1,4 @@
-"""Simulation patterns for the kernel: all rows, with a sample at the front that gathers counterexamples."""
+"""Simulation patterns for the kernels, with a sample at the front that gathers counterexamples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ class SampledRows:
     """
     size: Array
     """One number, `sampled`."""
+    has_all: bool = True
+    """Whether they are all the rows that matter."""
 
     @classmethod
     def of(cls, rows: Specification, with_values: bool, bounds: Sequence[int] = ()) -> "SampledRows":
@@ -62,3 +64,12 @@ def every_row(inputs: int) -> SampledRows:
     """For a window. Its one line of rows that matter stands for all outputs."""
     rows = _shuffled_rows(inputs)
     return SampledRows(rows.inputs.copy(), rows.outputs.copy(), np.minimum(rows.size, 2))
+
+
+def random_rows(inputs: int, quads: int) -> SampledRows:
+    """Each has a share of true inputs of its own, so that long ANDs and ORs take both values."""
+    rng = np.random.default_rng(0)
+    bits = rng.random((1 + inputs, 64 * LANES * quads), np.float32) < rng.beta(0.7, 0.7, 64 * LANES * quads)
+    bits[0] = False
+    care = np.full((1, LANES * quads), np.iinfo(np.uint64).max, np.uint64)
+    return SampledRows(np.packbits(bits, axis=1).view(np.uint64), care, np.array([2]), has_all=False)

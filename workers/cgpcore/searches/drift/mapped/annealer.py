@@ -1,6 +1,6 @@
 """One call of the annealing kernel, which takes a mapped circuit and gives the best and the last that it reached."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from cgpcore.compiler.intrinsics import LANES
 from cgpcore.searches.drift.annealer import Cooling
 from cgpcore.searches.drift.mapped.kernels.annealing import anneal
 from cgpcore.searches.drift.mapped.kernels.network import FIGURES, NEVER, REQUIRED, CostModel, Network
+from cgpcore.searches.drift.mapped.kernels.solver import new_solver
 from cgpcore.searches.drift.mapped.kernels.workspace import SCRATCH_COLUMNS, SPARES_FOR_A_FORM, STATE, Workspace
 from cgpcore.searches.drift.mapped.timing import Surroundings, circuit_of, network_of
 from cgpcore.searches.drift.sample import SampledRows
@@ -19,9 +20,10 @@ from cgpcore.searches.drift.sample import SampledRows
 class Annealed(NamedTuple):
     best: MappedCircuit
     last: MappedCircuit
-    delay_price: float
     refuted: int
     """The moves that were found on the sample, and failed on other rows."""
+    moves: int
+    """Those that were made, and did not give their place to a proof."""
 
 
 def _spares(circuit: MappedCircuit) -> int:
@@ -39,8 +41,10 @@ def _twin(network: Network, is_timed: bool) -> Network:
 
 
 class Annealer:
-    def __init__(self, costs: CostModel, rng: Array) -> None:
-        self._costs, self._rng, self._values = costs, rng, aligned(0, np.uint64)
+    def __init__(self, costs: CostModel, rng: Array, prices: Any) -> None:
+        """`prices` has the `pin_price`, and the `delay_price`, which each run leaves as it came to be."""
+        self._costs, self._rng, self._prices, self._values = costs, rng, prices, aligned(0, np.uint64)
+        self._solver = new_solver(1)
 
     def _workspace(self, circuit: MappedCircuit, rows: SampledRows, around: Surroundings) -> Workspace:
         is_timed = bool(around.at_outputs[:, REQUIRED].min(initial=NEVER) < NEVER / 2)
@@ -49,6 +53,8 @@ class Annealer:
         if len(self._values) < size:
             self._values = aligned(size, np.uint64)
         self._values[:size].reshape(capacity, -1)[: circuit.first_cell, : LANES * rows.quads] = rows.inputs
+        if not rows.has_all and len(self._solver.gates) < 3 * capacity:
+            self._solver = new_solver(4 * capacity)
         state.spares = _spares(circuit)
         lists = ("divisors", "tfo", "in_tfo", "listed", "stack", "fresh", "anchors")
         return Workspace(
@@ -68,15 +74,18 @@ class Annealer:
             support=np.zeros(2 * MOST_PINS, np.int64),
             spare=np.arange(capacity)[::-1].copy(),
             stands_for=np.arange(capacity),
+            has_all_rows=rows.has_all,
+            solver=self._solver,
+            variables=np.zeros(2 * capacity, np.int64),
+            versions=np.zeros(3 * capacity, np.int64),
             **{name: np.zeros(capacity + 1, np.int64) for name in lists},
         )
 
-    def run(
-        self, circuit: MappedCircuit, rows: SampledRows, around: Surroundings, schedule: Cooling, delay_price: float
-    ) -> Annealed:
+    def run(self, circuit: MappedCircuit, rows: SampledRows, around: Surroundings, schedule: Cooling) -> Annealed:
         """The outputs of both results are the given circuit's on all rows that matter."""
         space = self._workspace(circuit, rows, around)
-        space.divisors[: circuit.inputs], space.state.delay_price = np.arange(1, circuit.first_cell), delay_price
+        space.divisors[: circuit.inputs] = np.arange(1, circuit.first_cell)
+        space.state.delay_price, space.state.pin_price = self._prices.delay_price, self._prices.pin_price
         anneal(space, schedule.moves, float(schedule.first), (schedule.first - schedule.last) / max(1, schedule.moves))
         if space.state.refuted:
             rows.inputs[:] = space.values.reshape(len(space.network.nodes), -1)[
@@ -84,5 +93,5 @@ class Annealer:
             ]
         last, now, best = circuit_of(space.network), space.network.figures, space.best.figures
         is_as_good = now.lateness <= best.lateness and now.area <= best.area + 1e-9 * best.area
-        price, refuted = float(space.state.delay_price), int(space.state.refuted)
-        return Annealed(last if is_as_good else circuit_of(space.best), last, price, refuted)
+        self._prices.delay_price, state = space.state.delay_price, space.state
+        return Annealed(last if is_as_good else circuit_of(space.best), last, int(state.refuted), int(state.moves))

@@ -14,6 +14,9 @@ _CAPACITANCE_STEP = 2.0**-20
 """Multiples of this add up exactly, so a load does not depend on the order of its readers."""
 _USUAL_FANOUT = 3
 _BUFFER = 0b10
+_FANOUT_OF_CELLS, _FANOUT_OF_LUTS = 0.15, 0.55
+"""In unit areas, the price of the logarithm of a fanout."""
+_PRICED_FANOUT = 64
 
 
 def _interpolated(points: Array, values: Array, at: Array) -> Array:
@@ -98,12 +101,14 @@ def cost_model(technology: Technology) -> CostModel:
     grids, matches = [*map(_grid, cells)], _matches(forms)
     patches, matched = [_cell_patches(cell, *grid) for cell, grid in zip(cells, grids, strict=True)], np.hstack(matches)
     first_patches = np.cumsum([0, *map(len, patches[:-1])])
+    fanout_price = technology.unit_area * (_FANOUT_OF_LUTS if technology.lut else _FANOUT_OF_CELLS)
     return CostModel(
         lut=technology.lut,
         widest=technology.lut or max(TREE_PINS, *(len(cell.pins) for cell in cells)),
         unit_area=float(technology.unit_area),
         unit_delay=_unit_delay(technology),
         areas=np.array([cell.area for cell in cells], float),
+        fanout_prices=fanout_price * np.log(np.maximum(1, np.arange(_PRICED_FANOUT))),
         next_size=next_size,
         buffer=min(sizes.get((1, _BUFFER), [0]), key=lambda number: cells[number].area),
         buffers_ports=not technology.lut,

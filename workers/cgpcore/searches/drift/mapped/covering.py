@@ -1,10 +1,11 @@
-"""A first mapping of a circuit of gates, one gate at a time. The moves then merge the cells."""
+"""A first mapping of a circuit of gates. In cells it takes one gate at a time, and the moves then merge them."""
 
 from cgpcore.circuits.builder import rebuilt
-from cgpcore.circuits.cells import CONSTANT, LUT, MOST_PINS
+from cgpcore.circuits.cells import CONSTANT, MOST_PINS
 from cgpcore.circuits.circuit import AND, Circuit
 from cgpcore.circuits.mapped import CELL, PINS, TABLE, MappedCircuit, node_of
 from cgpcore.searches.drift.mapped.kernels.network import CostModel
+from cgpcore.searches.drift.mapped.lut_mapping import as_luts
 
 _FIRST, _SECOND, _TRUE = 0xAAAA, 0xCCCC, 0xFFFF
 
@@ -27,10 +28,10 @@ class _Cover:
         return self._add(line[CELL], line[TABLE], [self._built(child, signals) for child in line[: line[PINS]]])
 
     def _function(self, table: int, signals: list[int]) -> int:
-        return self._add(LUT, table, signals) if self._costs.lut else self._built(self._costs.cheapest[table], signals)
+        return self._built(self._costs.cheapest[table], signals)
 
     def _area(self, table: int) -> float:
-        form = 0 if self._costs.lut else self._costs.cheapest[table]
+        form = self._costs.cheapest[table]
         return float(self._costs.form_areas[form]) if form >= 0 else float("inf")
 
     def signal(self, literal: int) -> int:
@@ -51,7 +52,9 @@ class _Cover:
 
 
 def covered(circuit: Circuit, costs: CostModel) -> MappedCircuit:
-    has_xor = bool(costs.lut or costs.cheapest[_FIRST ^ _SECOND] >= 0)
+    if costs.lut:
+        return as_luts(circuit, costs.lut)
+    has_xor = bool(costs.cheapest[_FIRST ^ _SECOND] >= 0)
     circuit = rebuilt(circuit, has_xor)
     cover, outputs = _Cover(circuit, costs), circuit.outputs.tolist()
     signs = {literal >> 1: literal & 1 for literal in outputs}

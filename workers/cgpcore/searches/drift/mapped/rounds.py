@@ -12,13 +12,18 @@ from cgpcore.runs.archive import pareto_front
 from cgpcore.searches.drift.mapped.episodes import LARGE, MappedEpisodes
 from cgpcore.searches.drift.mapped.timing import Measured
 
-STATE = scalars("rounds", "turn", "spent", "length", floats=("delay_price", "heat", "required"))
+STATE = scalars(
+    "rounds", "turn", "spent", "length", floats=("delay_price", "pin_price", "share_of_proofs", "heat", "required")
+)
 
 _FIRST_MOVES_A_CELL, _GROWTH, _GROWING_ROUNDS = 100, 1.5, 13
 _EPISODES_A_TURN = 12
+_CELLS_OF_ALL_STARTS = 1500
 _HEATS = (0.7, 1.0, 1.0, 1.4)
+_PIN_PRICES = (0.0, 0.12, 0.12, 0.2)
+"""In LUTs. Free pins let LUTs merge, but in some circuits a LUT can go only after its readers have taken more pins."""
 _COOLING = (0, 0.9, 1), (1, 0.45, 0.1)
-_HEAT_OF_CELLS, _HEAT_OF_LUTS = 0.7, 0.45
+_HEAT = 0.7
 """What the setting `temperature` is multiplied by."""
 _MOST_GROWTH = 1.4
 _TIGHTER = 0.95
@@ -38,12 +43,12 @@ class Rounds:
         self, starts: list[Measured], goal: MappedGoal, episodes: MappedEpisodes, temperature: float, state: Any
     ) -> None:
         self._goal, self._episodes, self.state = goal, episodes, state
-        self._temperature = temperature * (_HEAT_OF_LUTS if episodes.costs.lut else _HEAT_OF_CELLS)
+        self._temperature = _HEAT * temperature
         self.front: list[Measured] = []
         """By rising delay, each circuit that is smaller than all faster ones. Unless that is wanted, only the best."""
         for start in starts:
             self._offer(start)
-        entering = [self.best] if len(self.best.circuit) > 2 * LARGE else starts
+        entering = sorted(starts, key=self._rank)[: max(1, _CELLS_OF_ALL_STARTS // max(1, len(self.best.circuit)))]
         self._candidates = [_Candidate(start, start) for start in entering]
 
     def circuits(self) -> dict[str, list[Measured]]:
@@ -117,6 +122,7 @@ class Rounds:
         state.length = moves * max(1, min(len(candidate.best.circuit), len(self.best.circuit)))
         state.heat, state.required = self._episodes.random().choice(_HEATS), self._required_time(candidate.best)
         state.delay_price = costs.unit_area / costs.unit_delay
+        state.pin_price = self._episodes.random().choice(_PIN_PRICES) if costs.lut else 0.0
 
     def step(self) -> int:
         """Run an episode. Returns its moves."""

@@ -57,7 +57,7 @@ class MappedDrift(Search):
         self._given = starts[-1 if settings["max_delay"] == START else 0]
         self.goal = MappedGoal.of(settings, self._given.delay)
         rows = self._prepared.rows if self._prepared.is_whole else None
-        self._episodes = MappedEpisodes(rows, self._costs, self.rng, self.counts, state)
+        self._episodes = MappedEpisodes(rows, len(task.input_names), self._costs, self.rng, self.counts, state)
         self._rounds = Rounds(starts, self.goal, self._episodes, settings["temperature"], state)
         is_small = min(len(each.circuit) for each in starts) <= _MOST_CELLS_FOR_GATES
         aims = _settings_over_gates(task, settings, self.goal) if is_small or self._error_goal.is_approximate else []
@@ -147,8 +147,7 @@ class MappedDrift(Search):
         }
 
     def arrays(self) -> dict[str, Array]:
-        sample = self._episodes.sample.arrays() if self._episodes.sample else {}
-        return {"work": self._work.base, "rounds": self._rounds.state.base, **sample}
+        return {"work": self._work.base, "rounds": self._rounds.state.base, **self._episodes.arrays()}
 
     def state(self) -> dict[str, Array]:
         """Circuits change their size, so they are no live arrays."""

@@ -1,4 +1,4 @@
-"""A part of a large mapped circuit with so few leaves that it has a small truth table."""
+"""A part of a large mapped circuit, which can be changed as a circuit of its own."""
 
 import numpy as np
 
@@ -17,15 +17,19 @@ _SHARE_OF_SLACK = 0.9
 class Window:
     """Its outputs are its cells and leaves that are read from outside, since a leaf slows down under more load."""
 
-    def __init__(self, network: Network, rng: Array, most_leaves: int, most_cells: int) -> None:
+    def __init__(self, network: Network, rng: Array, most_cells: int, cohesion: float) -> None:
         size = len(network.nodes)
         self._network = network
         self._cut = cut = Cut(
             network=network,
             rng=rng,
+            cohesion=cohesion,
             roles=np.zeros(size, np.int64),
             first_reader=np.empty(size + 1, np.int64),
             readers=np.empty(MOST_PINS * size, np.int64),
+            is_near=np.zeros(size, np.uint8),
+            barred=np.zeros(size, np.int64),
+            stack=np.empty(size, np.int64),
             waiting=np.empty(size, np.int64),
             noise=np.zeros(size),
             outer_uses=np.empty(size, np.int64),
@@ -33,7 +37,7 @@ class Window:
             outer_required=np.empty((size, 2)),
             drives=np.empty(size),
         )
-        cut_window(cut, most_leaves, most_cells)
+        cut_window(cut, most_cells)
         self._leaves, inside = np.flatnonzero(cut.roles == LEAF), np.flatnonzero(cut.roles == INSIDE)
         signals = np.append(self._leaves[cut.drives[self._leaves] > 0], inside)
         self._ends = signals[cut.outer_uses[signals] > 0]

@@ -5,7 +5,7 @@ import numpy as np
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.circuits.mapped import PINS
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import load, prefer_small_code, splat, store
+from cgpcore.compiler.intrinsics import LANES, load, prefer_small_code, splat, store
 from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import below, exponential, uniform
 from cgpcore.searches.drift.mapped.kernels.moves import equal_divisor, resubstitute
@@ -19,7 +19,9 @@ from cgpcore.searches.drift.mapped.kernels.network import (
     find_required_times,
     slack_of,
 )
+from cgpcore.searches.drift.mapped.kernels.proof import prove, write_counterexample
 from cgpcore.searches.drift.mapped.kernels.rewrites import invert, resize, unload
+from cgpcore.searches.drift.mapped.kernels.solver import SATISFIED, UNSATISFIABLE
 from cgpcore.searches.drift.mapped.kernels.validation import add_to_sample, resimulate, wrong_row
 from cgpcore.searches.drift.mapped.kernels.workspace import (
     OFF,
@@ -37,6 +39,7 @@ LOWEST_PRICE, HIGHEST_PRICE = 0.3, 30.0
 _WAYS = 20
 """Of so many moves on cells, four invert, two resize and one unloads. The others resubstitute."""
 _PRICE_STEP = 1.0005
+_EFFORT_A_MOVE = 300
 _ROUNDING = 1e-6
 
 
@@ -55,6 +58,7 @@ def _copy(source: Network, to: Network) -> None:
         _copy_items(source.flat_times, to.flat_times)
     own, other = source.figures, to.figures
     other.cells, other.area, other.delay, other.lateness = own.cells, own.area, own.delay, own.lateness
+    other.pins, other.fanout_cost = own.pins, own.fanout_cost
 
 
 @inline
@@ -129,6 +133,7 @@ def _propose(space: Workspace, divisors: int, allowance: float) -> bool:
     if has_room and way == 6 and network.is_timed:
         return unload(space, allowance)
     _find_care(space)
+    state.needs_proof = not space.has_all_rows
     equal = equal_divisor(space, divisors)
     if equal >= 0 and below(rng, 2 if network.is_timed else 8):
         space.stands_for[state.pivot] = equal
@@ -181,17 +186,25 @@ def _try(space: Workspace, divisors: int, allowance: float) -> None:
     count = _rewire(space, divisors)
     count_uses(network, space.listed, count)
     room = allowance + before.figures.area - network.figures.area + state.delay_price * before.figures.lateness
+    room += before.figures.fanout_cost - network.figures.fanout_cost
+    room += state.pin_price * (before.figures.pins - network.figures.pins)
     room = -1.0 if _shares_a_port(space) else room
     if network.is_timed and room >= 0:
         find_arrivals(network)
-    is_kept, row = state.delay_price * network.figures.lateness <= room, -1
+    is_kept, answer, row = state.delay_price * network.figures.lateness <= room, UNSATISFIABLE, -1
     if is_kept:
         resimulate(space)
         row = wrong_row(space)
+    if is_kept and row < 0 and state.needs_proof:
+        near = below(space.rng, 64 * LANES * space.quads)
+        answer = prove(space, near)
+        is_kept, row = answer == UNSATISFIABLE, near if answer == SATISFIED else -1
     for i in range(count):
         network.is_new[space.listed[i]] = False
     if not is_kept or row >= 0:
         _copy(before, network)
+        if answer == SATISFIED:
+            write_counterexample(space, row)
         if row >= 0:
             add_to_sample(space, row)
         return
@@ -208,21 +221,29 @@ def _try(space: Workspace, divisors: int, allowance: float) -> None:
 
 @kernel
 def anneal(space: Workspace, moves: int, temperature: float, cooling: float) -> None:
-    """The temperature is in unit areas. The price of lateness rises while the circuit is late, and else falls."""
+    """The temperature is in unit areas. The price of lateness rises while the circuit is late, and else falls.
+
+    A long proof takes the place of several moves, so that the time stays bounded. `state.moves` counts the others.
+    """
     prefer_small_code()
     network, state, costs = space.network, space.state, space.network.costs
     for i in range(network.figures.cells):
         simulate(space, network.order[i], column(space, network.order[i]), space.quads, 0)
     _copy(network, space.best)
-    unit_price = costs.unit_area / costs.unit_delay
+    unit_price, solving = costs.unit_area / costs.unit_delay, space.solver.state
+    solving.effort = 0
     for move in range(moves if network.figures.cells else 0):
+        if solving.effort > _EFFORT_A_MOVE:
+            solving.effort -= _EFFORT_A_MOVE
+            continue
+        state.moves += 1
         price = state.delay_price * (_PRICE_STEP if network.figures.lateness > 0 else 1 / _PRICE_STEP)
         state.delay_price = min(max(price, LOWEST_PRICE * unit_price), HIGHEST_PRICE * unit_price)
         place = below(space.rng, network.figures.cells)
         if network.figures.cells == 0 or network.nodes[network.order[place], PINS] == 0:
             continue
         allowance = costs.unit_area * ((temperature - move * cooling) * exponential(space.rng) + _ROUNDING)
-        divisors, state.fresh = _find_fanout(space, place), 0
+        divisors, state.fresh, state.needs_proof = _find_fanout(space, place), 0, False
         if _propose(space, divisors, allowance):
             _try(space, divisors, allowance)
         for i in range(state.tfo_size):

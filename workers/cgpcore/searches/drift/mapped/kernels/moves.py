@@ -114,6 +114,22 @@ def _changes_nothing(space: Workspace, form: int) -> bool:
 
 
 @inline
+def _other_lut(space: Workspace, signals: int) -> int:
+    """A LUT on the `support`, or -1 if it would have the pivot's own signals and, on the sample, its values."""
+    nodes, pivot, new, difference = space.network.nodes, space.state.pivot, _fresh_lut(space, ON, 0, signals), 0
+    for pin in range(MOST_PINS):
+        difference += nodes[new, pin] ** 3 - nodes[pivot, pin] ** 3
+    if difference:
+        return new
+    simulate(space, new, column(space, new), space.sampled, 0)
+    for q in range(space.sampled):
+        if not is_empty(load(space.values, column(space, new) + q) ^ load(space.values, column(space, pivot) + q)):
+            return new
+    space.state.fresh -= 1
+    return -1
+
+
+@inline
 def _two_luts(space: Workspace, kept: int, room: float, taboo: int) -> int:
     """A LUT on the kept signals and on a second LUT, which tells apart the rows that they leave mixed; or -1."""
     scratch, size, mixes = space.scratch, space.sampled, below(space.rng, 2)
@@ -149,6 +165,9 @@ def _replacement(space: Workspace, room: float) -> int:
         taboo, space.support[i] = space.support[i], space.support[kept]
     taboo = taboo if below(rng, 4) else -1
     if costs.lut and room >= 2 and below(rng, 2):
+        for _ in range(below(rng, costs.lut - kept) if below(rng, 2) else 0):
+            space.support[kept] = space.near[below(rng, space.state.near)]
+            kept += 1
         return _two_luts(space, kept, room, taboo)
     most = costs.lut or min(
         costs.widest, max(nodes[pivot, PINS], TREE_PINS + (below(rng, 3) == 0) + (below(rng, 8) == 0))
@@ -158,7 +177,7 @@ def _replacement(space: Workspace, room: float) -> int:
         return -1
     room -= kept_area(space, signals)
     if costs.lut:
-        return _fresh_lut(space, ON, 0, signals) if room >= 1 else -1
+        return _other_lut(space, signals) if room >= 1 else -1
     for i in range(signals, TREE_PINS):  # A form may read a signal on which it does not depend.
         space.support[i] = space.support[0]
     form = _matching_form(space, signals, room)

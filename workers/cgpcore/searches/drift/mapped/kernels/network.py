@@ -13,7 +13,7 @@ from cgpcore.compiler.intrinsics import prefer_small_code
 from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.structs import Struct
 
-FIGURES = scalars("cells", floats=("area", "delay", "lateness"))
+FIGURES = scalars("cells", "pins", floats=("area", "delay", "lateness", "fanout_cost"))
 
 USES, SIDE, NODE_COLUMNS = range(COLUMNS, COLUMNS + 3)
 """Beyond the columns of a `MappedCircuit`: a node's readers, and which of its two columns of values is the live one."""
@@ -39,6 +39,12 @@ class CostModel(Struct):
     unit_area: float
     unit_delay: float
     areas: Array
+    fanout_prices: Array
+    """By the number of a cell's readers. This cost guides the search and is no part of its result.
+
+    A cell goes only when its last reader leaves, so the area gives no reward for the steps towards that. The price of
+    a fanout does, because it rises most steeply with the first readers. Inputs and outputs stay anyway, and have none.
+    """
     next_size: Array
     """It leads round the cells that have the same function."""
     buffer: int
@@ -92,6 +98,12 @@ class Network(Struct):
     """`nodes` and `times` in one dimension, in which they are quick to copy."""
 
 
+@inline
+def _fanout_price(network: Network, node: int) -> float:
+    prices = network.costs.fanout_prices
+    return float(prices[min(network.nodes[node, USES], len(prices) - 1)])
+
+
 @noinline
 def count_uses(network: Network, listed: Array, count: int) -> None:
     """Make `order` from the listed cells that an output depends on, and add up their area and their loads."""
@@ -112,13 +124,18 @@ def count_uses(network: Network, listed: Array, count: int) -> None:
             nodes[source, USES] += 1
             loads[source, 0] += costs.capacitances[cell, pin, 0]
             loads[source, 1] += costs.capacitances[cell, pin, 1]
-    size, area = 0, 0.0
+    size, area, pins, fanout_cost = 0, 0.0, 0, 0.0
     for i in range(count):
-        if nodes[listed[i], USES]:
-            network.order[size] = listed[i]
-            size += 1
-            area += costs.areas[nodes[listed[i], CELL]]
-    network.figures.cells, network.figures.area = size, area
+        node = listed[i]
+        if nodes[node, USES]:
+            network.order[size] = node
+            size, area, pins = size + 1, area + costs.areas[nodes[node, CELL]], pins + nodes[node, PINS]
+            fanout_cost += _fanout_price(network, node)
+    for i in range(len(network.outputs)):
+        if network.outputs[i] >= network.first_cell:
+            fanout_cost -= _fanout_price(network, network.outputs[i])
+    figures = network.figures
+    figures.cells, figures.area, figures.pins, figures.fanout_cost = size, area, pins, fanout_cost
 
 
 @inline

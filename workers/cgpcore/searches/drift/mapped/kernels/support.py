@@ -6,13 +6,26 @@ pivot must be 1 and rows on which it must be 0, and the signals are a *support* 
 
 import numpy as np
 
-from cgpcore.compiler.intrinsics import is_empty, load, ones, prefer_small_code, splat, store, total
-from cgpcore.compiler.jit import inline, noinline
+from cgpcore.compiler.arrays import Array
+from cgpcore.compiler.intrinsics import (
+    LANES,
+    is_empty,
+    load,
+    ones,
+    plus,
+    prefer_small_code,
+    shifted,
+    splat,
+    store,
+    total,
+)
+from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.compiler.rng import below
 from cgpcore.searches.drift.mapped.kernels.network import USES
 from cgpcore.searches.drift.mapped.kernels.workspace import CLASSES, Workspace, column
 
-_GUESSES = 12
+_GUESSES, _FEW = 12, 4
+_HALF, _LOWER = 32, 2**32 - 1
 
 
 @noinline
@@ -77,29 +90,62 @@ def _settles(space: Workspace, signal: int) -> bool:
 
 
 @inline
+def _rows_where(space: Workspace, at: int, inverted: int, mixed: int) -> int:
+    """Of a class's rows on which a column is true, the on-rows, and in the upper half of the word the off-rows."""
+    size, first, flip = space.sampled, (CLASSES + 2 * mixed) * space.sampled, splat(np.uint64(-inverted))
+    on = off = splat(np.uint64(0))
+    for q in range(size):
+        x = load(space.values, at + q) ^ flip
+        on = plus(on, ones(load(space.scratch, first + q) & x))
+        off = plus(off, ones(load(space.scratch, first + size + q) & x))
+    return int(total(on | shifted(off, splat(np.uint64(_HALF)))))
+
+
+@inline
 def _pairs_left(space: Workspace, signal: int) -> int:
-    """The pairs of an on-row and an off-row that would still share a class."""
-    size, at, pairs = space.sampled, column(space, signal), 0
-    for i in range(space.state.classes):
-        first, high_on, high_off, low_on, low_off = (CLASSES + 2 * i) * size, 0, 0, 0, 0
-        for q in range(size):
-            x, on, off = (
-                load(space.values, at + q),
-                load(space.scratch, first + q),
-                load(space.scratch, first + size + q),
-            )
-            high_on, high_off = high_on + total(ones(on & x)), high_off + total(ones(off & x))
-            low_on, low_off = low_on + total(ones(on & ~x)), low_off + total(ones(off & ~x))
-        pairs += high_on * high_off + low_on * low_off
+    """The pairs of an on-row and an off-row that would still share a class. The `stack` has each class's rows."""
+    at, pairs = column(space, signal), 0
+    for mixed in range(space.state.classes):
+        high = _rows_where(space, at, 0, mixed)
+        low = space.stack[mixed] - high
+        pairs += (high >> _HALF) * (high & _LOWER) + (low >> _HALF) * (low & _LOWER)
     return pairs
 
 
 @inline
+def _first_row(space: Workspace, rows: int) -> tuple[int, int]:
+    """The word and the bit of the first row in a column of the scratch space, which must have one."""
+    first, word = LANES * rows * space.sampled, 0
+    while not space.scratch[first + word]:
+        word += 1
+    bits = signed(space.scratch[first + word])
+    return word, int(ones(np.uint64((bits & -bits) - 1)))
+
+
+@inline
+def _sift(space: Workspace, signals: Array, count: int, mixed: int) -> int:
+    """Put those signals on the `stack` that tell one on-row of a class from one off-row. Returns their number.
+
+    A signal that settles the class must do that, and this test needs no branch.
+    """
+    on_word, on_bit = _first_row(space, CLASSES + 2 * mixed)
+    off_word, off_bit = _first_row(space, CLASSES + 2 * mixed + 1)
+    kept = 0
+    for i in range(count):
+        at, space.stack[kept] = LANES * column(space, signals[i]), signals[i]
+        kept += (signed(space.values[at + on_word]) >> on_bit ^ signed(space.values[at + off_word]) >> off_bit) & 1
+    return kept
+
+
+@noinline
 def _last_signal(space: Workspace, taboo: int) -> int:
     """A random divisor that completes the support, more likely one outside the pivot's MFFC; or -1."""
-    chosen, weights = -1, 0
-    for i in range(space.state.divisors):
-        signal = space.listed[i]
+    chosen, weights, count = -1, 0, _sift(space, space.listed, space.state.divisors, 0)
+    for mixed in range(1, space.state.classes):
+        if count > _FEW:
+            count = _sift(space, space.stack, count, mixed)
+    for i in range(count):
+        signal = space.stack[i]
         if _settles(space, signal) and signal != taboo:
             weight = 3 if space.network.nodes[signal, USES] else 1
             weights += weight
@@ -107,10 +153,12 @@ def _last_signal(space: Workspace, taboo: int) -> int:
     return chosen
 
 
-@inline
+@noinline
 def _helpful_signal(space: Workspace, taboo: int) -> int:
     """The best of a few random divisors, half of which are near the pivot; or -1."""
     chosen, fewest = -1, 1 << 62
+    for mixed in range(space.state.classes):
+        space.stack[mixed] = _rows_where(space, column(space, 0), 1, mixed)
     for guess in range(_GUESSES):
         is_near = guess & 1 or not space.state.divisors
         signal = space.near[below(space.rng, space.state.near)]

@@ -1,9 +1,9 @@
-"""Cutting a window with few leaves out of a large mapped circuit, and finding what the rest asks of it."""
+"""Cutting a window out of a large mapped circuit, and finding what the rest asks of it."""
 
 from cgpcore.circuits.mapped import CELL, PINS
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.intrinsics import prefer_small_code
-from cgpcore.compiler.jit import inline, kernel
+from cgpcore.compiler.jit import inline, kernel, noinline
 from cgpcore.compiler.rng import below, uniform
 from cgpcore.compiler.structs import Struct
 from cgpcore.searches.drift.mapped.kernels.network import (
@@ -18,8 +18,8 @@ from cgpcore.searches.drift.mapped.kernels.network import (
     require_of_source,
 )
 
-BEFORE, LEAF, INSIDE, AFTER = range(4)
-"""A node's role. Those `AFTER` the window depend on it."""
+APART, BEFORE, LEAF, INSIDE, AFTER = range(5)
+"""A node's role. The window depends on those `BEFORE` it, of which it reads the leaves. Those `AFTER` depend on it."""
 SLEW_TO_DELAY = 0.25
 """Roughly the delay that a unit of slew adds in the cells that read a signal."""
 
@@ -32,9 +32,16 @@ class Cut(Struct):
 
     network: Network
     rng: Array
+    cohesion: float
+    """At 0 a window tends to spread along the readers of a shared signal, and at more along the paths."""
     roles: Array
     first_reader: Array
     readers: Array
+    is_near: Array
+    """Whether a node is in the window, or is read by it."""
+    barred: Array
+    """How many of its neighbours must join the window before a node may."""
+    stack: Array
     waiting: Array
     noise: Array
     """For each node that waits to be taken in, a random part of its cost, which is above 0."""
@@ -64,11 +71,14 @@ def _list_readers(cut: Cut) -> None:
 
 
 @inline
-def _added_leaves(cut: Cut, node: int) -> int:
-    added = -int(cut.roles[node] == LEAF)
-    for pin in range(cut.network.nodes[node, PINS]):
-        added += cut.roles[cut.network.nodes[node, pin]] == BEFORE
-    return added
+def _cost_of_joining(cut: Cut, node: int) -> float:
+    """The leaves that it adds, less a bonus for each signal that it shares with the window and with few other cells."""
+    nodes = cut.network.nodes
+    cost = -1 - cut.cohesion / nodes[node, USES] if cut.is_near[node] else 0.0
+    for pin in range(nodes[node, PINS]):
+        source = nodes[node, pin]
+        cost += -cut.cohesion / nodes[source, USES] if cut.is_near[source] else 1.0
+    return float(cost)
 
 
 @inline
@@ -80,46 +90,68 @@ def _wait(cut: Cut, node: int, count: int, penalty: float) -> int:
 
 
 @inline
-def _grow(cut: Cut, most_leaves: int, most_cells: int) -> None:
-    """From a random cell, always take in the neighbour that adds the fewest leaves."""
-    network, nodes, leaves = cut.network, cut.network.nodes, 0
+def _neighbours(cut: Cut, node: int, side: int) -> int:
+    return int(cut.first_reader[node + 1] - cut.first_reader[node] if side == AFTER else cut.network.nodes[node, PINS])
+
+
+@inline
+def _neighbour(cut: Cut, node: int, side: int, i: int) -> int:
+    return int(cut.readers[cut.first_reader[node] + i] if side == AFTER else cut.network.nodes[node, i])
+
+
+@noinline
+def _spread(cut: Cut, node: int, side: int) -> None:
+    """For a cell that was taken in, give the role `side` to all that it depends on, or to all that depends on it.
+
+    Each of those bars the next on the way from joining before it does, since a path would leave the window and return.
+    """
+    prefer_small_code()
+    cut.stack[0], waiting = node, 1
+    while waiting:
+        waiting -= 1
+        current = cut.stack[waiting]
+        for i in range(_neighbours(cut, current, side)):
+            other = _neighbour(cut, current, side, i)
+            cut.barred[other] += current != node
+            if cut.roles[other] == APART:
+                cut.roles[other], cut.stack[waiting] = side, other
+                waiting += 1
+
+
+@inline
+def _take_in(cut: Cut, node: int) -> None:
+    side, cut.roles[node] = cut.roles[node], INSIDE
+    for i in range(0 if side == APART else _neighbours(cut, node, side)):
+        cut.barred[_neighbour(cut, node, side, i)] -= 1
+    _spread(cut, node, BEFORE)
+    _spread(cut, node, AFTER)
+
+
+@inline
+def _grow(cut: Cut, most_cells: int) -> None:
+    """From a random cell, always take in the neighbour that costs least."""
+    network, nodes = cut.network, cut.network.nodes
     count = _wait(cut, network.order[below(cut.rng, network.figures.cells)], 0, 0.0)
     for _ in range(most_cells):
         chosen, lowest = -1, 1e9
         for i in range(count):
-            added = _added_leaves(cut, cut.waiting[i])
-            if leaves + added <= most_leaves and added + cut.noise[cut.waiting[i]] < lowest:
-                chosen, lowest = i, added + cut.noise[cut.waiting[i]]
+            node = cut.waiting[i]
+            cost = _cost_of_joining(cut, node) + cut.noise[node]
+            if cost < lowest and not cut.barred[node]:
+                chosen, lowest = i, cost
         if chosen < 0:
             return
         node, count = cut.waiting[chosen], count - 1
         cut.waiting[chosen] = cut.waiting[count]
-        leaves += _added_leaves(cut, node)
         for pin in range(nodes[node, PINS] + 1):
             signal = nodes[node, pin] if pin < nodes[node, PINS] else node
-            if cut.roles[signal] == BEFORE:
-                cut.roles[signal], count = LEAF, _wait(cut, signal, count, 0.0)
-                first, readers = cut.first_reader[signal], cut.first_reader[signal + 1] - cut.first_reader[signal]
+            if not cut.is_near[signal]:
+                cut.is_near[signal], count = True, _wait(cut, signal, count, 0.0)
+                readers = _neighbours(cut, signal, AFTER)
                 for i in range(min(readers, _MOST_READERS)):
-                    reader = cut.readers[first + (i if readers <= _MOST_READERS else below(cut.rng, readers))]
+                    reader = _neighbour(cut, signal, AFTER, i if readers <= _MOST_READERS else below(cut.rng, readers))
                     count = _wait(cut, reader, count, _FANOUT_PENALTY)
-        cut.roles[node] = INSIDE
-
-
-@inline
-def _make_convex(cut: Cut) -> None:
-    """Give up the cells that depend on the window by a path outside it, so that no replacement can close a loop."""
-    network, nodes, roles = cut.network, cut.network.nodes, cut.roles
-    for node in range(len(nodes)):
-        roles[node] = BEFORE if roles[node] == LEAF else roles[node]
-    for i in range(network.figures.cells):
-        node, latest = network.order[i], BEFORE
-        for pin in range(nodes[node, PINS]):
-            latest = max(latest, roles[nodes[node, pin]])
-        if latest == AFTER or (latest == INSIDE and roles[node] != INSIDE):
-            roles[node] = AFTER
-        for pin in range(nodes[node, PINS] if roles[node] == INSIDE else 0):
-            roles[nodes[node, pin]] = max(LEAF, roles[nodes[node, pin]])
+        _take_in(cut, node)
 
 
 @inline
@@ -136,12 +168,13 @@ def _drive(network: Network, node: int) -> float:
 
 
 @kernel
-def cut_window(cut: Cut, most_leaves: int, most_cells: int) -> None:
+def cut_window(cut: Cut, most_cells: int) -> None:
     prefer_small_code()
     network, nodes = cut.network, cut.network.nodes
     _list_readers(cut)
-    _grow(cut, most_leaves, most_cells)
-    _make_convex(cut)
+    _grow(cut, most_cells)
+    for node in range(len(nodes)):
+        cut.roles[node] = LEAF if cut.is_near[node] and cut.roles[node] == BEFORE else cut.roles[node]
     require_of_outputs(network, cut.outer_required)
     for i in range(network.figures.cells):
         node = network.order[i]

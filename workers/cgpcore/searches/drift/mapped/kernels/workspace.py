@@ -10,10 +10,11 @@ from cgpcore.compiler.intrinsics import load, prefer_small_code, splat, store
 from cgpcore.compiler.jit import inline, noinline
 from cgpcore.compiler.structs import Struct
 from cgpcore.searches.drift.mapped.kernels.network import SIDE, USES, Network
+from cgpcore.searches.drift.mapped.kernels.solver import Solver
 
 STATE = scalars(
-    *("pivot", "divisors", "tfo_size", "near", "classes", "spares", "fresh", "refuted"),
-    floats=("delay_price",),
+    *("pivot", "divisors", "tfo_size", "near", "classes", "spares", "fresh", "refuted", "needs_proof", "moves"),
+    floats=("delay_price", "pin_price"),
 )
 
 # Columns of the scratch space. ON and OFF have the rows on which the pivot must be 1 and 0, and the next two the same
@@ -61,6 +62,13 @@ class Workspace(Struct):
     anchors: Array
     """The cells that the move has made, and for each the node of the `tfo` after which it has its place."""
     stands_for: Array
+
+    has_all_rows: bool
+    """If not, the `solver` must prove each move that the rows allow."""
+    solver: Solver
+    variables: Array
+    versions: Array
+    """The solver's variable for each version of a node, and the other way round."""
 
 
 @inline
