@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import t as student
 from typer.testing import CliRunner
 
+from cgpcore.expressions.parsing import parse
 from cgplab import CGPRegressor
 from cgplab.cli import app
 from cgplab.errors import InputError
@@ -129,3 +130,24 @@ def test_a_model_without_readable_errors_gives_no_interval(tmp_path, stored, wor
     result = command("predict", tmp_path / "m.json", tmp_path / "new.csv", "--interval", 0.9)
     assert result.exit_code != 0
     assert words in result.output + str(result.exception)
+
+
+@pytest.mark.parametrize(("ratio", "rounded"), [(1 / 3, True), (0.4137, False)])
+def test_round_numbers_that_the_rows_allow_are_shown_beside_the_measured_ones(tmp_path, ratio, rounded):
+    rng = np.random.default_rng(2)
+    a, b = rng.uniform(1, 5, (2, 400))
+    printed = fitted(tmp_path, {"a": a, "b": b, "y": a / (1 + ratio * b) + rng.normal(0, 0.01, 400)})
+    extra = json.loads(json.loads((tmp_path / "m.json").read_text())["extra"])
+    assert len(extra["constants"]) == 2
+    assert ("The rows also allow round numbers" in printed) == ("rounded" in extra) == rounded
+    if rounded:
+        values = parse(extra["rounded"], 2).values(np.column_stack([a, b]))
+        np.testing.assert_allclose(values, a / (1 + b / 3), rtol=1e-12)
+
+
+def test_a_slope_is_never_read_as_a_round_number():
+    assert regressor(X, 5 * X + 0.1 * NOISE).rounded_ is None
+
+
+def test_a_negative_constant_is_listed_with_its_sign(tmp_path):
+    assert "\n  -6." in fitted(tmp_path, {"x": X, "y": 0.1 * NOISE - 6.33})

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,29 @@ def test_predict_integrates_from_the_first_row_of_each_group(model, tmp_path):
     ends = [solved(lotka, start, np.array([0, end]))[1] for start, end in (([6, 3], 2), ([4, 1], 5))]
     assert list(found) == ["prey", "pred"]
     np.testing.assert_allclose(found, [ends[0], [4, 1], [6, 3], ends[1]], rtol=0.02)
+
+
+def test_an_interval_widens_from_the_first_row_and_states_beyond_the_fitted_ones_are_told(model, tmp_path):
+    (tmp_path / "new.csv").write_text("t,prey,pred\n0,30,3\n9,,\n")
+    result = CliRunner().invoke(app, ["predict", str(model), str(tmp_path / "new.csv"), "--interval", "0.95"])
+    found = pd.read_csv(io.StringIO(result.stdout))
+    assert list(found)[:3] == ["prey", "prey lower", "prey upper"]
+    shares = (found["prey upper"] - found["prey lower"]) / found["prey"]
+    assert shares[0] == pytest.approx(2 * 1.96 * 0.01 * 2**0.5, rel=0.3)  # Two measurements, each with 1% of noise.
+    assert shares[1] > 2 * shares[0]
+    assert "outside the fitted range" in result.stderr
+
+
+def test_the_intervals_of_a_forecast_hold_new_measurements():
+    rng, times, held = np.random.default_rng(0), np.linspace(0, 12, 36), []
+    exact, form = solved(lotka, [10, 5], times), "a*y0 - b*y0*y1; c*y0*y1 - d*y1"
+    for _ in range(20):
+        seen, new = exact * rng.normal(1, 0.03, (2, *exact.shape))
+        regressor = CGPRegressor(time=0, form=form, guess="a=1,b=0.4,c=0.1,d=0.4", evaluations=400)
+        with warnings.catch_warnings(action="ignore"):
+            lower, upper = regressor.fit(times[:16, None], seen[:16]).predict_interval(times[16:, None], 0.9)
+        held.append((lower < new[16:]) & (new[16:] < upper))
+    assert 0.82 < np.mean(held) < 0.97
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """What the scikit-learn estimators share: the search of `fit`, its checks and its front."""
 
-import re
 import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -16,40 +15,23 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.run import Budget
+from cgpcore.runs.search import Outcome
 from cgpcore.runs.settings import resolve
 from cgpcore.tasks.arrangement import is_series
 from cgpcore.tasks.dataset import Dataset, Rows
 from cgplab.errors import InputError
-from cgplab.fitting.cautions import cautions
-from cgplab.fitting.fitted_rates import FittedRates
-from cgplab.fitting.form_summary import form_cautions
 from cgplab.fitting.formulas import Formulas
-from cgplab.fitting.grouping import Grouping
 from cgplab.fitting.parallel import INTERRUPTED, search, usable_cores
 from cgplab.fitting.rates import Rates
-from cgplab.fitting.rates_summary import rates_cautions
-from cgplab.models.export.latex import latex
-from cgplab.models.export.names import printable
+from cgplab.models.export.latex import notebook_latex
 from cgplab.models.export.readable import DIGITS
 from cgplab.models.export.symbolic import to_sympy
-from cgplab.models.printing import published
 from cgplab.problems.datasets import check_fit_for_search, check_range
 
 DEFAULT_EVALUATIONS = 500_000
 
 _MOST_REPEATS = 20
 _OF_THE_FRONT = ("length", "train_r2", "expression", "selected", "form")
-_SIGNS = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {"\\": r"\backslash", "^": r"\hat{}", "~": r"\sim"}
-
-
-def _typeset_name(name: str) -> str:
-    """Notebooks' typesetters disagree on escapes inside text, so a name's signs are set in math mode."""
-    if match := re.fullmatch("([A-Za-z])([0-9]*)", name):
-        return f"{match[1]}_{{{match[2]}}}" if match[2] else name
-    pieces = filter(None, re.split(r"([#$%&_{}\\^~<>])", printable(name)))
-    return "".join(
-        f"{{{_SIGNS.get(each, each)}}}" if each in (*_SIGNS, "<", ">") else rf"\text{{{each}}}" for each in pieces
-    )
 
 
 def weighted_rows(x: Array, y: Array, sample_weight: Any) -> tuple[Rows, Array | None, Array]:
@@ -80,9 +62,7 @@ class Estimator(BaseEstimator):
     start: str | None
     warm_start: bool
     _digits = DIGITS
-    _grouping: Grouping | None = None
     _form: dict[str, Any] | None = None
-    _rates: FittedRates | None = None
 
     def _budget(self) -> Budget:
         if self.seconds is not None:
@@ -105,17 +85,24 @@ class Estimator(BaseEstimator):
 
     def _features(self) -> tuple[str, ...]:
         """The formula's inputs."""
-        return self._rates.variables if self._rates else self._columns()
-
-    def _columns(self) -> tuple[str, ...]:
-        """Those of X, with indicators in place of any groups."""
-        return self._grouping.features(self._names()) if self._grouping else self._names()
+        return self._names()
 
     def _inputs(self, X: Any) -> Array:
-        x: Array = validate_data(
-            self, self._grouping.numbered(X) if self._grouping else X, dtype=np.float64, reset=False
-        )
-        return self._grouping.encoded(x) if self._grouping else x
+        x: Array = validate_data(self, X, dtype=np.float64, reset=False)
+        return x
+
+    def _last_result(self) -> dict[str, Any]:
+        """The `extra` of the last fit, as far as a warm start needs it."""
+        return {"front": self.front_} | ({"form": self._form} if self._form else {})
+
+    def _keep(self, task: Dataset, outcome: Outcome) -> None:
+        extra = outcome["extra"]
+        self.expression_: str = outcome["expression"]
+        self.front_: list[dict[str, Any]] = [
+            {key: entry[key] for key in _OF_THE_FRONT if key in entry} for entry in extra["front"]
+        ]
+        self.constants_, self.uncertainty_ = extra["constants"], extra.get("uncertainty", [])
+        self._digits, self._form = extra["digits"], extra.get("form")
 
     def _search(self, task: Dataset, **own_settings: Any) -> Self:
         check_range(task)
@@ -125,9 +112,8 @@ class Estimator(BaseEstimator):
             warnings.warn(f"cgplab: {str(error).partition(';')[0]}", stacklevel=3)
         earlier = None
         if self._goes_on:
-            extra: dict[str, Any] = {"front": self.front_} | ({"form": self._form} if self._form else {})
-            extra |= {"rates": self._rates.facts} if self._rates else {}
-            earlier = {"expression": self.expression_, "features": self._features(), "params": {}, "extra": extra}
+            model = {"expression": self.expression_, "features": self._features(), "params": {}}
+            earlier = model | {"extra": self._last_result()}
         given = {
             "max_length": int(check_scalar(self.max_length, "max_length", Integral)),
             "functions": self.functions,
@@ -143,25 +129,14 @@ class Estimator(BaseEstimator):
         kind.check(task, settings, BUILT_IN)
         seed = int(check_random_state(self.random_state).randint(2**31))
         outcome = search(method, kind, settings, self._budget(), seed, self._workers())
-        extra = outcome["extra"]
-        self.expression_: str = outcome["expression"]
-        self.front_: list[dict[str, Any]] = [
-            {key: entry[key] for key in _OF_THE_FRONT if key in entry} for entry in extra["front"]
-        ]
-        self.constants_, self._digits = extra["constants"], extra["digits"]
-        self.uncertainty_, self.starts_ = extra.get("uncertainty", []), [] if earlier else extra.get("starts", [])
-        self._form = extra.get("form")
-        self._rates = FittedRates(task, extra["rates"]) if task.time else None
-        formulas = (
-            [self._form["text"]] if self._form else published(self._expression(None), self._features(), self._digits)
-        )
-        self.formula_ = "\n".join(extra.get("rates", {}).get("form", formulas))
+        self._keep(task, outcome)
+        self.formula_ = "\n".join(method.formulas(outcome))
+        self.starts_ = [] if earlier else outcome["extra"].get("starts", [])
         if outcome["stop_reason"] == INTERRUPTED:
             raise KeyboardInterrupt
         for refused in (start["refused"] for start in self.starts_ if "refused" in start):
             warnings.warn(f"cgplab: the start cannot be the result, because {refused}", stacklevel=3)
-        cautions_for = rates_cautions if task.time else form_cautions if self._form else cautions
-        for caution in cautions_for(task, outcome, extra, settings["loss"]):
+        for caution in method.cautions(outcome, settings["loss"]):
             warnings.warn(f"cgplab: {caution}", stacklevel=3)
         return self
 
@@ -192,10 +167,7 @@ class Estimator(BaseEstimator):
         if self._form:
             names = (*self._form["variables"], *self._form["constants"])
             expression = parse(self._form["expression"], len(names))
-        text = latex(expression, [f"x{i}" for i in range(len(names))], digits=self._digits)
-        return "$\\displaystyle {}$".format(
-            re.sub(r"x_\{(\d+)\}", lambda x: f"{{{_typeset_name(names[int(x[1])])}}}", text)
-        )
+        return f"$\\displaystyle {notebook_latex(expression, names, self._digits)}$"
 
     def _repr_html_inner(self) -> str | None:
         """A notebook would prefer scikit-learn's diagram to the formula. A pipeline draws its own."""

@@ -1,7 +1,7 @@
 """How `fit` finds a formula."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +16,8 @@ from cgpcore.runs.search import UNLIMITED, Outcome, Search
 from cgpcore.runs.settings import Settings
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
-from cgplab.fitting.form_summary import form_summary
+from cgplab.fitting.cautions import cautions
+from cgplab.fitting.form_summary import form_cautions, form_summary
 from cgplab.fitting.forms import as_setting
 from cgplab.fitting.lanes import Lane
 from cgplab.fitting.method import Method, Record
@@ -119,6 +120,16 @@ class Formulas(Method):
         if "form" in preview:
             return printable(preview["form"])
         return "; ".join(published(preview["expression"], self.task.features, digits=3))
+
+    def formulas(self, outcome: Outcome) -> list[str]:
+        """The result to read, with a line for each target."""
+        extra, names = outcome["extra"], outcome["features"]
+        if self._fits_a_form:
+            return [extra["form"]["text"]]
+        return published(parse(outcome["expression"], len(names)), names, extra["digits"])
+
+    def cautions(self, outcome: Outcome, loss: str) -> Iterator[str]:
+        return (form_cautions if self._fits_a_form else cautions)(self.task, outcome, outcome["extra"], loss)
 
     def summary(self, record: Record) -> str:
         if self._fits_a_form:

@@ -1,6 +1,6 @@
 """How `fit` finds the rates of change of series."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from cgpcore.dynamics.series import state_names, variable_names
 from cgpcore.expressions.expression import ExpressionError
 from cgpcore.expressions.parsing import parse
 from cgpcore.runs.parts import Kind
+from cgpcore.runs.search import Outcome
 from cgplab.errors import InputError
 from cgplab.fitting import rates_summary
 from cgplab.fitting.formulas import Formulas, resumed_search
@@ -48,6 +49,12 @@ class Rates(Formulas):
 
     def preview_text(self, preview: Mapping[str, Any]) -> str:
         return "; ".join(published(preview["expression"], variable_names(self.task), digits=3))
+
+    def formulas(self, outcome: Outcome) -> list[str]:
+        return list(outcome["extra"]["rates"]["form"]) if self._fits_a_form else super().formulas(outcome)
+
+    def cautions(self, outcome: Outcome, loss: str) -> Iterator[str]:
+        return rates_summary.rates_cautions(self.task, outcome, outcome["extra"])
 
     def summary(self, record: Record) -> str:
         return rates_summary.summary(record, self.task)

@@ -48,10 +48,8 @@ def equations(entry: Mapping[str, Any], features: Sequence[str], outputs: Sequen
     return [f"{printable(name)} = {formula}" for name, formula in zip(outputs, formulas, strict=True)]
 
 
-def rates_cautions(
-    task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any], loss: str = "auto"
-) -> Iterator[str]:
-    """What a user should know before trusting the rates. The arguments are those of `cautions`."""
+def rates_cautions(task: Dataset, result: Mapping[str, Any], extra: Mapping[str, Any]) -> Iterator[str]:
+    """What a user should know before trusting the rates. `result` has the columns of a run's record."""
     facts = extra["rates"]
     if result["length"] == len(state_names(task)):
         yield "No rates describe the series better than noise or a random walk does."

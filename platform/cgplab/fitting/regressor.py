@@ -12,11 +12,12 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
 from cgpcore.compiler.arrays import Array
+from cgpcore.runs.search import Outcome
 from cgpcore.runs.settings import nearest
 from cgpcore.tasks.dataset import Dataset
 from cgplab.errors import InputError
 from cgplab.fitting.estimator import Estimator, weighted_rows
-from cgplab.fitting.fitted_rates import with_time
+from cgplab.fitting.fitted_rates import FittedRates, with_time
 from cgplab.fitting.grouping import Grouping
 from cgplab.models.intervals import beyond_fitted_range, interval
 from cgplab.readers.tables.units import exponents, parse_units
@@ -48,6 +49,7 @@ class CGPRegressor(RegressorMixin, Estimator):
     ----------
     formula_ : the formula to read, in the features' names; a line for each target.
     expression_ : the formula in Python syntax over `x0, x1, …`, as runs store it.
+    rounded_ : the same with round constants such as 1/3 or π, if noisy rows allow those too; otherwise None.
     front_ : the best formula at each length, as dicts of `length`, `train_r2`, `expression` and `selected`.
     constants_ : the fitted constants, as dicts of `value` and `standard_error`; a form's have a `name` and any `group`.
     uncertainty_ : for each target a dict with the `noise` model, the positions of the `outliers`, and the `evidence`.
@@ -59,6 +61,9 @@ class CGPRegressor(RegressorMixin, Estimator):
     >>> CGPRegressor().fit(X, X[:, 0] * X[:, 1] ** 2 / 2).formula_
     'x0 * x1**2 / 2'
     """
+
+    _grouping: Grouping | None = None
+    _rates: FittedRates | None = None
 
     def __init__(
         self,
@@ -104,6 +109,29 @@ class CGPRegressor(RegressorMixin, Estimator):
         tags.target_tags.multi_output = True
         return tags
 
+    def _columns(self) -> tuple[str, ...]:
+        """Those of X, with indicators in place of any groups."""
+        return self._grouping.features(self._names()) if self._grouping else self._names()
+
+    def _features(self) -> tuple[str, ...]:
+        return self._rates.variables if self._rates else self._columns()
+
+    def _inputs(self, X: Any) -> Array:
+        grouping = self._grouping
+        return grouping.encoded(super()._inputs(grouping.numbered(X))) if grouping else super()._inputs(X)
+
+    def _last_result(self) -> dict[str, Any]:
+        return super()._last_result() | ({"rates": self._rates.facts} if self._rates else {})
+
+    def _keep(self, task: Dataset, outcome: Outcome) -> None:
+        super()._keep(task, outcome)
+        self.rounded_: str | None = outcome["extra"].get("rounded")
+        self._rates = FittedRates(task, outcome["extra"]["rates"]) if task.time else None
+
+    def _check_initial(self, initial: Any) -> None:
+        if initial is not None and self.time is None:
+            raise InputError("initial: is for a model with a `time`")
+
     def _units(self, features: Sequence[str], targets: Sequence[str]) -> Array | None:
         if self.units is None:
             return None
@@ -141,21 +169,23 @@ class CGPRegressor(RegressorMixin, Estimator):
 
         Rates are integrated from `initial`, the states at the earliest time, or else onwards from the fitted series.
         """
-        if initial is not None and self.time is None:
-            raise InputError("initial: is for a model with a `time`")
+        self._check_initial(initial)
         rates = self._rates
         values = (
             rates.predict(self._expression(length), self._inputs(X), initial) if rates else self._outputs(X, length)
         )
         return values if values.shape[1] > 1 else values[:, 0]
 
-    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Array, Array]:
+    def predict_interval(self, X: Any, level: float = 0.95, initial: Any = None) -> tuple[Array, Array]:
         """The lower and the upper ends for new measurements. Warns of rows outside the fitted range."""
-        if self._rates:
-            raise InputError("predict_interval: is not available for rates")
+        self._check_initial(initial)
         expression, x = self._expression(None), self._inputs(X)
-        lower, upper = interval(self.uncertainty_, expression, x, level)
-        if len(outside := np.flatnonzero(beyond_fitted_range(self.uncertainty_, expression, x).any(axis=1))):
+        if self._rates:
+            lower, upper, beyond = self._rates.interval(expression, x, initial, level)
+        else:
+            lower, upper = interval(self.uncertainty_, expression, x, level)
+            beyond = beyond_fitted_range(self.uncertainty_, expression, x)
+        if len(outside := np.flatnonzero(beyond.any(axis=1))):
             where = f"{len(outside):,} of {len(x):,} rows, first at position {outside[0]}"
             warnings.warn(f"cgplab: {where}, are outside the fitted range", stacklevel=2)
         return (lower, upper) if lower.shape[1] > 1 else (lower[:, 0], upper[:, 0])

@@ -89,9 +89,10 @@ def front_lines(front: Sequence[Mapping[str, Any]], features: Sequence[str]) -> 
 
 
 def constant_lines(constants: Sequence[Mapping[str, Any]], digits: int, formulas: str) -> list[str]:
-    """With the digits and in the order in which they stand in the printed formulas, where signs are operators."""
+    """With the digits and the order that they have in the printed formulas, where a minus between terms is no sign."""
     pairs = [(f"{abs(each['value']):.{digits}g}", each["standard_error"]) for each in constants]
     pairs.sort(key=lambda pair: formulas.find(pair[0]))
+    pairs = [("-" * (f"-{value}" in formulas) + value, error) for value, error in pairs]
     lines = [f"  {value} ± {'unknown' if error is None else f'{error:.2g}'}" for value, error in pairs]
     return ["", "Fitted constants, with their standard errors", *lines] if lines else []
 
@@ -124,6 +125,9 @@ def summary(record: Mapping[str, Any], task: Dataset, shows_starts: bool = True)
     loss = json.loads(record["params"])["loss"]
     lines += [f"Warning: {printable(caution)}" for caution in cautions(task, record, extra, loss)]
     lines += constant_lines(extra["constants"], selected["digits"], " ".join(formulas))
+    if "rounded" in extra:
+        [rounded] = _formulas(selected | {"expression": extra["rounded"]}, features)
+        lines += ["", "The rows also allow round numbers for the measured constants", f"  {names[0]} = {rounded}"]
     if repeats := reused(parse(record["expression"], len(features)), features, selected["digits"]):
         lines += ["", "Re-used subexpressions", *(f"  {count} × {text}" for text, count in repeats)]
     lines += _starts(extra.get("starts", []), features) if shows_starts else []

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,13 @@ from cgpcore.tasks.dataset import ColumnReading
 from cgplab.errors import InputError, say
 from cgplab.models.export.names import output_names
 from cgplab.models.export.stored import computable
-from cgplab.models.intervals import beyond_fitted_range, interval
+from cgplab.models.intervals import beyond_fitted_range, interval, notes_on_range
 from cgplab.models.model import Solution
 from cgplab.readers.tables.cells import encoded_names
 from cgplab.readers.tables.columns import Table
 from cgplab.readers.tables.files import read_table
 from cgplab.readers.tables.new_rows import read_as_fitted
 from cgplab.readers.tables.options import TableOptions
-
-_ROWS_LISTED = 20
 
 
 def _names(given: Any) -> tuple[str, ...]:
@@ -74,11 +72,9 @@ def predict(
     encoded = {name: column for column, values in categories.items() for name in encoded_names(column, values)}
     table, used = _table(path, options, solution.extra.get("options")), expression.used_inputs()
     if "rates" in solution.extra:
-        if level is not None:
-            raise InputError("--interval: is not available for rates")
         from cgplab.models.trajectories import integrated  # It brings in numba.
 
-        return integrated(solution, table, categories, _readings(solution.extra.get("readings", {})), note)
+        return integrated(solution, table, categories, _readings(solution.extra.get("readings", {})), note, level)
     columns = list(dict.fromkeys(encoded.get(name, name) for name in features))
     # Without a header a name is only a position, and one missing column would shift the others.
     if not table.has_header and not set(columns) <= set(table.names):
@@ -102,20 +98,10 @@ def predict(
         uncertainty = solution.extra.get("uncertainty")
         values = np.stack([values, *interval(uncertainty, expression, x, level)], axis=2)
         values[incomplete] = np.nan
-        notes += _outside(beyond_fitted_range(uncertainty, expression, x), features, table)
+        notes += notes_on_range(beyond_fitted_range(uncertainty, expression, x), features, table)
     if notes:
         note("\n".join(notes))
     return values if values.shape[1] > 1 or level is not None else values[:, 0]
-
-
-def _outside(beyond: Array, features: Sequence[str], table: Table) -> Iterator[str]:
-    if count := int(beyond.any(axis=1).sum()):
-        lie = "lies" if count == 1 else "lie"
-        yield f"{count:,} of {len(beyond):,} rows {lie} outside the fitted range, where the formula may not hold"
-    for name, is_beyond in zip(features, beyond.T, strict=True):
-        if len(rows := table.cells.index[is_beyond]):
-            listed = ", ".join(map(str, rows[:_ROWS_LISTED])) + ", …" * (len(rows) > _ROWS_LISTED)
-            yield f"  {name!r} on {table.row_word} {listed}"
 
 
 def _explained(failed: int, incomplete: int, rows: int) -> Iterator[str]:

@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 
 from cgpcore.compiler.arrays import Array
+from cgpcore.dynamics.intervals import UncertainRates
 from cgpcore.dynamics.series import Series, time_order
 from cgpcore.dynamics.simulator import trajectories
-from cgpcore.expressions.expression import ExpressionError
+from cgpcore.expressions.expression import Expression, ExpressionError
+from cgpcore.expressions.parsing import parse
+from cgpcore.formulas.intervals import outside_range
 from cgpcore.runs.settings import SettingError
 from cgpcore.tasks.dataset import ColumnReading
 from cgplab.errors import InputError
+from cgplab.models.intervals import check_interval, notes_on_range, reading_uncertainty
 from cgplab.models.model import Solution
 from cgplab.readers.tables.cells import encoded_names
 from cgplab.readers.tables.columns import Table
@@ -26,6 +30,25 @@ def _sizes(solution: Solution) -> Array:
     except (TypeError, KeyError, ValueError):
         pass
     raise InputError("the model is damaged: it does not say what its rates are of")
+
+
+def uncertain_rates(expression: Expression, facts: Mapping[str, Any], level: Any) -> UncertainRates:
+    """From a result's `extra["rates"]`, once it is known that an interval of this level can be given."""
+    check_interval(level, "uncertainty" in facts)
+    with reading_uncertainty():
+        stored, states = facts["uncertainty"], len(expression.roots)
+        shifted = [parse(text, expression.inputs) for text in stored["shifted"]]
+        if any(len(each.roots) != states for each in shifted):
+            raise ValueError
+        arrays = (facts["sizes"], stored["least_scatter"], stored["relative_scatter"])
+        sizes, least, relative = (np.array(each, float).reshape(states) for each in arrays)
+        return UncertainRates(expression, shifted, sizes, least, relative, max(1.0, stored["degrees_of_freedom"]))
+
+
+def beyond_fitted_states(facts: Mapping[str, Any], states: Array, inputs: Array) -> Array:
+    """Rows × the states and the inputs but the time: whether the value is outside those of the training rows."""
+    with reading_uncertainty():
+        return outside_range(facts["uncertainty"], np.column_stack([states, inputs[:, :-1]]))
 
 
 def _groups(table: Table, fitted: Any) -> tuple[Array, list[str]]:
@@ -64,8 +87,12 @@ def integrated(
     categories: Mapping[str, tuple[str, ...]],
     readings: Mapping[str, ColumnReading],
     note: Callable[[str], None],
+    level: float | None,
 ) -> Array:
-    """Rows × states, in the file's order. A series starts on its earliest row, and only that row needs the states."""
+    """Rows × states, in the file's order. A series starts on its earliest row, and only that row needs the states.
+
+    With a `level`, a last axis has the value and the lower and upper ends of its interval.
+    """
     sizes, features = _sizes(solution), solution.features
     (x, notes), (groups, names) = (
         _columns(solution, table, categories, readings),
@@ -97,6 +124,13 @@ def integrated(
             f"{len(failed):,} of {len(states):,} results are not finite: before {place(failed[0])} the system "
             "blows up, leaves its domain or is too stiff to follow; try a shorter --length"
         )
+    if level is not None:
+        facts = solution.extra["rates"]
+        uncertain, parts = uncertain_rates(solution.expression, facts, level), [*map(series.rows, series.slices)]
+        widths = np.vstack([uncertain.half_widths(each, each.states[0], each.rows(slice(1)), level) for each in parts])
+        beyond = beyond_fitted_states(facts, states, series.inputs)[np.argsort(order)]
+        notes += notes_on_range(beyond, features[:-1], table)
+        states = np.stack([states, states - widths, states + widths], axis=2)
     if notes:
         note("\n".join(notes))
     return states[np.argsort(order)]

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.functions import FUNCTIONS, Function
@@ -20,6 +20,7 @@ _ESCAPES = {letter: f"\\{letter}" for letter in "#$%&_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
+_SIGNS = _ESCAPES | {"\\": r"\backslash", "^": r"\hat{}", "~": r"\sim", "<": "<", ">": ">", "|": "|"}
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
@@ -31,10 +32,21 @@ def _letter(letter: str) -> str:
     return rf"\ensuremath{{\{name.capitalize() if letter.isupper() else name.lower()}}}"
 
 
-def _name(name: str) -> str:
+def _as_text(name: str) -> str:
+    return rf"\textrm{{{''.join(map(_letter, unicodedata.normalize('NFC', name)))}}}"
+
+
+def _as_notebook_text(name: str) -> str:
+    """Notebooks' typesetters disagree on escapes inside text, so a name's signs are set in math mode."""
+    pieces = filter(None, re.split(r"([#$%&_{}\\^~<>])", name))
+    text = "".join(f"{{{_SIGNS[each]}}}" if each in _SIGNS else rf"\text{{{each}}}" for each in pieces)
+    return f"{{{text}}}"
+
+
+def _name(name: str, as_text: Callable[[str], str] = _as_text) -> str:
     if match := re.fullmatch("([A-Za-z])([0-9]*)", name):
         return f"{match[1]}_{{{match[2]}}}" if match[2] else name
-    return rf"\textrm{{{''.join(map(_letter, unicodedata.normalize('NFC', printable(name))))}}}"
+    return as_text(printable(name))
 
 
 class _LaTeX(Notation):
@@ -71,10 +83,24 @@ class _LaTeX(Notation):
         return gate.sign.translate(_LOGIC).replace("not (", "not(").format(*signals)
 
 
-def latex(expression: Expression, features: Sequence[str], outputs: Sequence[str] = (), digits: int = DIGITS) -> str:
+def _typeset(
+    expression: Expression, features: Sequence[str], outputs: Sequence[str], digits: int, as_text: Callable[[str], str]
+) -> str:
+    def named(names: Sequence[str]) -> list[str]:
+        return [_name(name, as_text) for name in names]
+
     if is_one_formula(expression):
-        return _LaTeX(digits).formula(expression, [_name(name) for name in features])
+        return _LaTeX(digits).formula(expression, named(features))
     signals, ports = signal_names(expression, features, output_names(expression, outputs))
-    lines, ends = _LaTeX(digits).definitions(expression, [_name(name) for name in signals])
-    rows = [f"{signal} & = & {text}" for signal, text in [*lines, *zip(map(_name, ports), ends, strict=True)]]
+    lines, ends = _LaTeX(digits).definitions(expression, named(signals))
+    rows = [f"{signal} & = & {text}" for signal, text in [*lines, *zip(named(ports), ends, strict=True)]]
     return "\\begin{array}{rcl}\n" + " \\\\\n".join(rows) + "\n\\end{array}"
+
+
+def latex(expression: Expression, features: Sequence[str], outputs: Sequence[str] = (), digits: int = DIGITS) -> str:
+    return _typeset(expression, features, outputs, digits, _as_text)
+
+
+def notebook_latex(expression: Expression, features: Sequence[str], digits: int) -> str:
+    """For MathJax and KaTeX."""
+    return _typeset(expression, features, (), digits, _as_notebook_text)

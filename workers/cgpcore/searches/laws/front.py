@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from cgpcore.searches.laws.evidence import Evidence
 from cgpcore.searches.laws.extrapolation import ExtrapolationCheck
 from cgpcore.searches.laws.fitting import Free, MDLScorer, Scored, fitted
 from cgpcore.searches.laws.periodicity import has_only_true_sines
-from cgpcore.searches.laws.simplification import Allowed, simplified, with_round_numbers
+from cgpcore.searches.laws.simplification import Allowed, round_reading, simplified, with_round_numbers
 
 SCORED_ROWS = 10_000
 _WORST_ROWS, _REWEIGHTINGS = 50, 4
@@ -146,6 +147,15 @@ class FormulaFront:
             folded = self._scored(tidy(formula, self.scorer, self.constraints.allow).formula)
             return folded if self.scorer.is_exact(folded.nll) else scored
         return scored
+
+    def round_reading(self, formula: Sum) -> Sum | None:
+        """It costs no evaluations, and does not enter the front."""
+        if self.rows.loss == "logistic":
+            return None
+        values = values_of(formula, self.scorer.sample.columns)
+        noise: dict[str, Any] = {"sample": self._sample_for(formula), "redundancy": self._evidence.redundancy(values)}
+        rounded = round_reading(formula, replace(self.scorer, spend=lambda _: None, **noise))
+        return rounded if rounded and length(rounded, self.constraints.functions) else None
 
     def _scored(self, formula: Sum) -> Scored:
         return self.scorer.scored(formula, self.scorer.sample.nll(values_of(formula, self.scorer.sample.columns)))

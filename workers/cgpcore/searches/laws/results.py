@@ -172,6 +172,8 @@ class LawResults:
         extra: dict[str, Any] = {"front": front, "constants": [each for constants, _ in errors for each in constants]}
         if all(stored for _, stored in errors):
             extra["uncertainty"] = [stored for _, stored in errors]
+        if len(choice) == 1 and (rounded := self._fronts[0].round_reading(choice[0].formula)):
+            extra["rounded"] = self._text(rounded)
         if self._starts:
             extra["starts"] = [self._start(number) for number in range(self._starts)]
         extra |= {key: value for key, value in chosen.items() if key.endswith("_accuracy")}

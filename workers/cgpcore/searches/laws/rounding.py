@@ -29,8 +29,9 @@ def _evidence_needed(value: float) -> float:
 
 
 class Rounding:
-    def __init__(self, fit: Fit) -> None:
-        self._fit, self._nats = fit, fit.scorer.nats
+    def __init__(self, fit: Fit, keeps_measured: bool = True) -> None:
+        """With `keeps_measured`, coefficients become round numbers other than 0 only if the rows are exact."""
+        self._fit, self._nats, self._keeps_measured = fit, fit.scorer.nats, keeps_measured
         graph = fit.graph
         self._terms = len(graph.terms)
         self._savings = [
@@ -64,7 +65,7 @@ class Rounding:
     def _coefficients(self, i: int, value: float, error: float, to_round: bool) -> list[tuple[float, float]]:
         """What the constant might become, and the nats that this would save."""
         options = [(0.0, self._savings[i])]
-        if to_round and not self._is_exact:
+        if to_round and self._keeps_measured and not self._is_exact:
             if error < _PRECISE_ONE and self._fit.free[i] in self._structural:
                 options.append((math.copysign(1, value), self._nats.fitted))
         elif to_round and value and error < abs(value):
@@ -85,8 +86,7 @@ class Rounding:
     def formula(self, coefficients: bool = False, all_exponents: bool = False, most: int = 1000) -> Sum:
         """With constants rounded, the most profitable first, for as long as that shortens the description.
 
-        Coefficients become round numbers other than 0 only with `coefficients`, and only if the rows are exact.
-        `all_exponents` rounds every exponent.
+        Coefficients become round numbers other than 0 only with `coefficients`. `all_exponents` rounds every exponent.
         """
         fit, scorer = self._fit, self._fit.scorer
         constants, waiting = fit.constants.copy(), dict(enumerate(fit.free.tolist()))

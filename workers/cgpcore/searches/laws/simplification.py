@@ -3,7 +3,20 @@
 import math
 from collections.abc import Callable, Iterator
 
-from cgpcore.formulas.algebra import Call, Sum, Term, add, alone, parts, power, product, replaced, scaled, without
+from cgpcore.formulas.algebra import (
+    Call,
+    Sum,
+    Term,
+    add,
+    alone,
+    is_constant,
+    parts,
+    power,
+    product,
+    replaced,
+    scaled,
+    without,
+)
 from cgpcore.formulas.rewriting import cheapest, rewritings
 from cgpcore.searches.laws.description_length import fitted_constants
 from cgpcore.searches.laws.fitting import Fit, Free, MDLScorer, Scored, fitted
@@ -14,6 +27,8 @@ Allowed = Callable[[Sum], bool]
 _REWRITINGS_TRIED, _ROUNDS = 3, 4
 _ENOUGH = 0.1
 """A fit ends when a step saves less than this many nats."""
+_MOST_LOST = 3.0
+"""The nats that true round numbers seldom lose against measured ones, beyond half a nat for each."""
 
 
 def rounded_and_refitted(fit: Fit) -> list[Scored]:
@@ -85,6 +100,24 @@ def with_round_numbers(formula: Sum, scorer: MDLScorer, allowed: Allowed, steps:
         if trial.cost < best.cost - 1e-3 * scorer.parsimony and allowed(trial.formula):
             return trial if most > 1 else with_round_numbers(trial.formula, scorer, allowed, 0)
     return best
+
+
+def _inner_constants(formula: Sum) -> int:
+    """How many are fitted, apart from a factor of the whole."""
+    return fitted_constants(Sum((Term(1.0, formula.terms[0].factors),)) if len(formula.terms) == 1 else formula)
+
+
+def round_reading(formula: Sum, scorer: MDLScorer) -> Sum | None:
+    """With round numbers for all the measured constants within it, if it has any and the rows allow that too."""
+    if not _inner_constants(formula):
+        return None
+    fit = _measured(formula, scorer, 3)
+    if fit.nll == math.inf or scorer.is_exact(fit.nll):
+        return None
+    rounded = fitted(Rounding(fit, keeps_measured=False).formula(coefficients=True), scorer, Free.FITTED, 3)
+    is_allowed = (rounded.nll - fit.nll) * len(scorer.sample) / scorer.redundancy < _MOST_LOST + len(fit.free) / 2
+    is_round = not _inner_constants(rounded.formula) and not is_constant(rounded.formula)
+    return rounded.formula if is_allowed and is_round else None
 
 
 def simplified(formula: Sum, scorer: MDLScorer, allowed: Allowed) -> Scored:

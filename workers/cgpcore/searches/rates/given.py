@@ -190,7 +190,7 @@ class GivenRatesFit(SimulatingSearch):
         if best.has_converged and (
             shot := self.on_all_rows(self._simulator, np.array(best.constants), best.level, best.starts, given.bounds)
         ):
-            return [Simulated(with_values(given.expression, shot.constants), shot, 0.0, given.constants, given.texts)]
+            return [Simulated(given.expression, shot, 0.0, given.constants, given.texts)]
         cause = "its fit did not converge" if best.starts else "no constants were found with which it can be simulated"
         raise SettingError("form", f"{cause}; check it, or give a `guess`, `bounds` or a larger budget")
 

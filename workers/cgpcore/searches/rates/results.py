@@ -10,23 +10,30 @@ from cgpcore.dynamics.series import Series, Split, state_names, variable_names
 from cgpcore.dynamics.simulator import forecast, trajectories
 from cgpcore.expressions.expression import Expression
 from cgpcore.expressions.notation import stored_text
+from cgpcore.formulas.uncertainty import SHIFT
 from cgpcore.objectives.formulas.scores import reuse
 from cgpcore.searches.laws.results import selected_front, stored_genome, stored_names
+from cgpcore.searches.rates.constants import with_values
 from cgpcore.searches.rates.random_walk import cost_of_wandering
-from cgpcore.searches.rates.shooting import Shooting, Shot
+from cgpcore.searches.rates.shooting import Shooting, Shot, Spread
 from cgpcore.tasks.dataset import Dataset
 
 _DIGITS = 6
 
 
 class Simulated(NamedTuple):
-    expression: Expression
+    free: Expression
+    """Its last inputs are the shot's constants."""
     shot: Shot
     nats: float
     """The length of the rates' description."""
     names: Sequence[str] = ()
     texts: Sequence[str] = ()
     """The constants' names and the rates, if the user wrote them."""
+
+    @property
+    def expression(self) -> Expression:
+        return with_values(self.free, self.shot.constants)
 
 
 def length_of(expression: Expression) -> int:
@@ -90,6 +97,22 @@ def _facts(task: Dataset, split: Split, shooting: Shooting, shot: Shot, expressi
     }
 
 
+def _uncertainty(selected: Simulated, spread: Spread, shooting: Shooting) -> dict[str, Any]:
+    """What `UncertainRates` is made from, and the fitted range of each state and input."""
+    shot, series = selected.shot, shooting.series
+    knees = series.sizes * (shooting.floors if series.weights is None else np.inf)
+    shapes = np.hypot(1, shooting.smooth.values / knees)
+    least = np.sqrt(spread.variance * np.square(shot.noise / shapes).mean(axis=0))
+    seen = np.column_stack([series.states, series.inputs[:, :-1]])
+    return {
+        "shifted": [stored_text(with_values(selected.free, shot.constants + SHIFT * each)) for each in spread.changes],
+        "least_scatter": least.tolist(),
+        "relative_scatter": (least / knees).tolist(),
+        "degrees_of_freedom": spread.degrees_of_freedom,
+        "ranges": np.column_stack([seen.min(axis=0), seen.max(axis=0)]).tolist(),
+    }
+
+
 def columns_of(
     candidates: Sequence[Simulated], task: Dataset, split: Split, shooting: Shooting, select: str
 ) -> dict[str, Any]:
@@ -108,12 +131,15 @@ def columns_of(
         still[0]["description"] = min(each["description"] for each in entries) - share * lead
     front = selected_front(entries, select)
     chosen = next(entry for entry in front if entry["selected"])
-    expression, shot, _, names, texts = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
-    pairs = zip(shot.constants.tolist(), shooting.standard_errors(shot), strict=True)
+    selected = candidates[[each["expression"] for each in entries].index(chosen["expression"])]
+    expression, (_, shot, _, names, texts), spread = selected.expression, selected, shooting.spread(selected.shot)
+    pairs = zip(shot.constants.tolist(), spread.standard_errors, strict=True)
     constants = [{"value": value, "standard_error": error} for value, error in pairs]
     for constant, name in zip(constants, names, strict=False):
         constant["name"] = name
     facts = _facts(task, split, shooting, shot, expression) | ({"form": list(texts)} if texts else {})
+    if spread.degrees_of_freedom >= 1 and np.isfinite(spread.changes).all():
+        facts["uncertainty"] = _uncertainty(selected, spread, shooting)
     extra = {"front": front, "constants": constants, "digits": _DIGITS, "rates": facts}
     extra |= stored_names(task) | {
         "outputs": [f"d({name})/d{_bracketed(str(task.time))}" for name in state_names(task)]

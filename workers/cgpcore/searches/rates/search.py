@@ -223,7 +223,7 @@ class RateSearch(SimulatingSearch):
         for system in [best, *(each for each in self._state.front if each != best)]:
             free, constants = with_inputs_for_constants(self._expression(system))
             if shot := self.on_all_rows(Simulator(free), constants, system.level, system.starts):
-                found.append(Simulated(with_values(free, shot.constants), shot, self._fitter.description(system.rates)))
+                found.append(Simulated(free, shot, self._fitter.description(system.rates)))
         return found
 
     def fits(self) -> list[Any]:

@@ -51,6 +51,23 @@ class Shot(NamedTuple):
     """The negative log-likelihood in nats, up to a constant."""
 
 
+class Spread(NamedTuple):
+    """How well the rows determine a shot's constants."""
+
+    changes: Array
+    """Of the constants, a line each. Their outer products add up to the covariance."""
+    is_unknown: Array
+    """Marks the constants that the rows do not fix."""
+    variance: float
+    """Of a row, in units of the shot's noise."""
+    degrees_of_freedom: float
+
+    @property
+    def standard_errors(self) -> list[float | None]:
+        errors = np.linalg.norm(self.changes, axis=0).tolist()
+        return [None if is_unknown else error for error, is_unknown in zip(errors, self.is_unknown, strict=True)]
+
+
 class Shooting:
     """`spend` is told of each simulation's lanes, which count as evaluations."""
 
@@ -208,16 +225,16 @@ class Shooting:
             return 1.0
         return max((1 - correlation) / (1 + correlation), 5 / len(residuals))
 
-    def standard_errors(self, shot: Shot) -> list[float | None]:
-        """They allow for the fitted starts and for correlated residuals. None where the rows do not fix a constant."""
-        if not (count := len(shot.constants)):
-            return []
+    def spread(self, shot: Shot) -> Spread:
+        """It allows for the fitted starts and for correlated residuals."""
+        count, share = len(shot.constants), self.independent_share(shot)
+        spare = shot.states.size - count - len(self.pieces[shot.level].firsts) * shot.states.shape[1]
+        variance = float(np.square(shot.residuals).sum()) / max(spare, 1)
+        if not count:
+            return Spread(np.zeros((0, 0)), np.zeros(0, bool), variance, share * spare)
         columns = self.without_starts(shot.derivatives[:, :, :count], shot.derivatives[:, :, count:], shot.level)
         norms = np.linalg.norm(columns, axis=0) + 1e-300
         _, singular, directions = np.linalg.svd(columns / norms, full_matrices=False)
         is_flat = singular < 10 * _NUDGE
-        spare = len(columns) - count - len(self.pieces[shot.level].firsts) * shot.states.shape[1]
-        scale = np.square(shot.residuals).sum() / max(spare, 1) / self.independent_share(shot)
-        errors = np.sqrt(scale * np.square(directions[~is_flat] / singular[~is_flat, None]).sum(axis=0)) / norms
-        unknown = (np.abs(directions[is_flat]) > 0.01).any(axis=0) | (spare < 1)
-        return [None if is_unknown else float(error) for error, is_unknown in zip(errors, unknown, strict=True)]
+        changes = math.sqrt(variance / share) * directions[~is_flat] / singular[~is_flat, None] / norms
+        return Spread(changes, (np.abs(directions[is_flat]) > 0.01).any(axis=0) | (spare < 1), variance, share * spare)
