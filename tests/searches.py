@@ -37,10 +37,17 @@ def next_generation(search):
     return search.populations[0]
 
 
-def start(task, kind="es", seed=0, budget=None, checkpoint=None, catalogue=BUILT_IN, **settings):
+def checked(task, kind, catalogue=BUILT_IN, **given):
+    """The kind, and its settings once it has accepted them for the task."""
     kind = catalogue.kinds[kind, task.family]
-    search = kind.start(task, resolve(kind.settings(catalogue), settings)[0], seed, catalogue)
-    return Run(search, Budget(**budget or {}), checkpoint)
+    settings, _ = resolve(kind.settings(catalogue), given)
+    kind.check(task, settings, catalogue)
+    return kind, settings
+
+
+def start(task, kind="es", seed=0, budget=None, checkpoint=None, catalogue=BUILT_IN, **given):
+    kind, settings = checked(task, kind, catalogue, **given)
+    return Run(kind.start(task, settings, seed, catalogue), Budget(**budget or {}), checkpoint)
 
 
 def finish(*arguments, **keywords):

@@ -9,11 +9,11 @@ import naive
 from cgpcore.catalogue import BUILT_IN
 from cgpcore.expressions.own_gates import own_gate
 from cgpcore.plugin import function
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgpcore.tasks.truth_table import TruthTable
 from cgplab.problems.families import bits
 from naive_networks import SUMS
-from searches import finish
+from searches import checked, finish
 
 
 @function
@@ -34,9 +34,8 @@ def test_a_plug_ins_gates_build_a_circuit_that_is_stored_without_them():
     assert (naive.circuit_outputs(outcome["expression"], rows) == wanted).all()
     again = finish(task, budget={"evaluations": 1}, start=outcome["expression"], **settings)
     assert (again["solved"], again["active_nodes"]) == (True, outcome["active_nodes"])
-    kind = catalogue.kinds["es", SUMS.family]
     with pytest.raises(SettingError, match="'toffoli' is a gate"):
-        kind.check(SUMS, resolve(kind.settings(catalogue), {"functions": ["toffoli"]})[0], catalogue)
+        checked(SUMS, "es", catalogue, functions=["toffoli"])
 
 
 def test_every_function_of_three_bits_is_written_and_computed_as_its_table():

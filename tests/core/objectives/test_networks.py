@@ -13,13 +13,13 @@ from cgpcore.graph.genome import active_positions, copy_of, count_uses, draw_gen
 from cgpcore.graph.seeding import write_expression
 from cgpcore.objectives.scoring import scorer
 from cgpcore.plugin import problem
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgpcore.searches.evolution.es import draw_constants
 from cgpcore.variation.parent import new_parent
 from cgplab.problems.control import Environment, registered
 from naive_networks import CARRIES, SIGNAL, STREAM, SUMS, genome_in_time, text_in_time
 from own_problems import task_of
-from searches import finish, noisy_dataset, random_table, start, timeless
+from searches import checked, finish, noisy_dataset, random_table, start, timeless
 
 MIXED = ["add", "sub", "mul", "tanh", "relu"]
 NETWORKS = {
@@ -185,9 +185,8 @@ def test_without_the_switches_nothing_changes():
     ],
 )
 def test_what_cannot_work_is_refused_before_the_run(task, kind, settings, reason):
-    kind = BUILT_IN.kinds[kind, task.family]
     with pytest.raises(SettingError, match=reason):
-        kind.check(task, resolve(kind.settings(BUILT_IN), settings)[0], BUILT_IN)
+        checked(task, kind, **settings)
 
 
 @pytest.mark.parametrize("line", ["r0 = x0[t - 1]", "r0 = r0[t - 1]", "r0 = n9[t - 1]", "r0 = n0[t - 2]"])

@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 import naive
-from cgpcore.catalogue import BUILT_IN
 from cgpcore.circuits.circuit import Circuit
-from cgpcore.runs.run import Budget, Run
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgpcore.tasks.truth_table import TruthTable
 from cgplab.problems.problem import built_in_problem, file_problem
 from cgplab.readers.tables.options import TableOptions
 from naive_circuits import all_rows, numbers, random_function, random_netlist, worst_error
+from searches import finish, start
 
 ROWS, WANTED, CARE, TABLE = random_function(0, 5, 3, cared=0.8)
 PRODUCT = built_in_problem("multiply3").task
@@ -22,17 +21,8 @@ WIDE = random_netlist(1, 40, 300, 12)
 PINS = Path(__file__).parents[2] / "pins"
 
 
-def started(task, budget, seed=0, **given):
-    kind = BUILT_IN.kinds["drift", task.family]
-    settings, _ = resolve(kind.settings(BUILT_IN), given)
-    kind.check(task, settings, BUILT_IN)
-    return Run(kind.start(task, settings, seed, BUILT_IN), budget)
-
-
 def finished(task, evaluations=20_000, seed=0, **settings):
-    run = started(task, Budget(evaluations=evaluations), seed, **settings)
-    run.advance()
-    return run.outcome()
+    return finish(task, "drift", seed, {"evaluations": evaluations}, **settings)
 
 
 def table_of(function, inputs):
@@ -131,7 +121,7 @@ def test_real_circuits_shrink_to_these_sizes(name, gates, size):
 
 @pytest.mark.parametrize("task", [TABLE, WIDE], ids=["table", "netlist"])
 def test_a_wrong_circuit_is_never_given_out(task):
-    search = started(task, Budget(1), functions=["xaig"]).search
+    search = start(task, "drift", functions=["xaig"]).search
     search._halving.best = Circuit(search.best.inputs, search.best.gates, search.best.outputs ^ 1)
     with pytest.raises(RuntimeError, match="is wrong"):
         search.solution()
@@ -154,7 +144,7 @@ def test_a_search_goes_on_from_a_given_circuit():
 )
 def test_what_cannot_be_done_is_refused_before_the_search(task, settings, message):
     with pytest.raises(SettingError, match=message):
-        started(task, Budget(1), **settings)
+        start(task, "drift", **settings)
 
 
 def test_a_table_whose_first_circuit_is_too_large_is_refused():
@@ -162,4 +152,4 @@ def test_a_table_whose_first_circuit_is_too_large_is_refused():
     inputs = built_in_problem("parity17").task
     table = TruthTable(inputs.inputs, words, words | ~words, inputs.input_names, tuple("abcde"))
     with pytest.raises(SettingError, match="first circuit would pass the limit of 100,000 gates"):
-        started(table, Budget(1))
+        start(table, "drift")

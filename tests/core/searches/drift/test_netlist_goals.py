@@ -7,16 +7,15 @@ import numpy as np
 import pytest
 
 import naive
-from cgpcore.catalogue import BUILT_IN
 from cgpcore.circuits.builder import Builder, rebuilt
 from cgpcore.circuits.circuit import XOR
 from cgpcore.circuits.number import Number
 from cgpcore.circuits.xors import with_xors
-from cgpcore.runs.run import Budget, Run
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgpcore.searches.drift.balancing import balanced
 from cgpcore.tasks.netlist import Netlist
 from naive_circuits import adder, all_rows, outputs_of, random_circuit, value_of
+from searches import finish, start
 
 
 def netlist(circuit, **more):
@@ -24,17 +23,8 @@ def netlist(circuit, **more):
     return Netlist(circuit, *names, **more)
 
 
-def started(task, **given):
-    kind = BUILT_IN.kinds["drift", "netlist"]
-    settings, _ = resolve(kind.settings(BUILT_IN), given)
-    kind.check(task, settings, BUILT_IN)
-    return kind.start(task, settings, 0, BUILT_IN)
-
-
 def finished(task, evaluations=30_000, **given):
-    run = Run(started(task, **given), Budget(evaluations=evaluations))
-    run.advance()
-    return run.outcome()
+    return finish(task, "drift", 0, {"evaluations": evaluations}, **given)
 
 
 def parities(inputs=24, outputs=12):
@@ -76,7 +66,7 @@ def test_a_front_trades_gates_against_depth_and_the_result_is_its_smallest_withi
 
 @pytest.mark.parametrize("settings", [{"objective": "front", "functions": ["aig"]}, {"max_relative_error": 0.2}])
 def test_a_restored_search_goes_on_as_the_first_does(settings):
-    first, second = (started(netlist(adder(4)), **settings) for _ in range(2))
+    first, second = (start(netlist(adder(4)), "drift", **settings).search for _ in range(2))
     for search in (first, second):
         search.counts.max_evaluations = search.counts.max_iterations = 10**9
     for _ in range(40):
@@ -110,7 +100,7 @@ def test_a_wide_netlist_is_put_into_incomplete_gates_that_can_express_it(circuit
     np.testing.assert_array_equal(naive.circuit_outputs(outcome["expression"], rows), outputs_of(circuit, rows))
     assert "~" not in outcome["expression"]
     with pytest.raises(SettingError, match="no circuit of these gates"):
-        started(netlist(adder(12)), functions=gates.split())
+        start(netlist(adder(12)), "drift", functions=gates.split())
 
 
 @pytest.mark.parametrize("number", [Number.of_all(6), Number((4, 0, 2, 1, 5), True)])

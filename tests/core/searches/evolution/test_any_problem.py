@@ -3,11 +3,11 @@ import pytest
 
 import naive
 from cgpcore.catalogue import BUILT_IN
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgplab.problems.families import bits
 from cgplab.problems.problem import built_in_problem
 from own_problems import BITS, NUMBERS
-from searches import ALL_GATES, finish, noisy_dataset, random_table, start
+from searches import ALL_GATES, checked, finish, noisy_dataset, random_table, start
 
 TABLE, DATA = random_table(0, 100)[0], noisy_dataset()
 SMALL = {"es": {}, "ga": {}, "cgp-gomea": {"population": 50}, "cgp-classic": {"population": 50}, "cgp-anneal": {}}
@@ -71,9 +71,8 @@ def test_a_search_starts_from_a_stored_expression(kind, task, settings):
     ],
 )
 def test_settings_that_cannot_work_together_are_refused(task, kind, settings, message):
-    kind = BUILT_IN.kinds[kind, task.family]
     with pytest.raises(SettingError, match=f"^{message}"):
-        kind.check(task, resolve(kind.settings(BUILT_IN), settings)[0], BUILT_IN)
+        checked(task, kind, **settings)
 
 
 def test_a_value_that_the_problem_does_not_return_cannot_be_recorded():

@@ -8,12 +8,12 @@ from cgpcore.catalogue import BUILT_IN
 from cgpcore.objectives.custom.answers import ProblemError
 from cgpcore.plugin import below, problem, quantity, search, selection, survival
 from cgpcore.runs.archive import pareto_front
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgpcore.variation.guards import RuleError
 from cgplab.experiment.own_problems import own_problems
 from cgplab.problems.problem import built_in_problem
 from own_problems import BITS, ROWS, SUMS, task_of
-from searches import finish, noisy_dataset, random_table, start
+from searches import checked, finish, noisy_dataset, random_table, start
 
 TABLE, INPUTS, WANTED, CARE = random_table(0, 300)
 DATA = noisy_dataset()
@@ -184,6 +184,5 @@ def test_a_bad_answer_fails_the_run(answer, message):
     ],
 )
 def test_what_cannot_work_is_refused_before_the_run(task, kind, settings, message):
-    kind = BUILT_IN.kinds[kind, task.family]
     with pytest.raises(SettingError, match=message):
-        kind.check(task, resolve(kind.settings(BUILT_IN), settings)[0], BUILT_IN)
+        checked(task, kind, **settings)

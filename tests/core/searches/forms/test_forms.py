@@ -2,15 +2,13 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from cgpcore.catalogue import BUILT_IN
 from cgpcore.expressions.forms import Form, filled, gaps_in
 from cgpcore.expressions.parsing import parse
-from cgpcore.runs.run import Budget, Run
-from cgpcore.runs.settings import SettingError, resolve
+from cgpcore.runs.settings import SettingError
 from cgpcore.searches.forms.derivatives import linear_constants
 from cgpcore.searches.forms.estimation import Training
-from cgpcore.searches.laws.kind import LAWS
 from cgpcore.tasks.dataset import Dataset, Rows
+from searches import finish, start
 
 T = np.linspace(0.1, 8, 48)
 DECAY = "A*exp(-t/tau) + c"
@@ -33,16 +31,8 @@ def grouped(curves, t=T):
     return Dataset(rows, features, "y", 0, categories={"run": names}, group="run")
 
 
-def started(task, **given):
-    settings = resolve(LAWS.settings(BUILT_IN), given)[0]
-    LAWS.check(task, settings, BUILT_IN)
-    return LAWS.start(task, settings, 0, BUILT_IN)
-
-
 def fitted(task, evaluations=100_000, **given):
-    run = Run(started(task, **given), Budget(evaluations=evaluations))
-    run.advance()
-    return run.outcome()
+    return finish(task, "cgp-laws", 0, {"evaluations": evaluations}, **given)
 
 
 def constants(outcome, key="value"):
@@ -215,7 +205,7 @@ def test_a_group_whose_rows_are_all_held_out_is_refused():
         Rows(task.rows.x[kept], task.rows.y[kept]), ("t", "run=b"), "y", 0.9, categories=task.categories, group="run"
     )
     with pytest.raises(SettingError, match="'b' has no row to train on"):
-        started(last, form="a*t")
+        start(last, "cgp-laws", form="a*t")
 
 
 def test_each_group_finds_its_own_peak():
@@ -238,11 +228,11 @@ def test_a_part_is_found_from_the_columns_that_it_names():
 
 @pytest.mark.parametrize("form", [DECAY, "A*exp(-t/tau) + ?"])
 def test_a_checkpoint_changes_nothing(form):
-    budget = Budget(evaluations=9000)
-    whole, first = Run(started(DECAYING, form=form), budget), Run(started(DECAYING, form=form), budget)
+    budget = {"evaluations": 9000}
+    whole, first = (start(DECAYING, "cgp-laws", 0, budget, form=form) for _ in range(2))
     for _ in range(2):
         first.advance(0)
-    second = Run(started(DECAYING, form=form), budget, first.checkpoint())
+    second = start(DECAYING, "cgp-laws", 0, budget, first.checkpoint(), form=form)
     whole.advance()
     second.advance()
     assert all(whole.outcome()[key] == second.outcome()[key] for key in ("expression", "evaluations", "extra"))
