@@ -10,12 +10,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import pytest
 
+from cgplab.fitting.parallel import usable_cores
 from cgplab.quiet import MLFLOW_ENVIRONMENT
 from cgplab.store.runs import read_runs
 
 CGPLAB = str(Path(sys.executable).with_name("cgplab"))
 RESULT = ["run_id", "seed", "stop_reason", "solved", "iterations", "evaluations", "loss", "expression", "genome"]
+
+needs_two_cores = pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
 
 
 def write_config(folder, **config):

@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from cgplab import CGPRegressor
 from cgplab.cli import app
 from cgplab.errors import InputError
-from commands import CGPLAB, finished, launch, wait_until
+from commands import CGPLAB, finished, launch, needs_two_cores, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -107,6 +107,7 @@ def test_a_closed_terminal_saves_the_best_so_far():
 
 
 @pytest.mark.system
+@needs_two_cores
 def test_no_number_of_interrupts_loses_the_fit(folder):
     noisy_table(2, 200_000)
     process = launch("fit", "noisy.csv", "--seconds", 600, "--workers", 2, "--save", "m", cwd=folder)
@@ -120,6 +121,7 @@ def test_no_number_of_interrupts_loses_the_fit(folder):
 
 
 @pytest.mark.system
+@needs_two_cores
 def test_a_crashed_worker_is_reported_and_the_fit_goes_on(folder):
     noisy_table(2)
     process = launch("fit", "noisy.csv", "--seconds", 600, "--workers", 2, cwd=folder)

@@ -4,12 +4,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image
 
 from cgplab.reporting.figures.canvas import Plot, legend, logarithmic, panels
 from cgplab.reporting.figures.saving import saved_plots
 from cgplab.reporting.pool import DrawingPool
+from commands import needs_two_cores
 
 
 def labelled(label):
@@ -46,7 +46,7 @@ def test_no_text_is_cut_off_and_letters_outside_the_small_font_are_embedded_too(
     assert (plain.pdf.count(b"/FontFile2"), greek.pdf.count(b"/FontFile2")) == (1, 2)
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2 if hasattr(os, "sched_getaffinity") else False, reason="one core")
+@needs_two_cores
 def test_a_child_draws_the_same_files_reads_nothing_in_the_working_folder_and_may_die(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2])  # The child must find this module.
     monkeypatch.chdir(tmp_path)

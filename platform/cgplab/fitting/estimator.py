@@ -47,7 +47,7 @@ def weighted_rows(x: Array, y: Array, sample_weight: Any) -> tuple[Rows, Array |
     order = np.argsort(bits @ (np.random.PCG64(0).random_raw(bits.shape[1]) | np.uint64(1)), kind="stable")
     order = np.arange(len(x)) if is_series(x, y) else order
     order = order[weights[order] > 0] if repeats is None else np.repeat(order, repeats[order])
-    return Rows(x[order], y[order]), weights[order] if repeats is None else None, order
+    return Rows(x, y).at(order), weights[order] if repeats is None else None, order
 
 
 class Estimator(BaseEstimator):

@@ -22,6 +22,10 @@ class Rows(NamedTuple):
     x: Array
     y: Array
 
+    def at(self, places: Array) -> "Rows":
+        """`take` is several times as fast as an index is on a table's short lines."""
+        return Rows(self.x.take(places, axis=0), self.y.take(places, axis=0))
+
 
 class ColumnReading(NamedTuple):
     """How a table's column was read, so that new rows are read in the same way."""
@@ -152,7 +156,7 @@ class Dataset:
 
     def split(self, seed: int) -> tuple[Rows, Rows]:
         """The seed's training and test rows, which are the same for every algorithm."""
-        train, test = (Rows(self.rows.x[part], self.rows.y[part]) for part in self.sides(seed))
+        train, test = (self.rows.at(part) for part in self.sides(seed))
         return train, test if self.test_rows is None else self.test_rows
 
     def identity(self) -> tuple[list[Array], list[Any]]:
