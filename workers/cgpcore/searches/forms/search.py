@@ -13,9 +13,9 @@ import numpy as np
 from cgpcore.compiler.arrays import Array
 from cgpcore.compiler.jit import search_clock
 from cgpcore.expressions.forms import Form
-from cgpcore.runs.curve import point_of
 from cgpcore.runs.search import CONVERGED, RUNNING, SOLVED, Search
 from cgpcore.runs.settings import SettingError, Settings
+from cgpcore.runs.steps import BudgetSpentError, note_loss
 from cgpcore.searches.forms.estimation import Estimate, Training, estimated
 from cgpcore.searches.forms.least_squares import LeastSquares
 from cgpcore.searches.forms.multistart import Minima, Multistart
@@ -25,10 +25,6 @@ from cgpcore.tasks.dataset import Dataset
 
 Hints = Mapping[str, Sequence[float]]
 """By a constant's name, a value for all groups or one for each."""
-
-
-class _BudgetSpentError(Exception):
-    """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
 
 
 class TemplateSearch(Search):
@@ -57,7 +53,7 @@ class TemplateSearch(Search):
         wanted = self.counts["evaluations"] + evaluations
         self.counts["evaluations"] = min(wanted, self.counts["max_evaluations"])
         if wanted > self.counts["max_evaluations"]:
-            raise _BudgetSpentError
+            raise BudgetSpentError
 
     def is_overdue(self) -> bool:
         return bool(search_clock() >= self.progress.pace["deadline"])
@@ -81,17 +77,15 @@ class TemplateSearch(Search):
     @np.errstate(all="ignore")
     def advance(self, effort: int) -> None:
         """One step, whatever the effort."""
-        counts, curve = self.counts, self.progress.curve
+        counts = self.counts
         if counts["status"] != RUNNING or counts["iterations"] >= counts["max_iterations"]:
             return
-        with suppress(_BudgetSpentError):
+        with suppress(BudgetSpentError):
             self.spend(1)
             counts["status"] = self.step(np.random.default_rng([self.seed, int(counts["iterations"])]))
         counts["iterations"] += 1
         if (loss := self.loss()) != counts["loss"]:
-            curve[curve[:, 1] <= loss] = 0
-            curve[point_of(int(counts["evaluations"]))] = counts["evaluations"], loss
-            counts["loss"] = loss
+            note_loss(self.progress, int(counts["evaluations"]), loss)
 
     def arrays(self) -> dict[str, Array]:
         return {"form": np.frombuffer(json.dumps(asdict(self.held)).encode(), np.uint8)}

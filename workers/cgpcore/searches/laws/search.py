@@ -12,10 +12,10 @@ from cgpcore.formulas.algebra import Sum, alone
 from cgpcore.formulas.losses import Sample, training_samples
 from cgpcore.formulas.units import Units
 from cgpcore.formulas.writing import algebra_name, from_expression
-from cgpcore.runs.curve import point_of
 from cgpcore.runs.parts import Parts
 from cgpcore.runs.search import RUNNING, SOLVED, UNLIMITED, Search
 from cgpcore.runs.settings import Settings
+from cgpcore.runs.steps import BudgetSpentError, note_loss
 from cgpcore.searches.laws.annealed import annealed
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.laws.front import Constraints, FormulaFront
@@ -26,10 +26,6 @@ from cgpcore.searches.laws.target_search import TargetSearch
 from cgpcore.tasks.dataset import Dataset
 
 _PARSIMONY = {"simplest": 1.0, "accuracy": 0.15}
-
-
-class _BudgetSpentError(Exception):
-    """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
 
 
 def _guide_next_attempt(target: TargetSearch) -> None:
@@ -93,7 +89,7 @@ class LawSearch(Search):
     def _spend(self, evaluations: int) -> None:
         if self._evaluations + evaluations > self._limit:
             self._evaluations = self._limit
-            raise _BudgetSpentError
+            raise BudgetSpentError
         self._evaluations += evaluations
 
     def _anneal(self, sample: Sample, inputs: Sequence[Sum], start: Sum | None, seed: int) -> list[Sum]:
@@ -101,14 +97,6 @@ class LawSearch(Search):
         formulas, evaluations = annealed(sample, inputs, start, list(self._chosen), self._parts, seed, left)
         self._spend(evaluations)
         return formulas
-
-    def _note_loss(self) -> None:
-        """The curve follows the best formula so far, whose loss may rise a little when a simpler one replaces it."""
-        loss, curve = self._loss(), self.progress.curve
-        if loss != self.counts["loss"] or not curve[:, 0].any():
-            curve[curve[:, 1] <= loss] = 0
-            curve[point_of(max(1, self._evaluations))] = max(1, self._evaluations), loss
-            self.counts["loss"] = loss
 
     @np.errstate(all="ignore")
     def advance(self, effort: int) -> None:
@@ -124,13 +112,14 @@ class LawSearch(Search):
             try:
                 self._spend(1)
                 target.step([other.front.best.formula for other in self.targets if other is not target])
-            except _BudgetSpentError:
+            except BudgetSpentError:
                 pass
             except (ArithmeticError, np.linalg.LinAlgError):  # Its numbers left float64's range.
                 target.end_attempt()
             counts["iterations"] += 1
         counts["evaluations"] = self._evaluations
-        self._note_loss()
+        if (loss := self._loss()) != counts["loss"] or not self.progress.curve[:, 0].any():
+            note_loss(self.progress, max(1, self._evaluations), loss)
         if all(target.is_over for target in self.targets):
             counts["status"] = SOLVED
 

@@ -12,9 +12,9 @@ from cgpcore.compiler.arrays import Array
 from cgpcore.dynamics.series import Series, split_in_time
 from cgpcore.dynamics.simulator import Simulator
 from cgpcore.expressions.functions import FUNCTIONS
-from cgpcore.runs.curve import point_of
 from cgpcore.runs.search import RUNNING, UNLIMITED, Search
 from cgpcore.runs.settings import Settings
+from cgpcore.runs.steps import BudgetSpentError, note_loss
 from cgpcore.searches.laws.checkpoints import packed, unpacked
 from cgpcore.searches.rates.results import Simulated, columns_of
 from cgpcore.searches.rates.shooting import Shooting, Shot
@@ -22,10 +22,6 @@ from cgpcore.tasks.dataset import Dataset
 
 _SEARCHED_ROWS = 600
 _IS_RELATIVE = {"squared": False, "relative": True, "log": True}
-
-
-class _BudgetSpentError(Exception):
-    """The last evaluation of the budget is made. It ends a step wherever that is, so the budget is exact."""
 
 
 def _keep_the_inputs(rows: Array, series: Series) -> bool:
@@ -79,7 +75,7 @@ class SimulatingSearch(Search):
     def spend(self, evaluations: int) -> None:
         if self._evaluations + evaluations > self._limit:
             self._evaluations = self._limit
-            raise _BudgetSpentError
+            raise BudgetSpentError
         self._evaluations += evaluations
 
     def has_new_noise(self, shot: Shot | None) -> bool:
@@ -133,15 +129,13 @@ class SimulatingSearch(Search):
         self._evaluations, self._limit = int(counts["evaluations"]), int(counts["max_evaluations"])
         if counts["status"] != RUNNING or counts["iterations"] >= counts["max_iterations"]:
             return
-        with suppress(_BudgetSpentError, ArithmeticError, np.linalg.LinAlgError):
+        with suppress(BudgetSpentError, ArithmeticError, np.linalg.LinAlgError):
             self.spend(1)
             self.step(np.random.default_rng([*self._seeds, int(counts["iterations"])]))
         counts["iterations"] += 1
         counts["evaluations"] = self._evaluations
         if (loss := self.loss()) < math.inf and (loss != counts["loss"] or not curve[:, 0].any()):
-            curve[curve[:, 1] <= loss] = 0  # The loss may rise a little when a simpler system takes over.
-            curve[point_of(self._evaluations)] = self._evaluations, loss
-            counts["loss"] = loss
+            note_loss(self.progress, self._evaluations, loss)
 
     @np.errstate(all="ignore")
     def solution(self) -> dict[str, Any]:
