@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,9 @@ from cgplab.models.export.names import output_names
 from cgplab.models.export.stored import computable
 from cgplab.models.intervals import beyond_fitted_range, interval, notes_on_range
 from cgplab.models.model import Solution
-from cgplab.readers.tables.cells import encoded_names
 from cgplab.readers.tables.columns import Table
 from cgplab.readers.tables.files import read_table
-from cgplab.readers.tables.new_rows import read_as_fitted
+from cgplab.readers.tables.new_rows import columns_of, read_features
 from cgplab.readers.tables.options import TableOptions
 
 
@@ -69,27 +69,22 @@ def predict(
         raise InputError("the model is a circuit, and predict applies formulas; export it as python or verilog")
     stored = solution.extra.get("categories")
     categories = {column: _names(values) for column, values in stored.items()} if isinstance(stored, dict) else {}
-    encoded = {name: column for column, values in categories.items() for name in encoded_names(column, values)}
     table, used = _table(path, options, solution.extra.get("options")), expression.used_inputs()
     if "rates" in solution.extra:
         from cgplab.models.trajectories import integrated  # It brings in numba.
 
         return integrated(solution, table, categories, _readings(solution.extra.get("readings", {})), note, level)
-    columns = list(dict.fromkeys(encoded.get(name, name) for name in features))
+    columns = columns_of(features, categories)
     # Without a header a name is only a position, and one missing column would shift the others.
     if not table.has_header and not set(columns) <= set(table.names):
         raise InputError(
             f"{path}: has no header and {len(table.names)} columns, "
             f"and the model's are {', '.join(columns)}; add a header with those names"
         )
-    needed = dict.fromkeys(encoded.get(features[i], features[i]) for i in used)
-    found = {table.find(column, "for the formula", columns): column for column in needed}
-    read, notes = read_as_fitted(table, found, categories, _readings(solution.extra.get("readings", {})))
-    names = [
-        name for each in needed for name in (encoded_names(each, categories[each]) if each in categories else [each])
-    ]
+    find, readings = partial(table.find, role="for the formula", among=columns), solution.extra.get("readings", {})
+    read, notes = read_features(table, [features[i] for i in used], find, categories, _readings(readings))
     x = np.zeros((len(table.cells), expression.inputs), order="F")
-    x[:, used] = read[:, [names.index(features[i]) for i in used]]
+    x[:, used] = read
     values, incomplete = expression.outputs(x), np.isnan(read).any(axis=1)
     values[incomplete] = np.nan
     if failed := int((~np.isfinite(values)).any(axis=1).sum()):

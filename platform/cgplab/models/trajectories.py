@@ -17,9 +17,8 @@ from cgpcore.tasks.dataset import ColumnReading
 from cgplab.errors import InputError
 from cgplab.models.intervals import check_interval, notes_on_range, reading_uncertainty
 from cgplab.models.model import Solution
-from cgplab.readers.tables.cells import encoded_names
 from cgplab.readers.tables.columns import Table
-from cgplab.readers.tables.new_rows import read_as_fitted
+from cgplab.readers.tables.new_rows import columns_of, read_features
 
 
 def _sizes(solution: Solution) -> Array:
@@ -68,16 +67,14 @@ def _columns(
     """Rows × features, with 0 for an input that no rate uses; and notes on how they were read."""
     features, states = solution.features, len(solution.expression.roots)
     used = sorted({*range(states), *solution.expression.used_inputs(), len(features) - 1})
-    encoded = {name: column for column, values in categories.items() for name in encoded_names(column, values)}
-    needed = list(dict.fromkeys(encoded.get(features[i], features[i]) for i in used))
+    names = [features[i] for i in used]
     purposes = dict.fromkeys(features[:states], "to start from") | {features[-1]: "to be the time"}
-    found = {table.find(column, purposes.get(column, "for the rates"), needed): column for column in needed}
-    read, notes = read_as_fitted(table, found, categories, readings)
-    names = [
-        name for each in needed for name in (encoded_names(each, categories[each]) if each in categories else [each])
-    ]
+
+    def find(column: str) -> str:
+        return table.find(column, purposes.get(column, "for the rates"), columns_of(names, categories))
+
     x = np.zeros((len(table.cells), len(features)))
-    x[:, used] = read[:, [names.index(features[i]) for i in used]]
+    x[:, used], notes = read_features(table, names, find, categories, readings)
     return x, notes
 
 
