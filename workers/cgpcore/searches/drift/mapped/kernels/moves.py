@@ -19,6 +19,7 @@ from cgpcore.searches.drift.mapped.kernels.workspace import (
     OFF,
     ON,
     Workspace,
+    are_equal,
     column,
     kept_area,
     reference,
@@ -122,9 +123,8 @@ def _other_lut(space: Workspace, signals: int) -> int:
     if difference:
         return new
     simulate(space, new, column(space, new), space.sampled, 0)
-    for q in range(space.sampled):
-        if not is_empty(load(space.values, column(space, new) + q) ^ load(space.values, column(space, pivot) + q)):
-            return new
+    if not are_equal(space, column(space, new), column(space, pivot), space.sampled):
+        return new
     space.state.fresh -= 1
     return -1
 

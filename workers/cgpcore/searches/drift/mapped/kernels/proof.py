@@ -8,11 +8,11 @@ import numpy as np
 
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.circuits.mapped import PINS, TABLE
-from cgpcore.compiler.intrinsics import LANES, is_empty, load, prefer_small_code
+from cgpcore.compiler.intrinsics import LANES, prefer_small_code
 from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.searches.drift.mapped.kernels.network import SIDE, USES
 from cgpcore.searches.drift.mapped.kernels.solver import FIRST_PIN, solve
-from cgpcore.searches.drift.mapped.kernels.workspace import Workspace, column
+from cgpcore.searches.drift.mapped.kernels.workspace import Workspace, are_equal, column
 
 _MOST_CONFLICTS = 300
 _DIFFER, _THIRD = 0x6666666666666666, ~0x0F0F0F0F0F0F0F0F
@@ -71,20 +71,13 @@ def _comparison(space: Workspace, table: int, old: int, new: int) -> int:
 
 
 @inline
-def _are_equal(space: Workspace, first: int, second: int) -> bool:
-    for q in range(space.quads):
-        if not is_empty(load(space.values, first * space.stride + q) ^ load(space.values, second * space.stride + q)):
-            return False
-    return True
-
-
-@inline
 def _compare(space: Workspace) -> None:
     """Make variable 0 say that the pivot has changed, and that this reaches one of the nodes where the miter ends."""
     gates, pivot = space.solver.gates, space.state.pivot
     old, new = _old(space, pivot), _new(space, space.stands_for[pivot])
     last = _comparison(space, _DIFFER & _THIRD, old, new)
-    for i in range(1, 0 if _are_equal(space, old, new) else space.state.tfo_size):
+    is_unchanged = are_equal(space, old * space.stride, new * space.stride, space.quads)
+    for i in range(1, 0 if is_unchanged else space.state.tfo_size):
         node = space.tfo[i]
         if _old(space, node) != _new(space, node) and not space.network.has_changed[node]:
             gate = _comparison(space, _DIFFER | _THIRD, _old(space, node), _new(space, node))

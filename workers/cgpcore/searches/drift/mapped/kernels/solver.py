@@ -13,6 +13,7 @@ import numpy as np
 
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.circuits.mapped import COLUMNS, PINS, TABLE
+from cgpcore.circuits.specification import counting_inputs
 from cgpcore.compiler.arrays import Array, record, scalars
 from cgpcore.compiler.intrinsics import choose, prefer_small_code
 from cgpcore.compiler.jit import inline, noinline
@@ -64,10 +65,7 @@ class Solver(Struct):
 
 
 def new_solver(most_variables: int) -> Solver:
-    rows = np.arange(2**MOST_PINS, dtype=np.uint64)
-    ones = np.array([((rows >> np.uint64(pin) & np.uint64(1)) << rows).sum() for pin in range(MOST_PINS)]).view(
-        np.int64
-    )
+    ones = np.array(counting_inputs(MOST_PINS), np.uint64).view(np.int64)
     lists = ("phases", "values", "trail", "places", "levels", "reasons", "first_reader", "is_seen")
     return Solver(
         state=record(_STATE),

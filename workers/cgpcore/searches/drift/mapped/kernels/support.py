@@ -22,7 +22,7 @@ from cgpcore.compiler.intrinsics import (
 from cgpcore.compiler.jit import inline, noinline, signed
 from cgpcore.compiler.rng import below
 from cgpcore.searches.drift.mapped.kernels.network import USES
-from cgpcore.searches.drift.mapped.kernels.workspace import CLASSES, Workspace, column
+from cgpcore.searches.drift.mapped.kernels.workspace import CLASSES, Workspace, column, lowest_bit
 
 _GUESSES, _FEW = 12, 4
 _HALF, _LOWER = 32, 2**32 - 1
@@ -118,8 +118,7 @@ def _first_row(space: Workspace, rows: int) -> tuple[int, int]:
     first, word = LANES * rows * space.sampled, 0
     while not space.scratch[first + word]:
         word += 1
-    bits = signed(space.scratch[first + word])
-    return word, int(ones(np.uint64((bits & -bits) - 1)))
+    return word, lowest_bit(signed(space.scratch[first + word]))
 
 
 @inline

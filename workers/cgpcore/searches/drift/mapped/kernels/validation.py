@@ -4,7 +4,7 @@ import numpy as np
 
 from cgpcore.circuits.cells import MOST_PINS
 from cgpcore.compiler.arrays import Array
-from cgpcore.compiler.intrinsics import LANES, is_empty, lane, load, ones
+from cgpcore.compiler.intrinsics import LANES, is_empty, lane, load
 from cgpcore.compiler.jit import inline, signed
 from cgpcore.compiler.rng import below
 from cgpcore.searches.drift.mapped.kernels.network import (
@@ -12,8 +12,10 @@ from cgpcore.searches.drift.mapped.kernels.network import (
 )
 from cgpcore.searches.drift.mapped.kernels.workspace import (
     Workspace,
+    are_equal,
     care_column,
     column,
+    lowest_bit,
     other_column,
     simulate,
 )
@@ -22,7 +24,7 @@ from cgpcore.searches.drift.mapped.kernels.workspace import (
 @inline
 def resimulate(space: Workspace) -> None:
     """On all rows, into the other columns, as far as values change."""
-    network, nodes, values = space.network, space.network.nodes, space.values
+    network, nodes = space.network, space.network.nodes
     for node in range(len(nodes)):
         network.has_changed[node] = False
     for i in range(network.figures.cells):
@@ -31,11 +33,9 @@ def resimulate(space: Workspace) -> None:
         for pin in range(MOST_PINS):
             is_stale |= network.has_changed[nodes[node, pin]]
         if is_stale:
-            old, new, q = column(space, node), other_column(space, node), 0
+            old, new = column(space, node), other_column(space, node)
             simulate(space, node, new, space.quads, 0)
-            while q < space.quads and is_empty(load(values, old + q) ^ load(values, new + q)):
-                q += 1
-            network.has_changed[node] = q < space.quads
+            network.has_changed[node] = not are_equal(space, old, new, space.quads)
             nodes[node, SIDE] ^= 1
 
 
@@ -52,7 +52,7 @@ def wrong_row(space: Workspace) -> int:
             for word in range(0 if is_empty(wrong) else LANES):
                 bits = lane(wrong, word)
                 if bits:
-                    return int(64 * (LANES * q + word) + ones(np.uint64((bits & -bits) - 1)))
+                    return int(64 * (LANES * q + word) + lowest_bit(bits))
     return -1
 
 

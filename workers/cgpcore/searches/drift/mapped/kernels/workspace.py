@@ -6,7 +6,7 @@ import numpy as np
 
 from cgpcore.circuits.mapped import CELL, PINS, TABLE
 from cgpcore.compiler.arrays import Array, scalars
-from cgpcore.compiler.intrinsics import load, prefer_small_code, splat, store
+from cgpcore.compiler.intrinsics import is_empty, load, ones, prefer_small_code, splat, store
 from cgpcore.compiler.jit import inline, noinline
 from cgpcore.compiler.structs import Struct
 from cgpcore.searches.drift.mapped.kernels.network import SIDE, USES, Network
@@ -84,6 +84,21 @@ def other_column(space: Workspace, node: int) -> int:
 @inline
 def care_column(space: Workspace, output: int) -> int:
     return (output if space.care_columns > 1 else 0) * space.quads
+
+
+@inline
+def are_equal(space: Workspace, first: int, second: int, quads: int) -> bool:
+    """Whether two columns agree on their first so many quads."""
+    q = 0
+    while q < quads and is_empty(load(space.values, first + q) ^ load(space.values, second + q)):
+        q += 1
+    return q == quads
+
+
+@inline
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return int(ones(np.uint64((bits & -bits) - 1)))
 
 
 @inline
